@@ -1,0 +1,1 @@
+"""Classify, binarize, segment, read and correct historical documents."""

@@ -1,0 +1,79 @@
+"""How a plugin describes a method, and what its factory and its trainer are given."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ocrd_histclf.api.errors import InputError
+
+T = TypeVar("T")
+
+
+def settings_from(kind: type[T], values: Mapping[str, Any]) -> T:
+    """Fill the dataclass `kind` from what a user typed, converting types. Keys may be in any case, with - or _."""
+    given = {str(key).strip().lower().replace("-", "_"): value for key, value in values.items()}
+    if not given:
+        return kind()
+    from pydantic import TypeAdapter, ValidationError
+
+    known = [item.name for item in fields(kind)]  # type: ignore[arg-type]
+    if unknown := sorted(set(given) - set(known)):
+        raise InputError(f"unknown setting {unknown[0]!r}; the settings are: {', '.join(known) or 'none'}")
+    try:
+        return TypeAdapter(kind).validate_python(given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"setting {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a factory is given. It checks them at once, and leaves loading weights to the first use."""
+
+    stage: Callable[[str], Any]
+    """Gives the default method of another stage, on the same device."""
+    model: Path | None = None
+    device: str = "cpu"
+    threads: int = 1
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    def settings(self, kind: type[T]) -> T:
+        return settings_from(kind, self.parameters)
+
+
+@dataclass(frozen=True)
+class TrainingRun:
+    """What a trainer is given. It leaves a model in `output`, and resumes if it finds its checkpoint there."""
+
+    stage: Callable[[str], Any]
+    data: tuple[Path, ...]
+    output: Path
+    dev: tuple[Path, ...] = ()
+    """Held-out data. Without it, the trainer sets some documents of `data` aside."""
+    start: Path | None = None
+    """The model to go on from."""
+    device: str = "cpu"
+    jobs: int = 1
+    steps: int | None = None
+    minutes: float | None = None
+    seed: int = 0
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    sources: tuple[Mapping[str, str], ...] = ()
+    """Credits for the data, each with a name and a licence, to be kept in the model."""
+
+    def settings(self, kind: type[T]) -> T:
+        return settings_from(kind, self.parameters)
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    summary: str
+    factory: str
+    """`module:name` of a callable that takes `Options` and returns the stage's Protocol."""
+    trainer: str | None = None
+    """`module:name` of a callable that takes a `TrainingRun`."""
+    model: Path | None = None
+    """The model that ships with the method."""
+    default: bool = False

@@ -1,0 +1,55 @@
+"""One small Protocol for each stage. Stages take and return plain values, in the pixels of the scan they get."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from ocrd_histclf.domain import Evidence, Page, Record, Region, Scan, Stamp
+
+STAGES = ("binarize", "deskew", "segment", "stamps", "recognize", "correct", "classify")
+
+
+@runtime_checkable
+class Binarizer(Protocol):
+    def binarize(self, scan: Scan) -> np.ndarray:
+        """A boolean array of the scan's size, true for ink."""
+
+
+@runtime_checkable
+class Deskewer(Protocol):
+    def deskew(self, scan: Scan) -> float:
+        """The clockwise turn in degrees, above -180 and up to 180, that puts the page upright."""
+
+
+@runtime_checkable
+class Segmenter(Protocol):
+    def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:
+        """Regions with their lines, in reading order. Given `regions`, those same ones with the lines inside them."""
+
+
+@runtime_checkable
+class StampFinder(Protocol):
+    def find_stamps(self, scan: Scan) -> tuple[Stamp, ...]:
+        """The stamps on the page."""
+
+
+@runtime_checkable
+class Recognizer(Protocol):
+    def recognize(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
+        """The pages with a reading for each line. A line that cannot be read is named in the page's warnings."""
+
+
+@runtime_checkable
+class Corrector(Protocol):
+    def correct(self, pages: Sequence[Page]) -> list[Page]:
+        """Pages of one document with their language, and with `Line.original` set where the text changed."""
+
+
+@runtime_checkable
+class Classifier(Protocol):
+    def examine(self, pages: Sequence[tuple[Scan, Page]]) -> list[Evidence]:
+        """Each page's evidence. Lines and readings on a page are used if present, but not required."""
+
+    def conclude(self, name: str, evidence: Mapping[str, Evidence]) -> Record:
+        """Judge a document from its pages' evidence, by page id and in order. Loads no network."""

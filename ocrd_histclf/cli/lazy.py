@@ -1,0 +1,30 @@
+"""A click group whose commands are the modules of a package, imported only when called."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from ocrd_histclf.api import HistclfError
+
+
+class LazyGroup(click.Group):
+    """Each of `names` is a module in `package` with a click command called `command`."""
+
+    def __init__(self, *args: Any, package: str, names: tuple[str, ...], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.package, self.names = package, names
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.names)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{self.package}.{cmd_name}").command if cmd_name in self.names else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (HistclfError, OSError) as error:
+            raise click.ClickException(str(error)) from error

@@ -1,0 +1,48 @@
+"""Options that several commands share."""
+
+import os
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ocrd_histclf.registry import Choice
+
+PATH = click.Path(path_type=Path)
+EXISTING = click.Path(exists=True, path_type=Path)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+jobs = click.option("--jobs", "-j", type=click.IntRange(1), default=cores, help="Cores to use. [default: all]")
+device = click.option("--device", default="cpu", show_default=True, help="cpu, cuda or cuda:N.")
+method = click.option("--method", metavar="NAME", help="A method that `histclf plugins` lists.")
+parameters = click.option(
+    "--parameter",
+    "-P",
+    "parameters",
+    nargs=2,
+    multiple=True,
+    metavar="KEY VALUE",
+    callback=lambda _context, _option, pairs: dict(pairs),
+    help="A setting of the method; may be repeated.",
+)
+
+
+def stage_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds --method, --model, -P, --device and --jobs. The command receives `choice`, `device` and `jobs`."""
+
+    @method
+    @click.option("--model", type=EXISTING, help="A model folder, in place of the shipped one.")
+    @parameters
+    @device
+    @jobs
+    @wraps(command)
+    def with_choice(method: str | None, model: Path | None, parameters: dict[str, str], **rest: Any) -> None:
+        command(choice=Choice(method, model, parameters), **rest)
+
+    return with_choice

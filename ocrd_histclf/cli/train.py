@@ -1,0 +1,71 @@
+"""`histclf train`: hands a user's data to the trainer of a method."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ocrd_histclf.api import STAGES, InputError, TrainingRun
+from ocrd_histclf.cli import options
+from ocrd_histclf.formats.settings import read_settings
+from ocrd_histclf.registry import Choice, Toolbox, load, registry
+from ocrd_histclf.runtime.model import DESCRIPTION
+
+
+@click.command("train")
+@click.argument("stage", type=click.Choice(STAGES, case_sensitive=False))
+@click.argument("data", nargs=-1, required=True, type=options.EXISTING)
+@click.option("--output", "-o", required=True, type=options.PATH, help="The folder for the model.")
+@options.method
+@click.option("--from", "start", metavar="MODEL", help="Go on from this model folder, or from `default`.")
+@click.option("--dev", multiple=True, type=options.EXISTING, help="Held-out data. [default: a share of the documents]")
+@click.option("--recipe", type=options.EXISTING, help="A YAML file of settings, with method, steps, minutes, sources.")
+@options.parameters
+@click.option("--steps", type=click.IntRange(1), help="Stop after so many batches.")
+@click.option("--minutes", type=click.FloatRange(0, min_open=True), help="Fit the training into this time.")
+@click.option("--seed", default=0, show_default=True)
+@click.option("--overwrite", is_flag=True, help="Replace a finished model in the output folder.")
+@options.device
+@options.jobs
+def command(
+    stage: str,
+    output: Path,
+    method: str | None,
+    start: str | None,
+    recipe: Path | None,
+    parameters: dict[str, str],
+    steps: int | None,
+    minutes: float | None,
+    overwrite: bool,
+    **rest: Any,
+) -> None:
+    """Train a model for STAGE on DATA. After an interruption, the same command resumes."""
+    if (output / DESCRIPTION).exists() and not overwrite:
+        raise InputError(f"{output} already holds a model: name another folder, or add --overwrite")
+    settings = read_settings(recipe) if recipe else {}
+    planned = {key: settings.pop(key, None) for key in ("method", "steps", "minutes", "sources")}
+    if not (steps or minutes):
+        steps, minutes = planned["steps"], planned["minutes"]
+    given = Path(start) if start and start != "default" else None
+    chosen, model = registry().resolve(stage, Choice(method or planned["method"], given))
+    if not chosen.trainer:
+        learners = ", ".join(other.name for _, other in registry().methods(stage) if other.trainer) or "none"
+        raise InputError(f"the {stage} method {chosen.name!r} does not learn; those that do: {learners}")
+    if start and not model:
+        raise InputError(f"the {stage} method {chosen.name!r} ships no model to go on from")
+    run = TrainingRun(
+        stage=Toolbox(),
+        output=output,
+        start=model if start else None,
+        steps=steps,
+        minutes=minutes,
+        parameters=settings | parameters,
+        sources=tuple(planned["sources"] or ()),
+        **rest,
+    )
+    trainer = load(chosen.trainer)
+    output.mkdir(parents=True, exist_ok=True)
+    trainer(run)
+    for checkpoint in output.glob("*.checkpoint"):
+        checkpoint.unlink()
+    click.echo(f"Use the model with --model {output}", err=True)

@@ -1,0 +1,91 @@
+"""What a classifier says of a page or a document."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+STANDARD_TASKS = ("medium", "script", "font", "place")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One page's testimony, in plain JSON types so that PAGE can keep it. Without `scores` the page has no vote."""
+
+    scores: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """For each task, a probability for each class."""
+    weight: float = 0.0
+    """How much writing was seen, from 0 to 1."""
+    line_fonts: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """Font probabilities by line id."""
+    notes: Mapping[str, Any] = field(default_factory=dict)
+    """Whatever else the classifier wants back when it concludes."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    label: str | None
+    """None where the model is not sure enough for a catalogue."""
+    confidence: float
+    candidates: Mapping[str, float]
+    """Best first."""
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class DateEstimate:
+    year: int
+    not_before: int
+    not_after: int
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Classification:
+    """Tasks that do not apply are absent from `labels`."""
+
+    labels: Mapping[str, Verdict] = field(default_factory=dict)
+    date: DateEstimate | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        answers: dict[str, Verdict | DateEstimate | None] = {
+            **dict.fromkeys(STANDARD_TASKS),
+            **self.labels,
+            "date": self.date,
+        }
+        return {
+            task: answer and {key: value for key, value in asdict(answer).items() if value or key != "reason"}
+            for task, answer in answers.items()
+        }
+
+
+@dataclass(frozen=True)
+class Part:
+    """A run of pages, by their ids, that was made apart from the rest of its volume."""
+
+    first: str
+    last: str
+    classification: Classification
+
+
+@dataclass(frozen=True)
+class Record:
+    """All that is said of one document."""
+
+    document: str
+    classification: Classification
+    pages: Mapping[str, Classification] = field(default_factory=dict)
+    parts: tuple[Part, ...] = ()
+    """Empty unless the volume is bound from several parts."""
+    language: str | None = None
+    stamps: tuple[str, ...] = ()
+    """The names of the stamps it bears."""
+
+    def as_json(self) -> dict[str, Any]:
+        parts = [{"first": p.first, "last": p.last, **p.classification.as_json()} for p in self.parts]
+        extras = {"language": self.language, "stamps": list(self.stamps), "parts": parts}
+        return {
+            "document": self.document,
+            **self.classification.as_json(),
+            **{key: value for key, value in extras.items() if value},
+            "pages": [{"page": page, **result.as_json()} for page, result in self.pages.items()],
+        }

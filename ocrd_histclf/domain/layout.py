@@ -1,0 +1,74 @@
+"""A page and what stages find on it. Coordinates are pixels of the page's image."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from ocrd_histclf.domain.classification import Evidence
+from ocrd_histclf.domain.geometry import Points
+from ocrd_histclf.domain.text import Reading, Word
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    id: str
+    outline: Points
+    baseline: Points | None = None
+    """In writing direction as seen on the upright page: the letters stand to its left."""
+    confidence: float | None = None
+    words: tuple[Word, ...] = ()
+    """Words cut by a segmenter, without text. Words that were read are in `reading`."""
+    reading: Reading | None = None
+    original: Reading | None = None
+    """The reading before correction, where that changed it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    id: str
+    outline: Points
+    kind: str = "text"
+    """text, image, separator, table, noise or other."""
+    lines: tuple[Line, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Stamp:
+    id: str
+    outline: Points
+    confidence: float = 1.0
+    shape: str = "other"
+    """circle, ellipse, rectangle, triangle or other."""
+    colour: str = ""
+    name: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    id: str
+    width: int
+    height: int
+    orientation: float | None = None
+    """Degrees of clockwise turn that put the page upright, as in PAGE."""
+    regions: tuple[Region, ...] = ()
+    """In reading order."""
+    stamps: tuple[Stamp, ...] = ()
+    language: str | None = None
+    """ISO 639-2/B."""
+    unreadable: bool = False
+    """The page is in a writing system that the recognizer does not know."""
+    evidence: Evidence | None = None
+    warnings: tuple[str, ...] = field(default=())
+    """What a stage repaired or could not do."""
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        return tuple(line for region in self.regions for line in region.lines)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.reading.text for line in self.lines if line.reading)
+
+    def with_lines(self, changed: Mapping[str, Line]) -> "Page":
+        """This page with the lines of the given ids replaced."""
+        regions = (replace(r, lines=tuple(changed.get(line.id, line) for line in r.lines)) for r in self.regions)
+        return replace(self, regions=tuple(regions))

@@ -1,0 +1,48 @@
+"""What was read in a line."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ocrd_histclf.domain.geometry import Points
+
+
+@dataclass(frozen=True, eq=False)
+class Glyph:
+    text: str = ""
+    outline: Points | None = None
+    confidence: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Word:
+    text: str = ""
+    outline: Points | None = None
+    confidence: float | None = None
+    glyphs: tuple[Glyph, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    """A recognizer's alternatives as CTC frames: the best few symbols of each frame, best first.
+
+    `symbols` (frames, n) indexes `alphabet`, whose entry 0 is the blank, "". Symbols are NFD code points.
+    """
+
+    alphabet: tuple[str, ...]
+    symbols: np.ndarray
+    probabilities: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A line's text in NFC. Where there are `words`, their texts joined by spaces give `text`."""
+
+    text: str
+    confidence: float | None = None
+    words: tuple[Word, ...] = ()
+    lattice: Lattice | None = field(default=None, repr=False)
+    features: np.ndarray | None = field(default=None, repr=False)
+    """What the recognizer saw of the line's style, as one vector."""
+    model: str = ""
+    """The identity of the model that `lattice` and `features` come from."""

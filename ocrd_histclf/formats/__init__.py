@@ -1,0 +1,1 @@
+"""PAGE, ALTO, METS, MODS and tables."""

@@ -1,0 +1,1 @@
+"""Reading, cropping and drawing pixels."""

@@ -1,0 +1,1 @@
+"""Runs stages over pages and documents."""

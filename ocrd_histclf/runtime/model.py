@@ -1,0 +1,80 @@
+"""A model is a folder: `model.json` describes it, and ONNX and safetensors files beside it hold the numbers."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ocrd_histclf.api import ModelError
+from ocrd_histclf.runtime.files import write_atomically
+
+FORMAT = 1
+DESCRIPTION = "model.json"
+
+
+@dataclass(frozen=True)
+class Model:
+    path: Path
+    stage: str
+    method: str
+    config: Mapping[str, Any] = field(default_factory=dict)
+    """The method's own part: architecture, labels or alphabet, input, calibration."""
+    sources: Sequence[Mapping[str, str]] = ()
+    scores: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def open(cls, path: Path | None, method: str | None = None) -> "Model":
+        """Read the description in a model's folder; with `method`, insist that the model is for it."""
+        if path is None:
+            raise ModelError(f"the method {method!r} ships no model: train one with `histclf train`, and name it")
+        folder = path.parent if path.name == DESCRIPTION else path
+        try:
+            stored = json.loads((folder / DESCRIPTION).read_bytes())
+            if stored["format"] > FORMAT:
+                raise ModelError(f"{path} has model format {stored['format']}: it needs a newer ocrd_histclf")
+            model = cls(folder, *(stored[key] for key in ("stage", "method", "config", "sources", "scores")))
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise ModelError(f"{path} is not a model folder: {type(error).__name__}: {error}") from error
+        if method and model.method != method:
+            raise ModelError(f"{path} is a model for the {model.stage} method {model.method!r}, not for {method!r}")
+        return model
+
+    def save(self) -> None:
+        """Write the description. Do this last: it marks the folder as a finished model."""
+        stored = {"format": FORMAT, "stage": self.stage, "method": self.method, "config": self.config}
+        stored |= {"sources": list(self.sources), "scores": self.scores}
+        write_atomically(self.path / DESCRIPTION, json.dumps(stored, indent=1, ensure_ascii=False) + "\n")
+
+    def file(self, name: str) -> Path:
+        if not (self.path / name).is_file():
+            raise ModelError(f"the model {self.path} lacks its file {name}")
+        return self.path / name
+
+    def arrays(self, name: str) -> dict[str, np.ndarray]:
+        """The contents of `<name>.safetensors`."""
+        from safetensors import SafetensorError
+        from safetensors.numpy import load_file
+
+        try:
+            return load_file(self.file(f"{name}.safetensors"))
+        except SafetensorError as error:
+            raise ModelError(f"{self.path / name}.safetensors is damaged: {error}") from error
+
+    def save_arrays(self, name: str, arrays: Mapping[str, np.ndarray]) -> None:
+        from safetensors.numpy import save
+
+        content = save({key: np.asarray(array, order="C") for key, array in arrays.items()})
+        write_atomically(self.path / f"{name}.safetensors", content)
+
+    @cached_property
+    def identity(self) -> str:
+        """The method's name with a digest of the configuration and the float weights."""
+        digest = hashlib.sha256(json.dumps(self.config, sort_keys=True).encode())
+        for weights in sorted(self.path.glob("*.safetensors")):
+            digest.update(weights.read_bytes())
+        return f"{self.method}-{digest.hexdigest()[:12]}"

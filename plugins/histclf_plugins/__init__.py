@@ -1,0 +1,1 @@
+"""The built-in methods, one plugin to a package."""
