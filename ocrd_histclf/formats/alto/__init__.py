@@ -1,0 +1,1 @@
+"""ALTO: any version in, version 4.4 out."""

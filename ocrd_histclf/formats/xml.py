@@ -1,0 +1,107 @@
+"""What the XML formats share: parsing, point lists, ids and text that XML can hold."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from lxml import etree
+
+from ocrd_histclf.api import InputError
+from ocrd_histclf.domain import Points
+
+Element: TypeAlias = etree._Element
+
+NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
+FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def parse(source: Path | bytes) -> Element:
+    """The root element. Nothing outside the file is loaded, whatever the file refers to."""
+    name = "the XML" if isinstance(source, bytes) else source
+    try:
+        content = source if isinstance(source, bytes) else Path(source).read_bytes()
+        return etree.fromstring(content, etree.XMLParser(resolve_entities="internal", remove_blank_text=True))
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}") from error
+    except etree.XMLSyntaxError as error:
+        raise InputError(f"{name} is not well-formed XML: {error.msg}") from error
+
+
+def serialise(root: Element) -> bytes:
+    return etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True, pretty_print=True)
+
+
+def local_name(element: Element) -> str:
+    """The tag without its namespace; empty for a comment."""
+    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+
+
+def legal(text: str) -> str:
+    """The text without the control characters that XML forbids."""
+    return FORBIDDEN.sub("\ufffd", text)
+
+
+def add(parent: Element, name: str, text: str | None = None, /, **attributes: object) -> Element:
+    """Append a child in the parent's namespace. Attributes that are None are left out."""
+    values = {key: legal(str(value)) for key, value in attributes.items() if value is not None}
+    child = etree.SubElement(parent, parent.tag[: parent.tag.find("}") + 1] + name, values)
+    if text is not None:
+        child.text = legal(text)
+    return child
+
+
+def remove(elements: Iterable[Element]) -> None:
+    for element in list(elements):
+        element.getparent().remove(element)
+
+
+def number(text: str | None) -> float | None:
+    found = NUMBER.search(text or "")
+    return float(found[0]) if found else None
+
+
+def read_points(text: str | None) -> Points:
+    numbers = NUMBER.findall(text or "")
+    return np.array(numbers[: len(numbers) // 2 * 2], np.float32).reshape(-1, 2)
+
+
+def whole_points(points: Points) -> list[list[int]]:
+    return np.maximum(np.rint(points), 0).astype(int).tolist()
+
+
+def write_points(points: Points) -> str:
+    return " ".join([f"{x},{y}" for x, y in whole_points(points)])
+
+
+def tidy(text: str | None) -> str:
+    """Text as readings hold it: NFC, with single spaces and none at the ends."""
+    return " ".join(unicodedata.normalize("NFC", text or "").split())
+
+
+class Ids:
+    """Hands out XML ids that are valid and unique. A name that is both already is kept."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self.taken = set(taken)
+        self._repeats: dict[str, int] = {}
+
+    def __call__(self, name: str, prefix: str = "id_") -> str:
+        stem = name if is_id(name) else re.sub(r"[^A-Za-z0-9_.-]+", "_", _unaccented(name))
+        chosen = stem = stem if is_id(stem) else prefix + stem
+        while chosen in self.taken:
+            self._repeats[stem] = self._repeats.get(stem, 1) + 1
+            chosen = f"{stem}_{self._repeats[stem]}"
+        self.taken.add(chosen)
+        return chosen
+
+
+def is_id(name: str) -> bool:
+    """Only ASCII counts, because the editions of XML disagree on other letters."""
+    return re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]*", name) is not None
+
+
+def _unaccented(name: str) -> str:
+    return "".join(char for char in unicodedata.normalize("NFKD", name) if not unicodedata.combining(char))
