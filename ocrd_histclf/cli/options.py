@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import os
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -8,14 +7,11 @@ from typing import Any
 
 import click
 
+from ocrd_histclf.pipeline.workers import cores
 from ocrd_histclf.registry import Choice
 
 PATH = click.Path(path_type=Path)
 EXISTING = click.Path(exists=True, path_type=Path)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 jobs = click.option("--jobs", "-j", type=click.IntRange(1), default=cores, help="Cores to use. [default: all]")

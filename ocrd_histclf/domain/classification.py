@@ -79,6 +79,8 @@ class Record:
     language: str | None = None
     stamps: tuple[str, ...] = ()
     """The names of the stamps it bears."""
+    path: str = ""
+    """Where the document lies, for tables."""
 
     def as_json(self) -> dict[str, Any]:
         parts = [{"first": p.first, "last": p.last, **p.classification.as_json()} for p in self.parts]

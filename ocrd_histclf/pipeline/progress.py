@@ -1,0 +1,55 @@
+"""The progress bar on standard error, and the list of what failed."""
+
+import logging
+import sys
+from typing import Any, Self
+
+from ocrd_histclf.pipeline.failures import Failure, Incomplete
+
+log = logging.getLogger(__name__)
+
+
+class Progress:
+    """Names each failure as it happens. A single page gets no bar."""
+
+    def __init__(self) -> None:
+        self.failures: list[Failure] = []
+        self._bar: Any = None
+
+    def start(self, pages: int) -> Self:
+        if pages > 1:
+            from tqdm import tqdm
+
+            tqdm.monitor_interval = 0  # its thread would be running when workers are forked
+            self._bar = tqdm(total=pages, unit="page", smoothing=0.05, mininterval=0.2 if sys.stderr.isatty() else 30)
+        return self
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def advance(self, pages: int = 1) -> None:
+        if self._bar is not None:
+            self._bar.update(pages)
+
+    def clear(self) -> None:
+        """Make room on the terminal for a line of other output."""
+        if self._bar is not None:
+            self._bar.clear()
+
+    def warn(self, message: str) -> None:
+        self.clear()
+        log.warning("%s", message)
+
+    def fail(self, subject: object, failure: Failure) -> Failure:
+        self.failures.append(failure.about(subject))
+        self.clear()
+        log.error("%s", self.failures[-1].cause)
+        return self.failures[-1]
+
+    def raise_failures(self) -> None:
+        if self.failures:
+            raise Incomplete(self.failures)
