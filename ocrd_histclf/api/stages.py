@@ -42,8 +42,11 @@ class Recognizer(Protocol):
 
 @runtime_checkable
 class Corrector(Protocol):
-    def correct(self, pages: Sequence[Page]) -> list[Page]:
-        """Pages of one document with their language, and with `Line.original` set where the text changed."""
+    def correct(self, pages: Sequence[Page], context: Sequence[str] = ()) -> list[Page]:
+        """Pages of one document with their language, and with `Line.original` set where the text changed.
+
+        `context` is the uncorrected text of other pages of the document, as evidence of its language and its words.
+        """
 
 
 @runtime_checkable

@@ -57,9 +57,9 @@ def recognize(recognizer: Recognizer, pages: Sequence[tuple[Scan, Page]]) -> lis
     return results
 
 
-def correct(corrector: Corrector, pages: Sequence[Page]) -> list[Page]:
-    """Correct pages of one document."""
-    return corrector.correct(pages)
+def correct(corrector: Corrector, pages: Sequence[Page], context: Sequence[str] = ()) -> list[Page]:
+    """Correct pages of one document, given the uncorrected text of some of its other pages."""
+    return corrector.correct(pages, context)
 
 
 def examine(classifier: Classifier, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
