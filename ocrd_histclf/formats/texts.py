@@ -1,0 +1,29 @@
+"""Plain lines of text from text files and from ground truth."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from ocrd_histclf.api import InputError
+from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.formats.transcription import normalise
+
+
+def find_texts(places: Iterable[Path]) -> list[Path]:
+    """The given files, and the text, PAGE and ALTO files anywhere in the given folders."""
+    found = []
+    for place in places:
+        inside = (path for path in place.rglob("[!.]*") if path.name.lower() != "mets.xml")
+        files = [place] if place.is_file() else [path for path in inside if path.suffix.lower() in (".txt", ".xml")]
+        if not files:
+            raise InputError(f"{place} holds no .txt or .xml files")
+        found += sorted(files)
+    return found
+
+
+def read_text(path: Path) -> list[str]:
+    """The lines that are not empty, in the transcription convention."""
+    try:
+        text = read_layout(path).text if path.suffix.lower() == ".xml" else path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text: {error}") from error
+    return [line for line in map(normalise, text.splitlines()) if line]
