@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from shapely import LineString, Polygon, box
+
+from ocrd_histclf.domain import Glyph, Line, Page, Reading, Region, Stamp, Word
+from ocrd_histclf.domain.geometry import rectangle
+from ocrd_histclf.imaging.outlines import repair, settle
+
+
+def assert_inside(points, parent):
+    assert np.array_equal(points, np.rint(points))
+    assert Polygon(points).is_valid
+    assert Polygon(points).within(parent)
+    return Polygon(points)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_points_become_valid_or_are_named(seed):
+    rng = np.random.default_rng(seed)
+
+    def points():
+        return rng.uniform(-20, 100, 2) + rng.uniform(0, rng.choice([0.5, 5, 90]), (rng.integers(0, 9), 2))
+
+    def line(name):
+        words = tuple(Word("w", points(), glyphs=(Glyph("w", points()),)) for _ in range(2))
+        return Line(name, points(), points(), reading=Reading("w w", words=words))
+
+    regions = tuple(Region(f"r{n}", points(), lines=(line(f"r{n}a"), line(f"r{n}b"))) for n in range(25))
+    given = Page("p", 120, 90, regions=regions, stamps=(Stamp("s", rectangle(-5, -5, 30.5, 30)),))
+    page = settle(given)
+    assert_inside(page.stamps[0].outline, box(0, 0, 119, 89))
+    for region in page.regions:
+        area = assert_inside(region.outline, box(0, 0, 119, 89))
+        for kept in region.lines:
+            outline = assert_inside(kept.outline, area)
+            assert kept.baseline is None or LineString(kept.baseline).within(outline)
+            assert len(kept.reading.words) == 2
+            for word in kept.reading.words:
+                assert_inside(word.glyphs[0].outline, assert_inside(word.outline, outline))
+    for lost in {line.id for line in given.lines} - {line.id for line in page.lines}:
+        assert any(f"line {lost} " in warning for warning in page.warnings)
+
+
+def test_sound_outlines_keep_their_points():
+    line = Line("l", rectangle(10, 10, 90, 30), np.float32([(10, 25), (90, 26)]))
+    page = settle(Page("p", 100, 100, regions=(Region("r", rectangle(10, 10, 90, 90), lines=(line,)),)))
+    assert page.lines[0].outline.tolist() == line.outline.tolist()
+    assert page.lines[0].baseline.tolist() == line.baseline.tolist()
+    assert not page.warnings
+
+
+def test_a_bow_tie_keeps_both_halves():
+    assert Polygon(repair(np.float32([(0, 0), (80, 20), (80, 0), (0, 20)]), rectangle(0, 0, 99, 99))).area == 1600
+
+
+def test_a_baseline_under_its_outline_is_drawn_into_it():
+    line = Line("l", rectangle(10, 10, 90, 30), np.float32([(5, 33), (95, 33)]))
+    baseline = settle(Page("p", 100, 100, regions=(Region("r", line.outline, lines=(line,)),))).lines[0].baseline
+    assert baseline[-1, 0] - baseline[0, 0] > 74
+    assert baseline[:, 1].min() >= 28
+
+
+def test_a_line_outside_its_region_is_kept():
+    region = Region("r", rectangle(0, 0, 20, 20), lines=(Line("l", rectangle(30, 30, 90, 50)),))
+    assert Polygon(settle(Page("p", 100, 100, regions=(region,))).lines[0].outline).area == 1200
