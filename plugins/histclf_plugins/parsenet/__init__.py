@@ -1,0 +1,19 @@
+"""A learned line detector in the manner of ParseNet."""
+
+from pathlib import Path
+
+from ocrd_histclf.api import Method, hookimpl
+
+
+@hookimpl
+def histclf_segment() -> list[Method]:
+    return [
+        Method(
+            "parsenet",
+            "a network that maps lines, their ends and heights, region borders and pictures",
+            factory=f"{__name__}.inference:LineDetector",
+            trainer=f"{__name__}.train:train",
+            model=Path(__file__).parent / "model",
+            default=True,
+        )
+    ]

@@ -1,0 +1,58 @@
+"""How well found lines match true lines: one to one, by the overlap of their outlines."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from statistics import mean
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ocrd_histclf.domain import Points
+from ocrd_histclf.imaging.outlines import shape
+
+
+def match(true: Sequence[Points], found: Sequence[Points], least: float = 0.5) -> dict[int, int]:
+    """The index of the found outline for each true one that has a partner. The best IoU is paired first."""
+    wanted, claimed = (np.array([shape(points) for points in side], object) for side in (true, found))
+    found_at, true_at = shapely.STRtree(wanted).query(claimed)
+    shared = shapely.area(shapely.intersection(wanted[true_at], claimed[found_at]))
+    overlaps = shared / (shapely.area(wanted[true_at]) + shapely.area(claimed[found_at]) - shared)
+    pairs: dict[int, int] = {}
+    for overlap, one, other in sorted(zip(overlaps, true_at.tolist(), found_at.tolist(), strict=True), reverse=True):
+        if overlap >= least and one not in pairs and other not in pairs.values():
+            pairs[one] = other
+    return pairs
+
+
+def line_counts(true: Sequence[Points], found: Sequence[Points], least: float = 0.5) -> Counter[str]:
+    """Both are in reading order. A step from one matched true line to the next is in order if the found ones agree."""
+    partners = [other for _, other in sorted(match(true, found, least).items())]
+    steps = [first < second for first, second in pairwise(partners)]
+    return Counter(true=len(true), found=len(found), matched=len(partners), steps=len(steps), forward=sum(steps))
+
+
+def scores(counts: Counter[str]) -> dict[str, float]:
+    """In percent. Finding nothing where there is nothing is right."""
+    shares = {
+        "f1": (2 * counts["matched"], counts["true"] + counts["found"]),
+        "precision": (counts["matched"], counts["found"]),
+        "recall": (counts["matched"], counts["true"]),
+        "order": (counts["forward"], counts["steps"]),
+    }
+    return {name: round(100 * part / whole, 1) if whole else 100.0 for name, (part, whole) in shares.items()}
+
+
+def summary(pages: Iterable[tuple[str, str, Counter[str]]]) -> dict[str, Any]:
+    """From each page's group, document and counts: the scores of each document, and their means for each group."""
+    totals: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    for group, document, counts in pages:
+        totals[group][document].update(counts)
+    groups, documents = {}, {}
+    for group, members in sorted(totals.items()):
+        rows = {document: scores(counts) for document, counts in members.items()}
+        means = {name: round(mean(row[name] for row in rows.values()), 2) for name in scores(Counter())}
+        groups[group] = {"documents": len(rows), **means}
+        documents |= {document: {"lines": members[document]["true"], **row} for document, row in rows.items()}
+    return {"groups": groups, "documents": dict(sorted(documents.items(), key=lambda item: item[1]["f1"]))}

@@ -1,0 +1,94 @@
+"""The segmenter: from a scan to regions and lines."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import cv2
+import numpy as np
+
+from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map
+from histclf_plugins.parsenet.pyramid import View, survey
+from histclf_plugins.parsenet.tracing import trace_lines
+from ocrd_histclf.api import InputError, Options
+from ocrd_histclf.domain import Line, Region, Scan
+from ocrd_histclf.domain.geometry import moved, rectangle
+from ocrd_histclf.imaging.order import arrange, distribute
+from ocrd_histclf.runtime.model import Model
+from ocrd_histclf.runtime.network import Network
+
+SMALLEST_PICTURE = 5 * THICKNESS / STRIDE
+"""The side of a square of the same area, in cells. Anything smaller is an initial or an ornament."""
+SHORTEST_SIDEWAYS = 3 * THICKNESS / STRIDE
+
+
+@dataclass(frozen=True)
+class Settings:
+    min_confidence: float = 0.55
+    sideways: bool = True
+    """Also find lines that run up or down the page."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.min_confidence <= 1:
+            raise InputError("setting min_confidence: must be from 0 to 1")
+
+
+class LineDetector:
+    def __init__(self, options: Options) -> None:
+        self.settings = options.settings(Settings)
+        model = Model.open(options.model, "parsenet")
+        self.network = Network(model, options, "histclf_plugins.parsenet.network:build")
+
+    def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:
+        view = survey(self.network, scan)
+        lines, sideways = self._lines(view), tuple(self._sideways(scan, view))
+        if regions:
+            return distribute([*lines, *(line for region in sideways for line in region.lines)], regions)
+        return arrange(lines, [*sideways, *_pictures(view)], partial(_divided, view))
+
+    def find_lines(self, scan: Scan) -> Sequence[Line]:
+        """The lines alone, in no order and without ids. Their outlines may reach past the edge of the scan."""
+        view = survey(self.network, scan)
+        return [*self._lines(view), *(line for region in self._sideways(scan, view) for line in region.lines)]
+
+    def _lines(self, view: View) -> tuple[Line, ...]:
+        lines = (line for line in trace_lines(view.maps) if (line.confidence or 0) >= self.settings.min_confidence)
+        return moved(tuple(lines), np.eye(3) / view.scale)
+
+    def _sideways(self, scan: Scan, view: View) -> Iterator[Region]:
+        """Each patch of writing that runs up or down is cut out, turned upright and searched as a page."""
+        turned = np.logaddexp(view.maps[Map.UPWARD], view.maps[Map.DOWNWARD]) > 0
+        if not (self.settings.sideways and turned.any()):
+            return
+        reach = int(2 * THICKNESS / STRIDE)
+        count, patches, boxes, _ = cv2.connectedComponentsWithStats(
+            cv2.dilate(turned.view(np.uint8), np.ones((reach, reach), np.uint8))
+        )
+        for number in range(1, count):
+            if boxes[number, cv2.CC_STAT_HEIGHT] < SHORTEST_SIDEWAYS + reach:
+                continue
+            cells = turned & (patches == number)
+            upward = view.maps[Map.UPWARD][cells].mean() > view.maps[Map.DOWNWARD][cells].mean()
+            x, y, width, height = np.int32(boxes[number, :4] * STRIDE / view.scale)
+            crop = scan.grey[y : y + height, x : x + width]
+            if crop.size:
+                upright = Scan(np.ascontiguousarray(np.rot90(crop, -1 if upward else 1)))
+                back = [[0, 1, x], [-1, 0, y + len(crop)]] if upward else [[0, -1, x + crop.shape[1]], [1, 0, y]]
+                yield from moved(arrange(self._lines(survey(self.network, upright))), np.array(back))
+
+
+def _pictures(view: View) -> Iterator[Region]:
+    _, _, boxes, _ = cv2.connectedComponentsWithStats((view.maps[Map.PICTURE] > 0).view(np.uint8))
+    for x, y, width, height, area in boxes[1:]:
+        if area >= SMALLEST_PICTURE**2:
+            yield Region("", rectangle(x, y, x + width, y + height) * np.float32(STRIDE / view.scale), "image")
+
+
+def _divided(view: View, upper: Line, lower: Line) -> bool:
+    """Whether a region's border runs between the middles of two lines."""
+    left = max(upper.outline[:, 0].min(), lower.outline[:, 0].min())
+    right = min(upper.outline[:, 0].max(), lower.outline[:, 0].max())
+    box = np.array([left, upper.outline[:, 1].mean(), right, lower.outline[:, 1].mean()]) * view.scale / STRIDE
+    left, top, right, bottom = box.clip(0).astype(int)
+    between = view.maps[Map.BORDER, top:bottom, left:right]
+    return between.size > 0 and bool(np.median(between.max(axis=0)) > 0)

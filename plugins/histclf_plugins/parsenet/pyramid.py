@@ -1,0 +1,114 @@
+"""Runs the network at the scales that the writing calls for, and blends the answers into one set of maps."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map, network_input, sigmoid
+from ocrd_histclf.domain import Scan
+
+Run = Callable[[np.ndarray], list[np.ndarray]]
+FIRST_PIXELS = 250_000
+MOST_PIXELS = 14_000_000
+MOST_ZOOM = 3.0
+TILE, MARGIN = 1408, 128
+SIZED = (Map.ABOVE, Map.BELOW, Map.SIZE)
+AIMS = (18.0, 13.5)
+SAME = 0.13
+SPREAD = 0.45
+
+
+@dataclass(frozen=True)
+class View:
+    """The maps of a page. `scale` is input pixels to a pixel of the page."""
+
+    maps: np.ndarray
+    scale: float
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """The logarithm of the thickness on the page, sampled evenly along all writing."""
+        sizes = np.sort(self.maps[Map.SIZE][self.maps[Map.TEXT] > 0])
+        if len(sizes) < 20:
+            return sizes[:0]
+        lengths = np.cumsum(np.exp(-sizes))
+        return sizes[np.searchsorted(lengths, np.linspace(0.005, 0.995, 100) * lengths[-1])] + np.log(
+            THICKNESS / self.scale
+        )
+
+
+def survey(network: Run, scan: Scan) -> View:
+    pixels = scan.width * scan.height
+    largest = min(MOST_ZOOM, (MOST_PIXELS / pixels) ** 0.5)
+    views = [look(network, scan, min(1.0, (FIRST_PIXELS / pixels) ** 0.5))]
+
+    def add(scale: float) -> None:
+        scale = min(scale, largest)
+        if all(abs(np.log(scale / view.scale)) > SAME for view in views):
+            views.append(look(network, scan, scale))
+
+    if not len(views[0].sizes):
+        add(2 * views[0].scale)
+    if not len(views[-1].sizes):
+        return views[-1]
+    for aim in AIMS:
+        if len(views[-1].sizes):
+            add(aim / float(np.exp(np.median(views[-1].sizes))))
+    return blend(views)
+
+
+def look(network: Run, scan: Scan, scale: float) -> View:
+    """One pass over the page, in tiles if it is large."""
+    grey = scan.scaled(scale)
+    maps = np.empty((len(Map), *(-(-side // STRIDE) for side in grey.shape)), np.float32)
+    for rows, kept_rows, own_rows in _spans(grey.shape[0]):
+        for columns, kept_columns, own_columns in _spans(grey.shape[1]):
+            maps[:, kept_rows, kept_columns] = network(network_input(grey[rows, columns]))[0][
+                0, :, own_rows, own_columns
+            ]
+    return View(maps, scale)
+
+
+def _spans(side: int) -> Iterator[tuple[slice, slice, slice]]:
+    """Each tile's pixels, the cells of the page that it answers for, and where those are in its own maps."""
+    step = side if side <= TILE + 2 * MARGIN else TILE
+    for start in range(0, side, step):
+        first, stop = max(0, start - MARGIN), -(-min(side, start + step) // STRIDE)
+        cells = slice(start // STRIDE, stop)
+        yield slice(first, start + step + MARGIN), cells, slice((start - first) // STRIDE, stop - first // STRIDE)
+
+
+def blend(views: Sequence[View]) -> View:
+    """The mean of the views on the finest one's cells, weighted at each place by how well their scale suits it."""
+    finest = max(views, key=lambda view: view.scale)
+    if len(views) == 1:
+        return finest
+    size = finest.maps.shape[:0:-1]
+    local = _local_size(views)
+    misfits = np.stack([((local + np.log(view.scale / THICKNESS)) / SPREAD) ** 2 / 2 for view in views])
+    weights = np.exp(misfits.min(axis=0) - misfits)
+    weights /= weights.sum(axis=0)
+    maps = np.zeros_like(finest.maps)
+    for view, weight in zip(views, weights, strict=True):
+        weight = cv2.resize(weight.astype(np.float32), size)
+        for name in Map:
+            plane = view.maps[name] + (np.float32(np.log(finest.scale / view.scale)) if name in SIZED else 0)
+            cv2.accumulateProduct(cv2.resize(plane, size), weight, maps[name])
+    return View(maps, finest.scale)
+
+
+def _local_size(views: Sequence[View]) -> np.ndarray:
+    """The logarithm of the thickness of the writing at or near each place, on the first view's cells."""
+    grid = views[0].maps.shape[:0:-1]
+    total, weighted = np.zeros((2, *grid[::-1]), np.float32)
+    for view in views:
+        text, size = (cv2.resize(view.maps[name], grid) for name in (Map.TEXT, Map.SIZE))
+        weight = sigmoid(text) ** 2
+        total += weight
+        weighted += weight * (size + np.log(THICKNESS / view.scale))
+    usual = weighted.sum() / (total.sum() + 1e-9)
+    total, weighted = (cv2.blur(plane, (15, 3)) for plane in (total, weighted))
+    return (weighted + 0.01 * usual) / (total + 0.01)

@@ -1,0 +1,135 @@
+"""Trains the line detector on pages with PAGE or ALTO ground truth."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from histclf_plugins.parsenet.maps import MULTIPLE, Map
+from histclf_plugins.parsenet.network import build
+from histclf_plugins.parsenet.train import dataset
+from histclf_plugins.parsenet.train.batches import Batch, Windows
+from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.formats.truth import find_truth, split_by_document
+from ocrd_histclf.runtime.gpu import stored_weights, torch_device
+from ocrd_histclf.runtime.model import Model
+from ocrd_histclf.training.export import export
+from ocrd_histclf.training.loop import Schedule, fit
+
+log = logging.getLogger(__name__)
+IMPORTANCE = {
+    **{Map.CORE: 4.0, Map.END: 4.0, Map.TEXT: 0.5, Map.BORDER: 0.5, Map.PICTURE: 0.5},
+    **{Map.UPWARD: 0.5, Map.DOWNWARD: 0.5, Map.ABOVE: 1.5, Map.BELOW: 1.5, Map.SIZE: 1.0, Map.BASELINE: 1.5},
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    widths: tuple[int, int, int, int, int] = (32, 64, 96, 128, 128)
+    """Channels at strides 2 to 32, for a new network."""
+    window: int = 384
+    batch: int = 4
+    rate: float | None = None
+    """By default 0.003 for a new network and 0.0003 to go on from one."""
+    pages_per_document: int = 1000
+    collages: float = 0.1
+    """The share of windows from pasted pages."""
+    groups: Mapping[str, float] = field(default_factory=dict)
+    """The share of windows for each `group` in documents.csv."""
+    held_out: float = 0.1
+
+    def __post_init__(self) -> None:
+        if self.window < 2 * MULTIPLE or self.window % MULTIPLE:
+            raise InputError(f"setting window: must be a multiple of {MULTIPLE}, from {2 * MULTIPLE} on")
+        if min(self.batch, self.pages_per_document, *self.widths) < 1:
+            raise InputError("the settings batch, pages_per_document and widths must be at least 1")
+        if not (0 <= self.collages < 1 and 0 <= self.held_out < 1):
+            raise InputError("the settings collages and held_out must be from 0 to below 1")
+
+
+def train(run: TrainingRun) -> None:
+    settings, device = run.settings(Settings), torch_device(run.device)
+    start = Model.open(run.start, "parsenet") if run.start else None
+    truths = dataset.usable(find_truth(run.data), settings.pages_per_document)
+    if run.dev:
+        held = dataset.usable(find_truth(run.dev), settings.pages_per_document)
+    else:
+        truths, held = split_by_document(truths, settings.held_out, run.seed)
+    pages = dataset.load(truths, settings.groups, settings.collages, run.jobs)
+    if not any(len(item.spans) for item in pages[0]):
+        raise InputError("found no text lines: each image needs a PAGE or ALTO file of the same name, with lines")
+    trial_pages = dataset.load(held, {}, 0, run.jobs)
+
+    torch.manual_seed(run.seed)
+    torch.backends.cudnn.benchmark = True
+    windows = Windows(*pages, settings.batch, settings.window, device, run.seed)
+    trial_windows = Windows(*trial_pages, settings.batch, settings.window, device, 0) if trial_pages[0] else None
+    trials = [trial_windows.draw() for _ in range(6)] if trial_windows else []
+    config = start.config if start else {"widths": list(settings.widths)}
+    network = build(config).to(memory_format=torch.channels_last)
+    if start:
+        network.load_state_dict(stored_weights(start))
+    scores: dict[str, float] = {}
+
+    def validate() -> dict[str, float]:
+        scores.update(_held_out_scores(network, trials))
+        return scores
+
+    importance = torch.tensor([IMPORTANCE[name] for name in Map], device=device)
+    schedule = Schedule(
+        steps=1000 if start else 10000, rate=settings.rate or (3e-4 if start else 3e-3), optimizer="muon"
+    )
+    spent = fit(
+        network,
+        lambda batch: (losses(network(batch.images), batch) * importance).sum(),
+        windows,
+        run,
+        schedule,
+        validate if trials else None,
+    )
+    sources = [*(start.sources if start else ()), *run.sources]
+    model = Model(run.output, "segment", "parsenet", config, [s for n, s in enumerate(sources) if s not in sources[:n]])
+    _export(network, model, windows)
+    replace(model, scores=scores | spent).save()
+
+
+def losses(maps: torch.Tensor, batch: Batch) -> torch.Tensor:
+    """For each map: cross-entropy over all cells, or the mean absolute error inside lines."""
+    maps, split = maps.float(), Map.ABOVE
+    wrong = functional.binary_cross_entropy_with_logits(
+        maps[:, :split], batch.targets[:, :split], batch.weights[:, :split], reduction="none"
+    )
+    off = (maps[:, split:] - batch.targets[:, split:]).abs() * batch.weights[:, split:]
+    return torch.cat([wrong.mean((0, 2, 3)), off.mean((0, 2, 3)) / batch.weights[:, split:].mean().clamp(min=0.05)])
+
+
+def _held_out_scores(network: torch.nn.Module, trials: Sequence[Batch]) -> dict[str, float]:
+    """The F-measure of the cells of line cores, and the relative error of the lines' size."""
+    sums = np.zeros(4)
+    for batch in trials:
+        maps, weights = network(batch.images), batch.weights
+        found, true = maps[:, Map.CORE] > 0, batch.targets[:, Map.CORE] > 0.5
+        counted, off = weights[:, Map.CORE] > 0, (maps - batch.targets).abs() * weights
+        parts = 2 * (found & true) * counted, (found.int() + true) * counted, off[:, Map.SIZE], weights[:, Map.SIZE]
+        sums += [float(part.sum()) for part in parts]
+    return {"core_f": round(100 * sums[0] / max(sums[1], 1), 2), "size_error": round(sums[2] / max(sums[3], 1), 4)}
+
+
+def _export(network: torch.nn.Module, model: Model, windows: Windows) -> None:
+    """The last layer stays in float: logits and measures have too little in common for one int8 scale."""
+    images = [image[None].cpu().numpy() for batch in islice(windows, 24) for image in batch.images[:2]]
+    examples = [[image[:, :, n % 2 * MULTIPLE :]] for n, image in enumerate(images)]
+    network.to(memory_format=torch.contiguous_format)
+    export(
+        network,
+        model,
+        examples,
+        {"image": {2: "height", 3: "width"}},
+        op_types_to_quantize=["Conv", "Add", "Relu", "Resize"],
+        nodes_to_exclude=["/head/Conv"],
+        extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.05},
+    )

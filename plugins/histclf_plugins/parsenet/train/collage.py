@@ -1,0 +1,111 @@
+"""Pages pasted together from true ones: close columns, rules, headlines and pictures, which books seldom have."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from histclf_plugins.parsenet.train.examples import Sheet
+from ocrd_histclf.domain import Region
+from ocrd_histclf.domain.geometry import moved, rectangle, thickness
+
+SIDE = 1300
+Cutting = tuple[np.ndarray, Region]
+"""Ink on white, and its layout in the same pixels."""
+
+
+def columns(sheet: Sheet) -> list[Region]:
+    """The regions that are plain columns: several lines, most of them as wide as the region."""
+
+    def is_column(region: Region) -> bool:
+        widths = np.array([np.ptp(line.outline[:, 0]) for line in region.lines])
+        whole = np.ptp(np.vstack([line.outline for line in region.lines])[:, 0])
+        return bool(np.median(widths) > max(0.85 * whole, 6 * sheet.thickness))
+
+    return [region for region in sheet.regions if sheet.complete and len(region.lines) >= 6 and is_column(region)]
+
+
+def collage(texts: Sequence[Sheet], pictures: Sequence[np.ndarray], rng: np.random.Generator) -> Sheet:
+    """A page of columns from the first of `texts`, under headlines from the others."""
+    size = texts[0].thickness
+    canvas, regions = np.full((SIDE, SIDE), 255, np.uint8), list[Region]()
+
+    def paste(cutting: Cutting, x: float, y: float) -> float:
+        x, y = int(x), int(y)
+        place = canvas[y : y + len(cutting[0]), x : x + cutting[0].shape[1]]
+        np.minimum(place, cutting[0][: len(place), : place.shape[1]], out=place)
+        regions.append(moved(cutting[1], np.array([[1, 0, x], [0, 1, y]])))
+        return y + len(cutting[0])
+
+    top = rng.uniform(1, 4) * size
+    if rng.random() < 0.35:
+        ruler = _ruler(int(size * rng.uniform(2, 6)), rng)
+        top = paste((ruler, Region("", rectangle(0, 0, 1, 1), "other")), rng.uniform(0, 0.3 * SIDE), top) + size
+    for sheet in texts[1:]:
+        column = columns(sheet)[0]
+        line = column.lines[rng.integers(len(column.lines))]
+        headline = _cut(sheet, replace(column, lines=(line,)), rng.uniform(1, 4))
+        top = paste(headline, rng.uniform(0, 0.3 * SIDE), top) + rng.uniform(0, 1) * size
+    cuttings = [_cut(texts[0], column, 1.0) for column in columns(texts[0])[:3]]
+    ruled, x = rng.random() < 0.55, rng.uniform(0, 4) * size
+    gap = size * (rng.uniform(0.15, 1.0) if ruled else rng.uniform(0.4, 1.4))
+    while x < SIDE:
+        cutting = cuttings[rng.integers(len(cuttings))]
+        width, y = cutting[0].shape[1], top + rng.choice([0, rng.uniform(0, size)])
+        while y < SIDE:
+            picture = pictures and rng.random() < 0.2
+            y = paste(_picture(pictures, width, rng) if picture else cutting, x, y) + rng.uniform(0, 1.5) * size
+        x += width + gap
+        if ruled:
+            ends = [(int(x - gap / 2 + rng.uniform(-1, 1)), int(end)) for end in (top, SIDE)]
+            cv2.line(canvas, *ends, int(rng.integers(20, 130)), int(rng.integers(1, 3)), cv2.LINE_AA)
+    return Sheet(np.uint8(canvas * rng.uniform(0.7, 1)), tuple(regions), size)
+
+
+def _cut(sheet: Sheet, region: Region, zoom: float) -> Cutting:
+    """A region's lines, levelled and enlarged, with their paper made white."""
+    longest = max(region.lines, key=lambda line: np.ptp(line.outline[:, 0]))
+    angle = (cv2.minAreaRect(longest.outline)[2] + 45) % 90 - 45
+    matrix = cv2.getRotationMatrix2D((0, 0), angle, zoom)
+    points = np.vstack([line.outline for line in moved(region, matrix).lines])
+    matrix[:, 2] -= points.min(axis=0)
+    width, height = np.ptp(points, axis=0).astype(int) + 1
+    region = replace(moved(region, matrix), outline=rectangle(0, 0, width, height))
+    pixels = cv2.warpAffine(sheet.pixels, matrix, (width, height), flags=cv2.INTER_CUBIC, borderValue=255)
+    inside = np.zeros_like(pixels)
+    for line in region.lines:
+        cv2.fillPoly(inside, [np.int32(line.outline)], 1)
+    inside = cv2.dilate(inside, np.ones((1 + int(thickness(longest.outline) / 3), 1), np.uint8))
+    paper = max(float(np.percentile(pixels[inside > 0], 60)), 1.0)
+    return np.where(inside, cv2.convertScaleAbs(pixels, alpha=255 / paper), np.uint8(255)), region
+
+
+def _picture(pictures: Sequence[np.ndarray], width: int, rng: np.random.Generator) -> Cutting:
+    source = pictures[rng.integers(len(pictures))]
+    height = max(1, int(width * min(len(source) / source.shape[1], 1.3) * rng.uniform(0.6, 1)))
+    pixels = cv2.resize(source, (width, height), interpolation=cv2.INTER_AREA)
+    return cv2.normalize(pixels, None, 0, 255, cv2.NORM_MINMAX), Region("", rectangle(0, 0, width, height), "image")
+
+
+def _ruler(height: int, rng: np.random.Generator) -> np.ndarray:
+    """A scale as photographers lay it beside a book: numbers, with ticks or grey patches."""
+    ruler, unit = np.full((height, SIDE), rng.integers(170, 256), np.uint8), int(height * rng.uniform(0.5, 1.5))
+    font, size, patches = int(rng.integers(5)), height / rng.uniform(70, 130), rng.random() < 0.3
+    for number, x in enumerate(range(0, SIDE, unit)):
+        cv2.putText(ruler, str(number), (x - unit // 10, int(0.85 * height)), font, size, 20, 1, cv2.LINE_AA)
+        if patches:
+            ruler[: height // 2, x : x + unit] = rng.integers(256)
+        for tick in range(0 if patches else 10):
+            ruler[: height // (5 if tick % 5 else 3), x + tick * unit // 10 :][:, :1] = 20
+    return 255 - ruler if rng.random() < 0.4 else ruler
+
+
+def pictures_on(sheet: Sheet) -> list[np.ndarray]:
+    """The marked pictures of a page or, on a page with no layout at all, its middle if that is busy."""
+    height, width = sheet.pixels.shape
+    boxes = [cv2.boundingRect(np.int32(r.outline).clip(0)) for r in sheet.regions if r.kind == "image"]
+    if not sheet.regions:
+        boxes = [(width // 5, height // 5, 3 * width // 5, 3 * height // 5)]
+    crops = [sheet.pixels[y : y + h, x : x + w] for x, y, w, h in boxes]
+    return [crop for crop in crops if min(crop.shape) > 6 * sheet.thickness and crop.std() > 30]

@@ -1,0 +1,114 @@
+"""Reads the user's pages, and decides how often each is shown."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from typing import Any
+
+import cv2
+import numpy as np
+
+from histclf_plugins.parsenet.train.collage import collage, columns, pictures_on
+from histclf_plugins.parsenet.train.examples import Example, Sheet, example
+from ocrd_histclf.domain import Region
+from ocrd_histclf.domain.geometry import moved, thickness
+from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.formats.truth import Truth
+from ocrd_histclf.imaging.read import read_scan
+
+log = logging.getLogger(__name__)
+KEPT_THICKNESS = 24.0
+"""Pages are kept at the size at which their lines are this thick."""
+SIDE_WITHOUT_LINES = 1300
+NO_TEXT = "non-text"
+
+
+def usable(truths: Iterable[Truth], most: int) -> list[Truth]:
+    """The pages that have a layout or are listed as having no text: at most `most` of each document."""
+    documents = defaultdict(list)
+    for truth in truths:
+        if (truth.truth and truth.truth.suffix.lower() == ".xml") or truth.row.get("group") == NO_TEXT:
+            documents[truth.document].append(truth)
+    spread = (pages[:: -(-len(pages) // most)] for pages in documents.values())
+    return [truth for pages in spread for truth in pages]
+
+
+def read_sheet(truth: Truth) -> Sheet | None:
+    """None for a page whose text has regions but no lines."""
+    scan = read_scan(truth.image, grey=True)
+    layout = read_layout(truth.truth, (scan.width, scan.height)).regions if truth.truth else ()
+    regions = tuple(map(_outlines_only, layout))
+    sizes = [thickness(line.outline) for region in regions for line in region.lines]
+    complete = truth.row.get("complete") != "0" or truth.row.get("group") == NO_TEXT
+    if not sizes and (not complete or any(region.kind == "text" for region in regions)):
+        return None
+    size = float(np.median(sizes)) if sizes else KEPT_THICKNESS * max(scan.width, scan.height) / SIDE_WITHOUT_LINES
+    scale = min(1.0, KEPT_THICKNESS / size)
+    return Sheet(scan.scaled(scale), moved(regions, np.diag([scale, scale, 1])), size * scale, complete)
+
+
+def _outlines_only(region: Region) -> Region:
+    lines = (replace(line, reading=None, words=()) for line in region.lines if thickness(line.outline) > 0)
+    return replace(region, lines=tuple(lines))
+
+
+def _prepare(truth: Truth) -> tuple[Sheet, Example] | None:
+    sheet = read_sheet(truth)
+    return (sheet, example(sheet)) if sheet else None
+
+
+def _paste(seed: int, material: tuple[list[Sheet], list[np.ndarray]]) -> Example:
+    return example(collage(*material, np.random.default_rng(seed)))
+
+
+def _spread(work: Callable[..., Any], jobs: int, *arguments: Iterable[Any]) -> list[Any]:
+    if jobs == 1:
+        return list(map(work, *arguments))
+    cv2.setNumThreads(1)
+    with ProcessPoolExecutor(jobs) as pool:
+        return list(pool.map(work, *arguments, chunksize=4))
+
+
+def load(
+    truths: Sequence[Truth], groups: Mapping[str, float], collages: float, jobs: int
+) -> tuple[list[Example], np.ndarray]:
+    """Examples and their shares, of which `collages` goes to pasted pages."""
+    read = [(truth, *pair) for truth, pair in zip(truths, _spread(_prepare, jobs, truths), strict=True) if pair]
+    if len(read) < len(truths):
+        log.warning("%d pages are left out: their text has no lines", len(truths) - len(read))
+    if not read:
+        return [], np.zeros(0)
+    kept, sheets, examples = (list(column) for column in zip(*read, strict=True))
+    shares = _shares(kept, sheets, groups)
+    pasted = _collages(sheets, shares, round(collages * len(sheets)), jobs)
+    log.info("%d pages with %d lines, and %d collages", len(kept), sum(len(e.spans) for e in examples), len(pasted))
+    return examples + pasted, np.append((1 - collages) * shares, np.full(len(pasted), collages / max(len(pasted), 1)))
+
+
+def _shares(truths: Sequence[Truth], sheets: Sequence[Sheet], groups: Mapping[str, float]) -> np.ndarray:
+    """A document weighs the square root of its pages, an incomplete page a third. `groups` sets the sums."""
+    pages = Counter(truth.document for truth in truths)
+    shares = np.array([pages[truth.document] ** -0.5 for truth in truths])
+    shares *= [1 if sheet.complete else 1 / 3 for sheet in sheets]
+    shares /= shares.sum()
+    names = np.array([truth.row.get("group", "") for truth in truths])
+    for name in set(groups) & set(names):
+        shares[names == name] *= groups[name] / shares[names == name].sum()
+    return shares / shares.sum()
+
+
+def _collages(sheets: Sequence[Sheet], shares: np.ndarray, count: int, jobs: int) -> list[Example]:
+    chances = shares * [bool(columns(sheet)) for sheet in sheets]
+    if not chances.any():
+        return []
+    rng, pictures = np.random.default_rng(0), [picture for sheet in sheets for picture in pictures_on(sheet)]
+    material = [
+        (
+            [sheets[index] for index in rng.choice(len(sheets), rng.integers(1, 4), p=chances / chances.sum())],
+            [pictures[index] for index in rng.permutation(len(pictures))[:2]],
+        )
+        for _ in range(count)
+    ]
+    return _spread(_paste, jobs, range(count), material)
