@@ -11,6 +11,8 @@ class PageSource:
     path: Path
     frame: int | None = None
     """The index of the page in a PDF or a multi-page TIFF."""
+    layout: Path | None = None
+    """The newest PAGE or ALTO file that a METS has for the page."""
 
 
 @dataclass(frozen=True)

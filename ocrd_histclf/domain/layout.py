@@ -20,6 +20,8 @@ class Line:
     reading: Reading | None = None
     original: Reading | None = None
     """The reading before correction, where that changed it."""
+    fonts: Mapping[str, float] = field(default_factory=dict)
+    """The fonts that the line's file gives, best first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,8 @@ class Region:
     kind: str = "text"
     """text, image, separator, table, noise or other."""
     lines: tuple[Line, ...] = ()
+    text: str = ""
+    """A transcription that the region's file does not divide among lines."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,11 @@ class Scan:
         self.height: int = pixels.shape[0]
         self.width: int = pixels.shape[1]
 
+    @property
+    def coloured(self) -> bool:
+        """Whether there are three channels. Unlike `pixels`, this never makes a lazy scan decode them."""
+        return self.pixels.ndim == 3
+
     @cached_property
     def grey(self) -> np.ndarray:
         return self.pixels if self.pixels.ndim == 2 else cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)

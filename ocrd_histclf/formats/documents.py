@@ -8,21 +8,28 @@ from pathlib import Path
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Document, PageSource
-from ocrd_histclf.imaging.read import SUFFIXES, count_frames
+from ocrd_histclf.imaging.read import SUFFIXES, page_frames
 
 MULTI_PAGE = (".tif", ".tiff", ".pdf")
 
 
 def open_document(path: Path) -> Document:
-    """List the pages without decoding any. A damaged page is listed too, and fails when it is read."""
+    """List the pages without decoding any. A folder's damaged page is listed too, and fails when it is read.
+
+    A folder's pages are the images in it or, if it has none, those of its `mets.xml`, or else those of its PDFs.
+    """
     path = Path(path)
     if not path.exists():
-        raise InputError(f"{path} does not exist")
-    if not path.is_dir():
-        return Document(path.stem, path, tuple(_pages([path])))
-    if files := list_images(path):
-        return Document(Path(os.path.abspath(path)).name, path, tuple(_pages(files)))  # noqa: PTH100
-    raise InputError(f"{path} holds no images")
+        is_url = re.match(r"https?:/", str(path))
+        raise InputError(f"{path} is a URL: download it first" if is_url else f"{path} does not exist")
+    if path.is_dir():
+        return _open_folder(path)
+    if path.suffix.lower() == ".xml":
+        from ocrd_histclf.formats.mets.read import page_sources
+
+        name = _folder_name(path.parent) if path.stem.lower() == "mets" else path.stem
+        return Document(name, path, tuple(page_sources(path)))
+    return Document(path.stem, path, tuple(_pages(path, path.stem, "", page_frames(path))))
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:
@@ -38,19 +45,42 @@ def is_image(path: Path) -> bool:
 
 def list_images(folder: Path) -> list[Path]:
     """The images that lie directly in a folder, in natural order."""
-    images = (path for path in folder.iterdir() if is_image(path) and not path.is_dir())
-    return sorted(images, key=lambda path: (natural_key(path.stem), path.name))
+    return [path for path in _files(folder) if is_image(path)]
 
 
-def _pages(files: list[Path]) -> list[PageSource]:
+def _files(folder: Path) -> list[Path]:
+    files = (path for path in folder.iterdir() if not path.name.startswith(".") and not path.is_dir())
+    return sorted(files, key=lambda path: (natural_key(path.stem), path.name))
+
+
+def _folder_name(folder: Path) -> str:
+    return Path(os.path.abspath(folder)).name  # noqa: PTH100  # `resolve` would give the name of a link's target
+
+
+def _open_folder(folder: Path) -> Document:
+    files = list_images(folder)
+    if not files and (folder / "mets.xml").is_file():
+        return open_document(folder / "mets.xml")
+    files = files or [path for path in _files(folder) if path.suffix.lower() == ".pdf"]
+    if not files:
+        has_folders = any(path.is_dir() for path in folder.iterdir())
+        raise InputError(f"{folder} holds no images" + f"; for the folders in it, write {folder / '*'}" * has_folders)
     stems = Counter(file.stem for file in files)
     pages = []
     for file in files:
         name = file.stem if stems[file.stem] == 1 else file.name
-        frames = count_frames(file) if file.suffix.lower() in MULTI_PAGE else 1
-        if frames == 1:
-            pages.append(PageSource(name, file))
-        else:
-            prefix = f"{name}_" if len(files) > 1 else ""
-            pages += [PageSource(f"{prefix}{frame + 1:04d}", file, frame) for frame in range(frames)]
-    return pages
+        pages += _pages(file, name, f"{name}_" if len(files) > 1 else "", _frames_if_readable(file))
+    return Document(_folder_name(folder), folder, tuple(pages))
+
+
+def _frames_if_readable(file: Path) -> list[int]:
+    try:
+        return page_frames(file) if file.suffix.lower() in MULTI_PAGE else [0]
+    except InputError:
+        return [0]
+
+
+def _pages(file: Path, name: str, prefix: str, frames: list[int]) -> list[PageSource]:
+    if len(frames) == 1:
+        return [PageSource(name, file)]
+    return [PageSource(f"{prefix}{position:04d}", file, frame) for position, frame in enumerate(frames, 1)]

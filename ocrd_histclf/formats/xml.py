@@ -18,12 +18,14 @@ NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
 FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def parse(source: Path | bytes) -> Element:
+def parse(source: Path | bytes, keep_spaces: bool = False) -> Element:
     """The root element. Nothing outside the file is loaded, whatever the file refers to."""
     name = "the XML" if isinstance(source, bytes) else source
     try:
         content = source if isinstance(source, bytes) else Path(source).read_bytes()
-        return etree.fromstring(content, etree.XMLParser(resolve_entities="internal", remove_blank_text=True))
+        return etree.fromstring(
+            content, etree.XMLParser(resolve_entities="internal", remove_blank_text=not keep_spaces)
+        )
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}") from error
     except etree.XMLSyntaxError as error:

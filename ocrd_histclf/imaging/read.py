@@ -1,4 +1,4 @@
-"""The one image reader: whatever the file holds becomes 8-bit grey or RGB."""
+"""The one image reader: whatever a file holds becomes 8-bit grey or RGB. The content decides, not the name or DPI."""
 
 import io
 import struct
@@ -9,47 +9,152 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import PageSource, Scan
+from ocrd_histclf.imaging.jpeg import JpegScan
+from ocrd_histclf.imaging.samples import MAX_PIXELS, check_size, eight_bit, on_white, turned
 
-MAX_PIXELS = 250_000_000
+Source = Path | PageSource | bytes
+
 FORMATS = ("JPEG", "PNG", "TIFF", "JPEG2000", "WEBP", "BMP", "GIF", "PPM")
 SUFFIXES = frozenset(
     (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".jp2", ".j2k", ".jpx", ".webp", ".bmp", ".gif", ".pbm", ".pgm", ".ppm")
 )
-Image.MAX_IMAGE_PIXELS = None
+TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+QUARTER_TURNS = {3: 180.0, 6: 90.0, 8: -90.0}
+
+# Pillow's own limit lies below ours, and it warns of odd tags that have no bearing on the pixels.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin|JpegImagePlugin)$", category=UserWarning)
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-def read_scan(source: Path | PageSource | bytes, *, grey: bool = False) -> Scan:
-    """The page, turned as its EXIF tag says. `grey` drops the colour, which is quicker."""
-    if isinstance(source, PageSource):
-        origin, frame = source.path, source.frame
-    else:
-        origin, frame = source, None
-    with _opened(origin) as file:
-        image = Image.open(file, formats=FORMATS)
-        if frame:
-            image.seek(frame)
-        image = ImageOps.exif_transpose(image)
-        return Scan(np.asarray(image.convert("L" if grey or image.mode in ("1", "L") else "RGB")))
+def read_scan(source: Source, *, grey: bool = False, exif: bool = True) -> Scan:
+    """The page, turned as its EXIF tag says. A file of several pages needs a `PageSource` that names one.
+
+    `grey` drops the colour. Without `exif` only a TIFF is turned, which is how OCR-D sees images.
+    """
+    frame = source.frame if isinstance(source, PageSource) else None
+    with _opened(source) as file:
+        if frame is None:
+            frame, *others = _frames(file)
+            if others:
+                raise InputError(f"it holds {len(others) + 1} pages, where one image is needed")
+        scan = _decode(file, frame, exif)
+        return Scan(scan.grey) if grey else scan
 
 
-def count_frames(path: Path) -> int:
-    with _opened(path) as file:
-        image = Image.open(file, formats=FORMATS)
-        return image.n_frames if image.format == "TIFF" else 1
+def page_frames(source: Path | bytes) -> list[int]:
+    """The frames of a file that are pages. A TIFF's thumbnails and smaller copies are not."""
+    with _opened(source) as file:
+        return _frames(file)
+
+
+def exif_turn(source: Source) -> float | None:
+    """The clockwise turn that reading without `exif` leaves undone."""
+    with _opened(source) as file:
+        return None if _kind(file) else QUARTER_TURNS.get(_orientation(Image.open(file, formats=FORMATS)))
+
+
+def is_plain(source: Source) -> bool:
+    """Whether the file is one page that OCR-D's own loader reads just as `read_scan` does."""
+    with _opened(source) as file:
+        kind = _kind(file)
+        image = None if kind == "pdf" else _open_tiff(file, 0) if kind else Image.open(file, formats=FORMATS)
+        return (
+            image is not None
+            and image.format in ("JPEG", "PNG", "TIFF", "JPEG2000")
+            and image.mode in ("1", "L", "RGB")
+            and not image.has_transparency_data
+            and not getattr(image, "is_animated", False)
+            and _orientation(image) == 1
+        )
 
 
 @contextmanager
-def _opened(origin: Path | bytes) -> Iterator[BinaryIO]:
+def _opened(source: Source) -> Iterator[BinaryIO]:
+    """The file as a stream, with whatever goes wrong in reading it turned into an error that names it."""
+    origin = source.path if isinstance(source, PageSource) else source
     name = "the image" if isinstance(origin, bytes) else origin
     try:
         with io.BytesIO(origin) if isinstance(origin, bytes) else Path(origin).open("rb") as file:
-            with warnings.catch_warnings(action="ignore"):
-                yield file
+            yield file
     except UnidentifiedImageError as error:
-        raise InputError(f"{name} is not an image in a known format") from error
-    except (OSError, ValueError, SyntaxError, EOFError, struct.error) as error:
+        raise InputError(f"{name} cannot be read: it is empty, damaged or not an image") from error
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{name} cannot be read: it is past the limit of {MAX_PIXELS:,} pixels") from error
+    except InputError as error:
         raise InputError(f"{name} cannot be read: {error}") from error
+    except (OSError, ValueError, TypeError, LookupError, SyntaxError, EOFError, RuntimeError, struct.error) as error:
+        cause = getattr(error, "strerror", None) or f"it is truncated or damaged ({error})"
+        raise InputError(f"{name} cannot be read: {cause}") from error
+
+
+def _kind(file: BinaryIO) -> str | None:
+    """One of the two formats that hold several pages, or None."""
+    file.seek(0)
+    magic = file.read(4)
+    file.seek(0)
+    return "pdf" if magic == b"%PDF" else "tiff" if magic in TIFF_MAGIC else None
+
+
+def _frames(file: BinaryIO) -> list[int]:
+    match _kind(file):
+        case "pdf":
+            from ocrd_histclf.imaging.pdf import count_pages
+
+            return list(range(count_pages(file)))
+        case "tiff" if (image := _open_tiff(file, 0)) is None or getattr(image, "is_animated", False):
+            from ocrd_histclf.imaging.tiff import list_pages
+
+            return list_pages(file)
+    return [0]
+
+
+def _decode(file: BinaryIO, frame: int, exif: bool) -> Scan:
+    match _kind(file):
+        case "pdf":
+            from ocrd_histclf.imaging.pdf import render_page
+
+            return Scan(render_page(file, frame))
+        case "tiff":
+            if image := _open_tiff(file, frame):
+                return Scan(_pixels(image))  # Pillow applies a TIFF's orientation itself
+            from ocrd_histclf.imaging.tiff import decode_page
+
+            return Scan(decode_page(file, frame))
+    image = Image.open(file, formats=FORMATS)
+    check_size(*image.size)
+    orientation = _orientation(image) if exif else 1
+    if image.format in ("JPEG", "MPO") and image.mode == "RGB":
+        file.seek(0)
+        return JpegScan(file.read(), orientation)
+    return Scan(turned(_pixels(image), orientation))
+
+
+def _open_tiff(file: BinaryIO, frame: int) -> Image.Image | None:
+    """The frame, unless it is of a kind that Pillow does not know or misreads: any with over 8 bits a sample."""
+    file.seek(0)
+    try:
+        image = Image.open(file, formats=("TIFF",))
+        image.seek(frame)
+    except (UnidentifiedImageError, SyntaxError):
+        return None
+    check_size(*image.size)
+    return image if max(image.tag_v2.get(ExifTags.Base.BitsPerSample, (1,))) <= 8 else None  # type: ignore[attr-defined]
+
+
+def _orientation(image: Image.Image) -> int:
+    # The base class's method looks only at the header, where that of PNG would decode the image first.
+    return Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+
+
+def _pixels(image: Image.Image) -> np.ndarray:
+    if image.mode.startswith(("I", "F")):
+        return eight_bit(np.asarray(image), 16)
+    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    if image.has_transparency_data:
+        return on_white(np.asarray(image if image.mode == mode + "A" else image.convert(mode + "A")))
+    return np.asarray(image if image.mode == mode else image.convert(mode))

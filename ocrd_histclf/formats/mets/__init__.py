@@ -1,0 +1,1 @@
+"""METS: finding the files of pages, writing a new workspace, and attaching MODS."""
