@@ -1,0 +1,45 @@
+"""The tilt of a page's lines: the angle at which the projection of its writing is sharpest."""
+
+import numpy as np
+
+from ocrd_histclf.imaging.ink import Components
+
+POINTS = 6000
+STRIPS = 3
+"""Projected apart, since the lines of neighbouring columns need not be level with each other."""
+LEAST_SHARPNESS = 1.5
+"""Times the median over all angles. Pictures and noise stay below it."""
+
+
+def find_skew(parts: Components, turns: int = 0, limit: float = 20) -> float:
+    """The clockwise turn in degrees, up to `limit`, that levels the lines after so many clockwise quarter turns."""
+    short = np.minimum(parts.width, parts.height)
+    size = parts.typical(short)
+    writing = np.rot90(parts.mask(parts.letterlike & (short < 5 * size)), -turns)
+    inked = np.flatnonzero(writing.view(bool))
+    if len(inked) < 50:
+        return 0.0
+    random = np.random.default_rng(0)
+    # Jitter keeps the rows of pixels themselves from looking like level lines.
+    y, x = np.divmod(random.choice(inked, min(POINTS, len(inked)), replace=False), writing.shape[1])
+    y, x = (np.float32((values + random.random(len(values))) / max(size / 3, 1)) for values in (y, x))
+    strips = ((x - x.min()) * (STRIPS / (np.ptp(x) + 1))).astype(np.int32)
+    coarse = np.linspace(-limit, limit, 2 * round(limit / 0.7) + 1)
+    scores = _sharpness(x, y, strips, coarse)
+    if scores.max() < LEAST_SHARPNESS * np.median(scores):
+        return 0.0
+    fine = coarse[scores.argmax()] + np.linspace(-0.8, 0.8, 17)
+    weights = _sharpness(x, y, strips, fine)
+    weights = np.maximum(weights - (weights.max() + np.median(weights)) / 2, 1e-9)
+    return float(np.clip(np.average(fine, weights=weights), -limit, limit))
+
+
+def _sharpness(x: np.ndarray, y: np.ndarray, strips: np.ndarray, angles: np.ndarray) -> np.ndarray:
+    """For each angle, the energy of the steps in the strips' profiles, over about a letter's height."""
+    reach = int(x.max() + y.max()) + 4
+    offsets, scores = (strips * 2 * reach + reach).astype(np.float32), []
+    for angle in np.radians(angles).tolist():
+        rows = x * np.float32(np.sin(angle)) + y * np.float32(np.cos(angle)) + offsets
+        steps = np.convolve(np.bincount(rows.astype(np.intp)), [1.0, 2, 1, -1, -2, -1])
+        scores.append(steps @ steps)
+    return np.array(scores)
