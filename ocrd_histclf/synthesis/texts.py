@@ -56,14 +56,19 @@ def printable(word: str, font: Font) -> str | None:
 
 
 def running_text(lines: Sequence[str], font: Font, historical: float, rng: np.random.Generator) -> Iterator[str]:
-    """The words that a font can print, from a random place onwards, starting again at the end."""
+    """The words that a font can print, from a random place onwards, starting again at the end.
+
+    The first half of a word that is broken at a line's end is left out, since lines will end elsewhere.
+    """
     old, round_r, small_e = rng.random(3) < (historical, 0.4, 0.7)
     place, refused = int(rng.integers(len(lines))), 0
     first = lines[place].split()
     words = islice(first, int(rng.integers(max(1, len(first) - 8))), None)
     while refused < PATIENCE:
         for word in words:
-            if chosen := printable(old_forms(word, font, round_r, small_e) if old else word, font):
+            broken = len(lines) > 1 and word[-1] == "-" and lines[place].endswith(f" {word}")
+            chosen = None if broken else printable(old_forms(word, font, round_r, small_e) if old else word, font)
+            if chosen:
                 yield chosen
             refused = 0 if chosen else refused + 1
         place = (place + 1) % len(lines)

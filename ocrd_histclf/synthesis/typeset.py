@@ -41,7 +41,7 @@ def choose_manner(font: Font, style: str | None, rng: np.random.Generator) -> Ma
         return Manner(font, between(-1.5, 2), font.space, between(0, 1), between(0.1, 0.55), False, False, 0.3, 0)
     space = font.space * between(0.7, 1.6)
     if style == "hand":
-        return Manner(font, between(-1, 0), space, 0.3, 0.15, False, False, between(1, 2.2), between(-0.12, 0.2))
+        return Manner(font, between(-1, 0), space, 0.3, 0.15, False, False, between(0.6, 1.7), between(-0.12, 0.2))
     tracking = between(5, 12) if rng.random() < 0.04 else between(-0.8, 1.4)
     return Manner(font, tracking, space + 2 * tracking, between(0, 0.6), between(0, 0.3), tracking < 1, True, 0.4, 0)
 

@@ -1,0 +1,149 @@
+"""Collect the texts that the language models are counted from and that synthetic lines are set from.
+
+    python recipes/gather_texts.py TRAIN CORPUS CLONES DEST
+
+TRAIN is a checkout of the training documents, CORPUS holds `linesets.csv` and `sources.csv`, and CLONES holds
+clones named owner+name, among them tesseract-ocr/langdata (Apache-2.0), whose word lists are ranked by frequency.
+DEST/languages/<code>/ gets a text for each document and the word lists; DEST/synthesis/ gets one text for each purpose.
+"""
+
+import io
+import random
+import subprocess
+import sys
+import tarfile
+from collections import defaultdict
+from pathlib import Path
+
+from fetch_linesets import rows
+
+from ocrd_histclf.formats.texts import read_text
+from ocrd_histclf.formats.transcription import has_gap, normalise
+from ocrd_histclf.formats.truth import find_truth
+
+CODES = {"deu": "ger", "gsw": "ger", "fra": "fre", "pcd": "fre", "ces": "cze", "slk": "slo", "osp": "spa", "vec": "ita"}
+WORD_LISTS = {
+    "ger": ["deu"], "fre": ["fra"], "eng": ["eng", "enm"], "ita": ["ita"], "spa": ["spa"],
+    "por": ["por"], "cat": ["cat"], "dan": ["dan"],
+}  # fmt: skip
+SAMPLES = {"dut": "nld", "swe": "swe", "pol": "pol", "hun": "hun", "fin": "fin", "slo": "slk", "lat": "lat"}
+"""Short running texts, enough to tell these languages from the others."""
+FOREIGN = {
+    "hebrew": "heb", "foreign-arabic": "ara", "foreign-chinese": "chi_sim", "foreign-cyrillic": "rus",
+    "foreign-devanagari": "hin", "foreign-bengali": "ben", "foreign-tamil": "tam", "foreign-thai": "tha",
+    "foreign-georgian": "kat", "foreign-ethiopic": "amh",
+}  # fmt: skip
+CHANCE = random.Random(0)
+
+
+def git(clones: Path, repository: str, *arguments: str) -> bytes:
+    head = min((clones / repository.replace("/", "+")).glob("**/HEAD"))
+    return subprocess.check_output(["git", f"--git-dir={head.parent}", *arguments])
+
+
+def langdata(clones: Path, name: str, kind: str) -> list[str]:
+    text = git(clones, "tesseract-ocr/langdata", "show", f"HEAD:{name}/{name}.{kind}").decode()
+    return [line for line in map(normalise, text.splitlines()) if line]
+
+
+def write(path: Path, lines: list[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{line}\n" for line in lines if line), encoding="utf-8")
+
+
+def transcriptions(train: Path) -> dict[tuple[str, str, str], list[str]]:
+    """Lines by language, group and document."""
+    found = defaultdict(list)
+    for page in find_truth(train):
+        if page.truth and page.row["transcription"] != "none":
+            language = page.row["language"].split(";")[0]
+            found[CODES.get(language, language), page.row["group"], page.document] += read_text(page.truth)
+    return found
+
+
+def linesets(corpus: Path, clones: Path) -> dict[tuple[str, str, str], list[str]]:
+    commits = {source["repo"]: source["commit"] for source in rows(corpus / "sources.csv")}
+    found = {}
+    for number, lineset in enumerate(rows(corpus / "linesets.csv")):
+        repository, (language, *others) = lineset["repo"], lineset["language"].split(";")
+        packed = git(clones, repository, "archive", commits[repository], f"{lineset['folder']}/*.txt")
+        with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+            texts = [file.read().decode() for file in map(archive.extractfile, archive) if file]
+        key = CODES.get(language, language), "greek" if others else "lineset", f"lineset-{number:03}"
+        found[key] = [normalise(text) for text in texts]
+    return found
+
+
+def babble(ranked: list[str], lines: int) -> list[str]:
+    """Lines of words drawn about as often as their rank suggests, with the rare ones favoured."""
+    words = CHANCE.choices(ranked, [(rank + 3) ** -0.85 for rank in range(len(ranked))], k=9 * lines)
+    return [" ".join(words[start : start + 9]) for start in range(0, len(words), 9)]
+
+
+def figures(words: list[str], lines: int) -> list[str]:
+    """Dates, sums, references and initials, as in registers and footnotes."""
+
+    def item() -> str:
+        number, other = CHANCE.randrange(10 ** CHANCE.randint(1, 5)), CHANCE.randint(1, 99)
+        year, word, capital = CHANCE.randint(1400, 1999), CHANCE.choice(words), chr(CHANCE.randint(65, 90))
+        roman = CHANCE.choice(("", "M", "MDC", "C", "D")) + CHANCE.choice(("X", "XX", "XL", "L", "LXX", "XC"))
+        roman += CHANCE.choice(("", "I", "II", "III", "IV", "V", "VII", "IX"))
+        return CHANCE.choice((
+            f"{number}", f"{number}.", f"{number},", f"{year}", f"{year}.", f"({year})", f"{number}-{other}",
+            f"{number}/{other}", f"{number},{other}", f"§ {other}.", f"[{other}]", f"{other}%", f"{other})", f"{capital}.",
+            f"{capital}{number}", f"{roman}.", roman.lower(), word, word.title(), f'"{word}"', f"„{word}“", f"«{word}»",
+            f"{word}{CHANCE.choice('!?;:*')}", CHANCE.choice("&—=+†¶£$"),
+        ))  # fmt: skip
+
+    return [" ".join(item() for _ in range(8)) for _ in range(lines)]
+
+
+def write_synthesis(texts: dict[tuple[str, str, str], list[str]], clones: Path, folder: Path) -> None:
+    def real(language: str, groups: str, count: int) -> list[str]:
+        chosen = [lines for key, lines in texts.items() if key[0] == language and key[1] in groups.split()]
+        found = [line for lines in chosen for line in lines[: count // 8] if not has_gap(line)]
+        return CHANCE.sample(found, min(count, len(found)))
+
+    def listed(name: str, count: int, kind: str = "wordlist") -> list[str]:
+        return babble([word for word in langdata(clones, name, kind)[:40000] if "ſ" not in word], count)
+
+    english = real("eng", "typescript modern-hand roman", 3000) + listed("enm", 2500)
+    english += listed("enm", 1500, "word.bigrams") + listed("eng", 1500)
+    italian = listed("ita", 4000) + real("ita", "roman medieval", 1500)
+    latin = real("lat", "roman blackletter", 4000) + real("lat", "medieval", 3000)
+    latin += langdata(clones, "lat", "training_text")
+    names = ("nld", "swe", "pol", "hun", "fin", "slk", "ces", "dan", "por", "cat", "spa")
+    rare = [line for name in names for line in langdata(clones, name, "training_text")]
+    rare += listed("spa", 500) + listed("por", 300) + listed("dan", 300) + real("cze", "typescript", 600)
+    german = real("ger", "blackletter", 6000) + real("ger", "lineset", 2000) + listed("deu", 1000)
+    mixed = CHANCE.sample(english + italian + latin[:4000] + german + real("fre", "roman", 3000), 3000)
+    purposes = {
+        "english": english, "italian": italian, "latin": latin, "german": german, "rare": rare,
+        "typescript": english[:2500] + listed("eng", 1500) + listed("deu", 2000) + listed("fra", 1000) + rare[::2],
+        "capitals": [line.upper() if CHANCE.random() < 0.7 else line.title() for line in mixed],
+        "figures": figures(" ".join(mixed).split(), 3000),
+        "greek": listed("grc", 1200, "word.bigrams"),
+    }  # fmt: skip
+    for name, language in FOREIGN.items():
+        lines = langdata(clones, language, "training_text")[:300]
+        if name == "foreign-chinese":  # only the first characters of the block are kept in the fonts
+            lines = ["".join(chr(CHANCE.randint(0x4E00, 0x53FF)) for _ in range(4)) for _ in range(3000)]
+        purposes[name] = [" ".join(word for word in line.split() if max(word) > "\u03ff") for line in lines]
+    for name, lines in purposes.items():
+        write(folder / f"{name}.txt", lines)
+
+
+def main(train: Path, corpus: Path, clones: Path, dest: Path) -> None:
+    texts = transcriptions(train) | linesets(corpus, clones)
+    for (language, group, document), lines in texts.items():
+        write(dest / "languages" / language / f"{group}-{document}.txt", lines)
+    for language, names in WORD_LISTS.items():
+        for name in names:
+            write(dest / "languages" / language / f"{name}.words", langdata(clones, name, "wordlist"))
+    for language, name in SAMPLES.items():
+        write(dest / "languages" / language / "sample.txt", langdata(clones, name, "training_text"))
+    write_synthesis(texts, clones, dest / "synthesis")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:5]))
