@@ -1,0 +1,38 @@
+"""`histclf classify`: one record for each document."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ocrd_histclf.cli import options
+from ocrd_histclf.formats.records import FORMATS, write_records
+from ocrd_histclf.pipeline.classify import classify_documents
+from ocrd_histclf.registry import Choice
+
+
+@click.command("classify")
+@click.argument("documents", nargs=-1, required=True, type=options.PATH)
+@click.option("--format", "form", type=click.Choice(FORMATS, case_sensitive=False), default="table", show_default=True)
+@click.option("--sample", type=click.IntRange(1), metavar="N", help="Judge a volume from N pages spread through it.")
+@click.option("--explain", type=options.PATH, metavar="DIR", help="Draw what decided each page into this folder.")
+@options.stage_options
+def command(
+    documents: tuple[Path, ...],
+    form: str,
+    sample: int | None,
+    explain: Path | None,
+    choice: Choice,
+    device: str,
+    jobs: int,
+) -> None:
+    """Tell the medium, script or font, date and place of DOCUMENTS.
+
+    Each is a folder of images, one image, a multi-page TIFF, a PDF or a mets.xml.
+    """
+    records = classify_documents(documents, choice, device, jobs, sample)
+    if explain:
+        from ocrd_histclf.pipeline.explain import explained
+
+        records = explained(records, explain, choice, device, jobs)
+    write_records(records, form, sys.stdout)

@@ -1,0 +1,114 @@
+"""Scores of a classifier's answers against a labelled collection."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ocrd_histclf.domain import Classification, DateEstimate
+from ocrd_histclf.formats.labels import Labelled
+
+Case = tuple[Labelled, Classification]
+NO_DATE_ERROR = 300
+NO_ANSWER = "(none)"
+
+
+@dataclass(frozen=True)
+class Guess:
+    true: str
+    best: str
+    right: bool
+    given: bool
+    confidence: float
+
+
+def guesses(cases: Sequence[Case], task: str) -> list[Guess]:
+    """The best candidate for each document that has the label, also where it was withheld."""
+    found = []
+    for item, answer in cases:
+        if accepted := item.labels.get(task):
+            verdict = answer.labels.get(task)
+            best = next(iter(verdict.candidates)) if verdict else NO_ANSWER
+            given, confidence = (verdict.label is not None, verdict.confidence) if verdict else (False, 0.0)
+            found.append(Guess(best if best in accepted else accepted[0], best, best in accepted, given, confidence))
+    return found
+
+
+def date_error(true: tuple[int, int], found: DateEstimate | None) -> int:
+    """The distance to the true interval, as in ICDAR 2021."""
+    return max(true[0] - found.year, found.year - true[1], 0) if found else NO_DATE_ERROR
+
+
+def _mean(values: Sequence[float], scale: float = 1.0) -> float | None:
+    return round(scale * float(np.mean(values)), 1) if len(values) else None
+
+
+def _margin(values: Sequence[float], scale: float = 1.0) -> float:
+    """Half the width of the mean's 95 % confidence interval."""
+    return round(scale * 1.96 * float(np.std(values)) / len(values) ** 0.5, 1)
+
+
+def _label_scores(found: list[Guess]) -> dict[str, Any]:
+    by_class = defaultdict(list)
+    for guess in found:
+        by_class[guess.true].append(guess.right)
+    return {
+        "n": len(found),
+        "accuracy": _mean([guess.right for guess in found], 100),
+        "margin": _margin([guess.right for guess in found], 100),
+        "mean_recall": _mean([float(np.mean(hits)) for hits in by_class.values()], 100),
+        "answered": _mean([guess.given for guess in found], 100),
+        "precision": _mean([guess.right for guess in found if guess.given], 100),
+    }
+
+
+def _date_scores(pairs: list[tuple[tuple[int, int], DateEstimate | None]]) -> dict[str, Any]:
+    errors = [date_error(true, found) for true, found in pairs]
+    met = [bool(found and found.not_before <= true[1] and found.not_after >= true[0]) for true, found in pairs]
+    widths = [found.not_after - found.not_before for _, found in pairs if found]
+    return {
+        "n": len(pairs),
+        "mean_error_years": _mean(errors),
+        "margin": _margin(errors),
+        "interval_meets_truth": _mean(met, 100),
+        "median_interval_years": float(np.median(widths)) if widths else None,
+    }
+
+
+def tasks_of(cases: Sequence[Case]) -> list[str]:
+    return list(dict.fromkeys(task for item, _ in cases for task in item.labels))
+
+
+def score(cases: Sequence[Case]) -> dict[str, Any]:
+    """Figures for each task; shares are in per cent."""
+    scores = {task: _label_scores(guesses(cases, task)) for task in tasks_of(cases)}
+    dated = [(item.date, answer.date) for item, answer in cases if item.date]
+    return scores | ({"date": _date_scores(dated)} if dated else {})
+
+
+def score_by(cases: Sequence[Case], key: Callable[[Labelled], str]) -> dict[str, Any]:
+    """Figures for all documents together and, where there are several, for each value of `key`."""
+    groups = defaultdict(list)
+    for case in cases:
+        groups[key(case[0])].append(case)
+    each = {name: score(group) for name, group in sorted(groups.items())} if len(groups) > 1 else {}
+    return {"all": score(cases)} | {name: scores for name, scores in each.items() if scores}
+
+
+def stability(originals: Sequence[Classification], copies: Sequence[Classification]) -> dict[str, Any]:
+    """What becomes of the labels given to the originals when the pages are copied another way."""
+    pairs = [
+        (verdict.label, copy.labels[task].label if task in copy.labels else None)
+        for original, copy in zip(originals, copies, strict=True)
+        for task, verdict in original.labels.items()
+        if verdict.label
+    ]
+    shifts = [abs(a.date.year - b.date.year) for a, b in zip(originals, copies, strict=True) if a.date and b.date]
+    return {
+        "labels": len(pairs),
+        "same": _mean([after == before for before, after in pairs], 100),
+        "same_or_withheld": _mean([after in (before, None) for before, after in pairs], 100),
+        "mean_date_shift_years": _mean(shifts),
+    }

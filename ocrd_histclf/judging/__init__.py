@@ -1,0 +1,1 @@
+"""From pages' evidence to a document's record, for any classifier."""

@@ -1,0 +1,96 @@
+"""Joins the networks' opinions of a page with those of linear models on its text and the recognizer's features."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from histclf_plugins.patches.tasks import WRITING, Scores, Tasks, softmax
+from ocrd_histclf.judging.calibration import ANY, Calibration
+from ocrd_histclf.judging.pooling import quantiles
+
+SPELLING_BITS = 12
+KNOT_YEARS = 40
+FIRST_TASKS = ("medium", "date")
+"""Decided for all documents alike, because they tell which stratum's models apply."""
+
+
+def spelling(text: str) -> np.ndarray:
+    """Hashed counts of the text's runs of one to four characters: its language, spelling and abbreviations."""
+    folded = re.sub(r"\s+", " ", re.sub(r"\d", "0", unicodedata.normalize("NFD", text).lower()))
+    codes = np.frombuffer(f" {folded} ".encode("utf-32-le"), np.uint32).astype(np.uint64)
+    hashes, counts = np.zeros(len(codes), np.uint64), np.zeros(1 << SPELLING_BITS)
+    for length in range(min(4, len(codes))):
+        hashes = (hashes[: len(codes) - length] + codes[length:]) * np.uint64(0x9E3779B97F4A7C15)
+        counts += np.bincount((hashes >> np.uint64(64 - SPELLING_BITS)).astype(int), minlength=len(counts))
+    return np.sqrt(counts / counts.sum()).astype(np.float32)
+
+
+def knots(years: np.ndarray) -> np.ndarray:
+    """Bumps along the date axis, as (knots, bins). A linear model gives one height for each."""
+    centres = np.arange(years[0], years[-1] + KNOT_YEARS, KNOT_YEARS)
+    return np.exp(-0.5 * ((years - centres[:, None]) / KNOT_YEARS) ** 2)
+
+
+class Fusion:
+    """`arrays` holds, for a stratum and a task, the linear models and the weights of all opinions.
+
+    Their keys are `<stratum>/<task>/<name>`. Every array of opinions has one row for each page.
+    """
+
+    def __init__(self, tasks: Tasks, calibration: Calibration, arrays: Mapping[str, np.ndarray]) -> None:
+        self.tasks, self.calibration, self.arrays = tasks, calibration, arrays
+
+    def linear_opinions(self, key: str, task: str, vectors: Scores) -> Scores:
+        opinions = {}
+        for name, vector in vectors.items():
+            if (matrix := self.arrays.get(f"{key}/{name}")) is None:
+                continue
+            answer = vector @ matrix.astype(np.float32) + self.arrays[f"{key}/{name}-offset"]
+            if task == "date":
+                opinions[name] = answer[:, 1:] @ knots(self.tasks.years)
+                opinions[f"{name}-year"] = -np.hypot((self.tasks.years / 100 - answer[:, :1]), 0.25)
+            else:
+                opinions[name] = answer
+        return opinions
+
+    def network_opinions(self, task: str, views: Scores) -> Scores:
+        return {name: np.log(chances[:, self.tasks.slices[task]] + 1e-4) for name, chances in views.items()}
+
+    def joined(self, key: str, opinions: Scores) -> np.ndarray:
+        """A weight is a number (interpolation) or a matrix from classes to classes (logistic regression)."""
+        terms = (np.dot(opinion, self.arrays[f"{key}/weight-{name}"]) for name, opinion in opinions.items())
+        return softmax(self.arrays[f"{key}/bias"] + sum(terms))
+
+    def answer(self, stratum: str, task: str, views: Scores, vectors: Scores) -> np.ndarray:
+        key = next((key for key in (f"{stratum}/{task}", f"{ANY}/{task}") if f"{key}/bias" in self.arrays), None)
+        if key is None:
+            return np.mean([chances[:, self.tasks.slices[task]] for chances in views.values()], axis=0)
+        return self.joined(key, self.network_opinions(task, views) | self.linear_opinions(key, task, vectors))
+
+    def stratum(self, first: Scores) -> str:
+        """From one page's probabilities for the first tasks."""
+        classes, step = self.tasks.classes, self.calibration.date_step
+        medium = classes["medium"][int(first["medium"].argmax())] if "medium" in first else None
+        year = quantiles(classes["date"], first["date"].ravel(), step, [0.5])[0] if "date" in first else None
+        return self.calibration.stratum(medium, year)
+
+    def by_stratum(self, answer: Callable[[str, str], np.ndarray]) -> Scores:
+        """One page's `answer(stratum, task)` for every task, in the stratum that the first tasks put it in."""
+        tasks = [task for task in self.tasks.classes if task != WRITING]
+        stratum = self.stratum({task: answer(ANY, task) for task in FIRST_TASKS if task in tasks})
+        return {task: answer(stratum, task) for task in tasks}
+
+    def page(self, views: Scores, vectors: Scores) -> Scores:
+        """Each task's probabilities for one page, given as arrays of one row."""
+        return self.by_stratum(lambda stratum, task: self.answer(stratum, task, views, vectors)[0])
+
+    def named(self, chances: Scores) -> dict[str, dict[str, float]]:
+        """Probabilities by label, rounded, without those too small to matter."""
+        return {
+            task: {
+                label: round(float(p), 5) for label, p in zip(self.tasks.classes[task], row, strict=True) if p > 2e-5
+            }
+            for task, row in chances.items()
+        }

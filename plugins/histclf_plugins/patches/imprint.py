@@ -1,0 +1,92 @@
+"""The year and the city that a title page or a colophon states."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from histclf_plugins.patches.spots import Run
+from ocrd_histclf.domain import Reading
+from ocrd_histclf.formats.years import roman
+
+FIRST_YEAR, LAST_YEAR = 1450, 2030
+LEAST_CONFIDENCE = 0.6
+PRINTED = re.compile(
+    r"\b(gedr[uo]ckt|getr[uo]ckt|impress(um|us|a|o|e)|impreso|imprim(e|ee|erie)|imprenta|(im)?printed (at|by|for|in)"
+    r"|stampat[oa]|excudebat|excus(um|a)|typis|ex officina|gedrukt|gheprent|trykt|drvck von|druck von)\b"
+)
+CITATION = re.compile(
+    r"\b(p|pp|pag|s|vol|tom|bd|ed|fol|cf|vgl|ibid)\. ?\d|^\W*[\d*]{1,2} ?\)|\b(vgl|cf|siehe|see|voir)\b"
+)
+ARABIC = re.compile(r"(?<![\d,-])(?<!\d\.)(1 ?[4-9] ?\d ?\d|20[0-2]\d)(?![\d]|[,.-]\d)")
+ROMAN = re.compile(r"(?<![a-z])m[ .,·]*(?:d|cccc|cd|cm)(?:[ .,·]*[clxvij])*(?![a-z])")
+WELL_FORMED = re.compile(r"m(cm|cd|d?c{0,4})(xc|xl|l?x{0,4})(ix|iv|v?i{0,4})")
+
+
+@cache
+def _regions() -> dict[str, str]:
+    cities = json.loads(Path(__file__).with_name("cities.json").read_bytes())
+    return {_as_latin(city): region for region, names in cities.items() for city in names.split()}
+
+
+def _as_latin(word: str) -> str:
+    return word.replace("v", "u").replace("j", "i")
+
+
+def _plain(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text).casefold().replace("æ", "ae").replace("ø", "o")
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return re.sub(r"i ?[ↄɔ]", "d", re.sub(r"c ?i ?[ↄɔ]", "m", plain))
+
+
+def years_in(text: str) -> list[int]:
+    plain = _plain(text)
+    numerals = (re.sub(r"[^a-z]", "", match).replace("j", "i") for match in ROMAN.findall(plain))
+    years = [int(digits.replace(" ", "")) for digits in ARABIC.findall(plain)]
+    years += [roman(numeral) for numeral in numerals if numeral != "md" and WELL_FORMED.fullmatch(numeral)]
+    return [year for year in years if FIRST_YEAR <= year <= LAST_YEAR]
+
+
+def place_in(text: str) -> str | None:
+    words = [_as_latin(word) for word in re.findall(r"[a-z]+", _plain(text))]
+    if "batauorum" in words:  # Lugdunum Batavorum is Leiden, not Lyon
+        return _regions()["batauorum"]
+    regions = {_regions()[word] for word in words if word in _regions()}
+    return regions.pop() if len(regions) == 1 else None
+
+
+def is_title_page(runs: Sequence[Run]) -> bool:
+    """Few lines, centred on one axis, of many lengths and of several sizes."""
+    if not 4 <= len(runs) <= 40:
+        return False
+    middles, sizes, lengths = np.array([(run.middle.x, run.middle.size, run.length) for run in runs]).T
+    centred = np.abs(middles - np.median(middles)) < 0.07 * lengths.max()
+    short = lengths < 0.85 * lengths.max()
+    return bool(centred.mean() >= 0.7 and (centred & short).mean() >= 0.45 and sizes.max() >= 1.4 * np.median(sizes))
+
+
+def find_imprint(runs: Sequence[Run], foot: Sequence[tuple[Run, Reading]]) -> dict[str, Any] | None:
+    """What the page's last lines state, if the page is a title page or they speak of its printing.
+
+    Years and cities anywhere else, footnotes included, belong to what the text is about.
+    """
+    lines = [(run, reading.text) for run, reading in foot if (reading.confidence or 0) >= LEAST_CONFIDENCE]
+    if not lines or any(CITATION.search(_plain(text)) for _, text in lines):
+        return None
+    if not is_title_page(runs):
+        start = next((k for k, (_, text) in enumerate(lines) if PRINTED.search(_plain(text))), len(lines))
+        lines = lines[start:]
+        if not lines or lines[-1][0].length > 0.85 * np.quantile([run.length for run in runs], 0.8):
+            return None
+        if not years_in(" ".join(text for _, text in lines)) or not place_in(" ".join(text for _, text in lines)):
+            return None
+    stating = [text for _, text in lines if years_in(text) or place_in(text)]
+    text = " / ".join(stating)
+    years, place = set(years_in(text)), place_in(text)
+    found = {"year": years.pop() if len(years) == 1 else None, "place": place}
+    return {"text": text, **{key: value for key, value in found.items() if value}} if any(found.values()) else None

@@ -1,0 +1,90 @@
+"""The first look at a page, the same in training and in use: its lines, and what a sample of them says."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from histclf_plugins.patches.imprint import find_imprint
+from histclf_plugins.patches.spots import Run, runs_of, weight_of
+from ocrd_histclf.domain import Page, Reading, Region, Scan
+from ocrd_histclf.domain.geometry import rectangle
+
+SAMPLE_LINES = 16
+CLOSING_LINES = 5
+"""An imprint or a colophon stands at the foot of its page."""
+
+
+@dataclass(frozen=True)
+class Sight:
+    runs: list[Run]
+    weight: float
+    text: str = ""
+    features: np.ndarray | None = None
+    """The recognizer's view of the writing."""
+    reader: str = ""
+    confidence: float = 1.0
+    imprint: dict[str, Any] | None = None
+
+
+def look(stage: Callable[[str], Any], pages: Sequence[tuple[Scan, Page]], read: bool) -> list[Sight]:
+    sights = []
+    for scan, page in pages:
+        runs = runs_of(page.lines or stage("segment").find_lines(scan))
+        sights.append(Sight(runs, weight_of(runs)))
+    if not read:
+        return sights
+    samples = [_sample(sight.runs) if sight.weight else ([], []) for sight in sights]
+    readings = _read(stage, pages, [body + foot for body, foot in samples])
+    return [
+        _with_text(sight, body, foot, found) if body else sight
+        for sight, (body, foot), found in zip(sights, samples, readings, strict=True)
+    ]
+
+
+def _sample(runs: list[Run]) -> tuple[list[Run], list[Run]]:
+    """Long lines spread over the page, and its last lines."""
+    downward = sorted(runs, key=lambda run: run.middle.y)
+    longest = np.quantile([run.amount for run in runs], 0.75)
+    long = [run for run in downward if run.amount >= 0.5 * longest]
+    chosen = np.linspace(0, len(long) - 1, min(len(long), SAMPLE_LINES)).round().astype(int)
+    return [long[k] for k in chosen], downward[-CLOSING_LINES:]
+
+
+def _read(
+    stage: Callable[[str], Any], pages: Sequence[tuple[Scan, Page]], samples: list[list[Run]]
+) -> list[dict[str, Reading]]:
+    """Readings by line id. Those of our own recognizer are kept; other engines spell differently."""
+    readings: list[dict[str, Reading]] = [{} for _ in pages]
+    unread = {}
+    for index, ((scan, page), sample) in enumerate(zip(pages, samples, strict=True)):
+        lines = {run.line.id: run.line for run in sample}
+        for line in lines.values():
+            if (reading := line.original or line.reading) and reading.features is not None:
+                readings[index][line.id] = reading
+        if todo := tuple(
+            replace(x, reading=None, original=None) for x in lines.values() if x.id not in readings[index]
+        ):
+            whole = Region("page", rectangle(0, 0, scan.width, scan.height), lines=todo)
+            unread[index] = scan, Page(page.id, scan.width, scan.height, regions=(whole,))
+    if unread:
+        for index, page in zip(unread, stage("recognize").recognize(list(unread.values())), strict=True):
+            readings[index] |= {line.id: line.reading for line in page.lines if line.reading}
+    return readings
+
+
+def _with_text(sight: Sight, body: list[Run], foot: list[Run], readings: dict[str, Reading]) -> Sight:
+    read = [(run.amount, readings[run.line.id]) for run in body if run.line.id in readings]
+    seen = [(amount, reading) for amount, reading in read if reading.features is not None]
+    if not seen:
+        return replace(sight, confidence=0.0)
+    amounts = [amount for amount, _ in seen]
+    return replace(
+        sight,
+        text="\n".join(reading.text for _, reading in read),
+        features=np.average(np.array([reading.features for _, reading in seen]), axis=0, weights=amounts),
+        reader=seen[0][1].model,
+        confidence=float(np.average([reading.confidence or 0.0 for _, reading in seen], weights=amounts)),
+        imprint=find_imprint(sight.runs, [(run, readings[run.line.id]) for run in foot if run.line.id in readings]),
+    )

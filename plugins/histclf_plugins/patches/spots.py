@@ -1,0 +1,110 @@
+"""Where on a page to look, and at what scale: both follow from its lines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ocrd_histclf.domain import Line, Scan
+from ocrd_histclf.domain.geometry import thickness
+
+LINE_PIXELS = 32
+"""How thick a line is in a patch at scale 1."""
+FULL_PAGE = 150.0
+"""The length of writing, in line thicknesses, from which a page has a whole vote: about seven lines."""
+LEAST_WRITING = 14.0
+
+
+@dataclass(frozen=True)
+class Spot:
+    x: float
+    y: float
+    angle: float
+    size: float
+    """The thickness of a line here, in the page's pixels."""
+
+    def matrix(self, height: int, width: int, scale: float = 1.0) -> np.ndarray:
+        """From the pixels of a patch to those of the page."""
+        step = self.size / (LINE_PIXELS * scale)
+        turn = step * np.array([[np.cos(self.angle), -np.sin(self.angle)], [np.sin(self.angle), np.cos(self.angle)]])
+        return np.column_stack([turn, (self.x, self.y) - turn @ ((width - 1) / 2, (height - 1) / 2)])
+
+
+@dataclass(frozen=True)
+class Run:
+    """A line reduced to its middle, its direction and its length."""
+
+    line: Line
+    middle: Spot
+    length: float
+
+    @property
+    def amount(self) -> float:
+        return self.length / self.middle.size
+
+
+def runs_of(lines: Sequence[Line]) -> list[Run]:
+    """The lines that lie about level, in the given order. Those near the page's usual size are given that size."""
+    found = []
+    for line in lines:
+        if (size := thickness(line.outline)) >= 2:
+            corners = cv2.boxPoints(cv2.minAreaRect(np.asarray(line.outline, np.float32)))
+            dx, dy = max(corners[1] - corners[0], corners[2] - corners[1], key=np.linalg.norm)
+            if abs(dy) < abs(dx):
+                found.append((line, *corners.mean(axis=0), np.arctan(dy / dx), size, np.hypot(dx, dy)))
+    if not found:
+        return []
+    sizes, lengths = np.array([entry[-2:] for entry in found]).T
+    usual = np.quantile(sizes, 0.5, weights=lengths, method="inverted_cdf")
+    return [
+        Run(line, Spot(*map(float, (x, y, angle, usual if 0.7 < size / usual < 1.45 else size))), float(length))
+        for line, x, y, angle, size, length in found
+    ]
+
+
+def weight_of(runs: Sequence[Run]) -> float:
+    """The page's vote. Page numbers, shelf marks and scraps that are shorter than a word count for nothing."""
+    amount = sum(run.amount for run in runs if run.amount > 3)
+    return min(1.0, amount / FULL_PAGE) if amount >= LEAST_WRITING else 0.0
+
+
+def choose_spots(runs: Sequence[Run], height: int, width: int, count: int) -> list[Spot]:
+    """Up to `count` places on the lines. Full patches that overlap no earlier one come first."""
+    span, spots, short = width / LINE_PIXELS, [], []
+    for run in runs:
+        slack, middle = max(0.0, run.amount - span) / 2, run.middle
+        for offset in np.linspace(-slack, slack, 1 + int(4 * slack / span)) * middle.size if slack > span / 4 else [0]:
+            x, y = middle.x + offset * np.cos(middle.angle), middle.y + offset * np.sin(middle.angle)
+            spots.append(Spot(x, y, middle.angle, middle.size))
+            short.append(run.amount < 0.8 * span)
+    order = np.random.default_rng(0).permutation(len(spots))
+    order = [k for k in order if not short[k]] + [k for k in order if short[k]][: max(0, 4 - short.count(False))]
+    places = np.array([(spot.x, spot.y) for spot in spots])
+    free, apart, rest = np.ones(len(spots), bool), [], []
+    for k in order:
+        if len(apart) == count:
+            break
+        if free[k]:
+            apart.append(spots[k])
+            free &= (np.abs(places - places[k]) * LINE_PIXELS >= np.multiply((width, height), spots[k].size)).any(
+                axis=1
+            )
+        else:
+            rest.append(spots[k])
+    return (apart + rest)[:count]
+
+
+def cut(scan: Scan, spot: Spot, height: int, width: int, scale: float = 1.0, colour: bool = False) -> np.ndarray:
+    """The levelled patch around a spot, as (channels, height, width)."""
+    pixels, shrink = scan.level(LINE_PIXELS * scale / spot.size, colour)
+    matrix = spot.matrix(height, width, scale) * shrink
+    # OpenCV warps no image with a side above 32767, so it is given the neighbourhood only.
+    reach = np.abs(matrix[:, :2]) @ (width / 2, height / 2) + 2
+    centre = np.clip((spot.x * shrink, spot.y * shrink), 0, np.array(pixels.shape[1::-1]) - 1)
+    (left, top), (right, bottom) = np.maximum(centre - reach, 0).astype(int), (centre + reach).astype(int) + 1
+    matrix[:, 2] -= left, top
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    near = pixels[top:bottom, left:right]
+    patch = cv2.warpAffine(near, matrix, (width, height), flags=flags, borderMode=cv2.BORDER_REFLECT_101)
+    return patch.reshape(height, width, -1).transpose(2, 0, 1)

@@ -1,0 +1,58 @@
+"""The tasks of a model, and where each lies in a row of scores."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+
+Aggregation = Literal["confident", "all", "best"]
+Scores = dict[str, np.ndarray]
+
+WRITING = "writing"
+"""A task that is not reported: whether patches show `known` writing, `foreign` writing or `none`."""
+KNOWN = "known"
+DATE_STEP = 10
+
+
+class Tasks:
+    def __init__(self, classes: Mapping[str, Sequence[str]]) -> None:
+        self.classes = {task: list(labels) for task, labels in classes.items()}
+        ends = np.cumsum([len(labels) for labels in classes.values()]).tolist()
+        self.slices = {task: slice(end - len(classes[task]), end) for task, end in zip(classes, ends, strict=True)}
+        self.size = ends[-1]
+        self.years = np.array(self.classes.get("date", []), float) + DATE_STEP / 2
+        """The middle of each date bin."""
+
+    def target(self, labels: Mapping[str, Sequence[str]], date: tuple[int, int] | None) -> np.ndarray:
+        """A distribution for each task that is known, and zeros for the others."""
+        row = np.zeros(self.size, np.float32)
+        for task, span in self.slices.items():
+            if task != "date":
+                row[span] = np.isin(self.classes[task], labels.get(task, ()))
+            elif date:
+                # Styles change slowly, and the older they are the more slowly.
+                blur = float(np.interp(sum(date) / 2, [1000, 1500], [25, 10]))
+                row[span] = np.exp(-0.5 * ((self.years - self.years.clip(*date)) / blur) ** 2)
+            row[span] /= max(row[span].sum(), 1e-9)
+        return row
+
+    def aggregate(self, logits: np.ndarray, scales: int, how: Aggregation) -> np.ndarray:
+        """A page's probabilities from its patches' logits. Patch k was cut at scale k modulo `scales`."""
+        row = np.zeros(self.size, np.float32)
+        groups = [logits[k::scales] for k in range(min(scales, len(logits)))]
+        for span in self.slices.values():
+            for group in groups:
+                chances = softmax(group[:, span])
+                row[span] += chances[deciding(chances, how)].mean(axis=0) / len(groups)
+        return row
+
+
+def deciding(chances: np.ndarray, how: Aggregation) -> np.ndarray:
+    """The patches that count, the most confident first."""
+    count = {"all": len(chances), "best": 1, "confident": max(2, round(len(chances) / 10))}[how]
+    return np.argsort(-chances.max(axis=1), kind="stable")[:count]
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return powers / powers.sum(axis=-1, keepdims=True)

@@ -1,0 +1,203 @@
+"""The steps of a training run. Each keeps its result in the work folder, so that a run can be resumed."""
+
+import hashlib
+import json
+import logging
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import lightning
+import numpy as np
+import torch
+
+from histclf_plugins.patches.fusion import spelling
+from histclf_plugins.patches.network import build
+from histclf_plugins.patches.tasks import Scores, Tasks
+from histclf_plugins.patches.train.folds import assign_folds
+from histclf_plugins.patches.train.joining import Table, join
+from histclf_plugins.patches.train.lessons import Lessons, classes_of
+from histclf_plugins.patches.train.patches import Tiles
+from histclf_plugins.patches.train.school import School, fits_in_a_fold
+from histclf_plugins.patches.train.settings import Networks, Settings, Survey
+from histclf_plugins.patches.train.survey import is_real, survey
+from ocrd_histclf.api import TrainingRun
+from ocrd_histclf.domain import Evidence
+from ocrd_histclf.evaluation.classify import score_by
+from ocrd_histclf.formats.documents import is_image, open_document
+from ocrd_histclf.formats.labels import Labelled, read_collection
+from ocrd_histclf.judging.fitting import calibrate, outline, true_stratum
+from ocrd_histclf.judging.verdicts import IMPRINT, judge
+from ocrd_histclf.runtime.files import write_atomically
+from ocrd_histclf.runtime.gpu import stored_weights, torch_device
+from ocrd_histclf.runtime.model import Model
+from ocrd_histclf.training.export import export, save_weights
+
+log = logging.getLogger(__name__)
+
+
+def train(run: TrainingRun) -> None:
+    lightning.seed_everything(run.seed, verbose=False)
+    torch_device(run.device)
+    settings = run.settings(Settings)
+    course = Course(run, settings, Model.open(run.start, "patches") if run.start else None)
+    course.finish()
+    if not settings.work:
+        shutil.rmtree(run.output / "work")
+
+
+def _digest(settings: Settings, kind: type, *more: Any) -> str:
+    values = [getattr(settings, item.name) for item in fields(kind)]
+    return hashlib.sha256(repr((values, more)).encode()).hexdigest()[:12]
+
+
+@dataclass
+class Course:
+    run: TrainingRun
+    settings: Settings
+    start: Model | None
+
+    def __post_init__(self) -> None:
+        run, settings = self.run, self.settings
+        if self.start:
+            height, width = self.start.config["views"]["patches"]["size"]
+            settings = self.settings = replace(settings, height=height, width=width, colour=self.start.config["colour"])
+        own = read_collection(run.data, settings.tasks)
+        dev = read_collection(run.dev, settings.tasks) if run.dev else []
+        self.collection = [*own, *dev, *self._unlabelled()]
+        self.folds = [-1] * len(self.collection)
+        if dev:
+            self.folds[len(own) : len(own) + len(dev)] = [0] * len(dev)
+        else:
+            self.folds[: len(own)] = assign_folds(own, settings.folds, settings.split_by, run.seed)
+        self.crossed = settings.folds > 1 and not dev
+        self.config = {
+            "classes": classes_of(own),
+            "views": self.start.config["views"] if self.start else settings.views(),
+            "colour": settings.colour,
+        }
+        self.tasks = Tasks(self.config["classes"])
+        self.outline = outline([item for item in own if is_real(item)], settings.eras)
+        for task, labels in self.tasks.classes.items():
+            log.info("%s: %s", task, f"{labels[0]} to {labels[-1]}" if task == "date" else ", ".join(labels))
+        work, documents = settings.work or run.output / "work", [item.document for item in self.collection]
+        self.survey = survey(self.collection, settings, run, work / _digest(settings, Survey, documents))
+        labels = [(item.labels, item.date) for item in self.collection]
+        name = _digest(settings, Networks, labels, self.folds, run.start, run.seed, run.steps, run.minutes)
+        self.kept = Model(self.survey.folder / name, "classify", "patches", self.config)
+
+    def _unlabelled(self) -> list[Labelled]:
+        folder = self.settings.unlabelled
+        paths = sorted(path for path in folder.iterdir() if path.is_dir() or is_image(path)) if folder else []
+        return [Labelled(open_document(path)) for path in paths]
+
+    @cached_property
+    def school(self) -> School:
+        count = self.settings.folds + (not self.settings.scores_only) if self.crossed else 1
+        count *= fits_in_a_fold(self.settings, self.config["views"])
+        minutes = self.run.minutes and self.run.minutes / count
+        tiles = Tiles(self.survey.tiles, torch_device(self.run.device))
+        run = replace(self.run, output=self.kept.path, minutes=minutes, parameters={})
+        return School(self.config, self.settings, run, tiles, self.start)
+
+    def _teach(self, fold: int | None) -> Scores:
+        """Train without a fold, and give its pages' opinions. The networks that will ship are kept."""
+        chosen = {k for k, other in enumerate(self.folds) if other != fold}
+        sheets = self.survey.sheets
+        lessons = Lessons.of(self.collection, sheets, chosen, self.tasks, self.outline, self.school.tiles.device)
+        log.info("training on %d documents%s", len(chosen), "" if fold is None else f", without fold {fold + 1}")
+        networks = self.school.teach(lessons, f"fold{fold}")
+        if fold is None or not self.crossed:
+            for view, network in networks.items():
+                save_weights(network, self.kept, view)
+        held = [sheet for sheet in sheets if sheet.document not in chosen]
+        return self.school.opinions(networks, held) if held else {}
+
+    def _opinions(self, fold: int | None) -> Scores:
+        name = f"opinions-{fold}"
+        if not (self.kept.path / f"{name}.safetensors").exists():
+            self.kept.save_arrays(name, {key: rows.astype(np.float16) for key, rows in self._teach(fold).items()})
+            for checkpoint in self.kept.path.glob("*.checkpoint"):
+                checkpoint.unlink()
+        return self.kept.arrays(name)
+
+    def table(self) -> tuple[Table, list[int]]:
+        """The real documents' pages with all that is said of them, and their places in the survey."""
+        settings, sheets = self.settings, self.survey.sheets
+        folds = np.array([self.folds[sheet.document] for sheet in sheets])
+        views = {view: np.zeros((len(sheets), self.tasks.size), np.float32) for view in self.config["views"]}
+        for fold in range(settings.folds if self.crossed else 1):
+            for view, rows in self._opinions(fold).items():
+                if view.endswith(f"/{settings.aggregation}"):
+                    views[view.split("/")[0]][folds == fold] = rows
+        vectors = {"spelling": np.array([spelling(sheet.text) for sheet in sheets])} if settings.spelling else {}
+        if self.survey.reader:
+            vectors["reader"] = self.survey.features
+        real = [k for k, sheet in enumerate(sheets) if is_real(self.collection[sheet.document])]
+        documents = np.array([sheets[k].document for k in real])
+        items, weights = [self.collection[k] for k in documents], np.array([sheets[k].weight for k in real])
+        return Table(
+            documents,
+            folds[real],
+            np.array([true_stratum(item, self.outline) for item in items]),
+            np.array([self.tasks.target(item.labels, item.date) for item in items]),
+            weights / np.maximum(np.bincount(documents, weights), 1)[documents],
+            *({n: rows[real] for n, rows in kind.items() if n not in settings.without} for kind in (views, vectors)),
+        ), real
+
+    def finish(self) -> None:
+        settings, (table, real) = self.settings, self.table()
+        fusion, answers = join(table, self.tasks, self.outline, settings.fusion == "logistic")
+        pages: dict[tuple[int, str | None], list[Evidence]] = defaultdict(list)
+        for row, answer in zip(np.flatnonzero(table.folds >= 0), answers, strict=True):
+            sheet = self.survey.sheets[real[row]]
+            notes = {IMPRINT: sheet.imprint} if sheet.imprint else {}
+            pages[sheet.document, sheet.copy].append(Evidence(fusion.named(answer), sheet.weight, notes=notes))
+        held_out = [(self.collection[k], evidence) for (k, _), evidence in pages.items()]
+        calibration = calibrate(held_out, self.outline, settings.precision, settings.coverage)
+        cases = [
+            (self.collection[k], judge(evidence, calibration)) for (k, copy), evidence in pages.items() if not copy
+        ]
+        scores = score_by(cases, lambda item: true_stratum(item, calibration))
+        log.info("on %d held-out documents: %s", len(cases), json.dumps(scores["all"]))
+        if settings.scores_only:
+            write_atomically(self.run.output / "scores.json", json.dumps(scores, indent=1))
+            return
+        if self.crossed:
+            self._opinions(None)
+        config = self.config | {
+            "views": {view: self.config["views"][view] for view in table.views},
+            "aggregation": settings.aggregation,
+            "reads": bool(table.vectors),
+            "reader": self.survey.reader,
+            "calibration": asdict(calibration),
+        }
+        sources = [*(self.start.sources if self.start else ()), *self.run.sources, *_credits(self.collection)]
+        model = Model(self.run.output, "classify", "patches", config, sources, scores)
+        for view in config["views"]:
+            self._export(view)
+            for name in (f"{view}.onnx", f"{view}.safetensors"):
+                shutil.copyfile(self.kept.path / name, model.path / name)
+        model.save_arrays("fusion", fusion.arrays)
+        model.save()
+
+    def _export(self, view: str) -> None:
+        if (self.kept.path / f"{view}.onnx").exists():
+            return
+        network, shape = build(self.config, view), self.config["views"][view]
+        network.load_state_dict(stored_weights(self.kept, view))
+        tiles = Tiles(self.survey.tiles, torch.device("cpu"))
+        groups = torch.randint(len(tiles.pixels), (190,)).split([2, 3, 5, *[12] * 15])
+        examples = [[tiles.plain(rows, shape["size"], torch.ones(len(rows))).byte().numpy()] for rows in groups]
+        # The statistics of a patch, the pooling and the heads stay in floating point.
+        layers = ["Conv", "MatMul"] if shape["backbone"].startswith("vit") else ["Conv", "Add", "Relu", "MaxPool"]
+        export(network, self.kept, examples, {"patches": {0: "batch"}}, view, op_types_to_quantize=layers)
+
+
+def _credits(collection: Sequence[Labelled]) -> list[Mapping[str, str]]:
+    """Sources and licences, where the label table has such columns."""
+    pairs = Counter((item.row.get("repo") or item.row.get("source"), item.row.get("licence")) for item in collection)
+    return [{"name": name, "licence": licence or "not stated"} for name, licence in sorted(pairs, key=str) if name]

@@ -1,0 +1,98 @@
+"""What each tile is to teach, and how often it is drawn."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from histclf_plugins.patches.tasks import DATE_STEP, KNOWN, WRITING, Tasks
+from histclf_plugins.patches.train.survey import Sheet, is_real
+from ocrd_histclf.api import InputError
+from ocrd_histclf.formats.labels import Labelled
+from ocrd_histclf.judging.calibration import Calibration
+from ocrd_histclf.judging.fitting import true_stratum
+
+SYNTHETIC_SHARE = 0.3
+PSEUDO_SHARE = 0.1
+
+
+def classes_of(collection: Sequence[Labelled]) -> dict[str, list[str]]:
+    """The tasks that leave something to decide, with their classes."""
+    classes: dict[str, set[str]] = {}
+    for item in collection:
+        for task, labels in item.labels.items():
+            classes.setdefault(task, {KNOWN} if task == WRITING else set()).update(labels)
+    found = {task: sorted(labels) for task, labels in classes.items() if len(labels) > 1}
+    if years := [year for item in collection for year in item.date or ()]:
+        bins = range((min(years) - 30) // DATE_STEP * DATE_STEP, max(years) + 30, DATE_STEP)
+        found["date"] = list(map(str, bins))
+    if not found.keys() - {WRITING}:
+        raise InputError("there is nothing to learn: no column has two different labels, and none has dates")
+    return found
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """One row for each tile."""
+
+    targets: Tensor
+    intervals: Tensor
+    weights: Tensor
+    open: Tensor
+    """For each task, whether it applies to the tile but has no label."""
+
+    @classmethod
+    def of(
+        cls,
+        collection: Sequence[Labelled],
+        sheets: Sequence[Sheet],
+        chosen: Collection[int],
+        tasks: Tasks,
+        calibration: Calibration,
+        device: torch.device,
+    ) -> "Lessons":
+        """Tiles of the `chosen` documents. Every document counts alike, but one of a rare class counts more."""
+        owner = np.repeat([sheet.document for sheet in sheets], [sheet.count for sheet in sheets])
+        present = set(owner.tolist()) & set(chosen)
+        common = Counter(label for k in present for label in _main_labels(collection[k]))
+        weights, unknown = np.zeros(len(collection)), np.zeros((len(collection), len(tasks.slices)), bool)
+        for k in present:
+            item = collection[k]
+            rarest = min((common[label] for label in _main_labels(item)), default=len(present))
+            share = SYNTHETIC_SHARE if not is_real(item) else 1.0
+            weights[k] = share * max(rarest, 4) ** -0.5 / np.count_nonzero(owner == k)
+            applying = calibration.applies.get(true_stratum(item, calibration), tasks.slices)
+            unknown[k] = [
+                is_real(item) and task in applying and task not in (*item.labels, "date") for task in tasks.slices
+            ]
+        labels = ({WRITING: (KNOWN,), **item.labels} if item.labels or item.date else {} for item in collection)
+        targets = np.array([tasks.target(known, item.date) for known, item in zip(labels, collection, strict=True)])
+        intervals = np.array([item.date or (0, 0) for item in collection], np.float32)
+        rows = torch.tensor(owner, device=device)
+        columns = targets, intervals, weights.astype(np.float32), unknown
+        return cls(*(torch.tensor(column, device=device)[rows] for column in columns))
+
+    @property
+    def labelled(self) -> Tensor:
+        """The weights of the tiles that have something to teach."""
+        return self.weights * self.targets.any(dim=1)
+
+    def with_pseudo_labels(self, tasks: Tasks, rows: Tensor, logits: Tensor) -> "Lessons":
+        """Give the network's answer to the most confident tenth of the unlabelled tiles of each class."""
+        targets = self.targets.clone()
+        for k, span in enumerate(tasks.slices.values()):
+            confidence, answer = logits[:, span].softmax(dim=1).max(dim=1)
+            for label in range(span.stop - span.start):
+                among = (self.open[rows, k] & (answer == label)).nonzero()[:, 0]
+                surest = among[confidence[among].topk(round(PSEUDO_SHARE * len(among))).indices]
+                targets[rows[surest], span.start + label] = 1
+        return Lessons(targets, self.intervals, self.weights, self.open)
+
+
+def _main_labels(item: Labelled) -> list[tuple[str, str, bool]]:
+    """Places are left out where there is a script or a font: they are too often unknown to say what is rare."""
+    tasks = [task for task in ("script", "font") if task in item.labels] or item.labels
+    return [(task, item.labels[task][0], is_real(item)) for task in tasks]

@@ -1,0 +1,84 @@
+"""What a user can set when training the classifier."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from histclf_plugins.patches.network import LINE_BACKBONE
+from histclf_plugins.patches.tasks import Aggregation
+
+
+def _listed(value: Any) -> Any:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+Listed = BeforeValidator(_listed)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Which pages are looked at, and what is kept of them."""
+
+    tasks: Annotated[tuple[str, ...], Listed] = ()
+    pages: PositiveInt = 8
+    """At most so many of each document."""
+    copies: NonNegativeInt = 1
+    """Pages of each document that are also seen as bitonal, microfilm or half-size copies."""
+    lines: Literal["detect", "truth"] = "detect"
+    unlabelled: Path | None = None
+    height: Annotated[int, Field(ge=48, multiple_of=16)] = 96
+    width: Annotated[int, Field(ge=48, multiple_of=16)] = 192
+    colour: bool = False
+    spelling: bool = True
+    reader_features: bool = False
+
+
+@dataclass(frozen=True)
+class Networks(Survey):
+    """How the networks are built and taught."""
+
+    backbone: str = "resnet18.a1_in1k"
+    pretrained: bool | Path = True
+    """Start from ImageNet: downloaded by timm, or from a folder with `<backbone>.safetensors`."""
+    heads: NonNegativeInt = 1
+    ensemble: PositiveInt = 1
+    line_classifier: bool = False
+    multilabel: Literal["least", "mean"] = "least"
+    pseudo_labels: bool = False
+    masked_pretraining: bool = False
+    teacher: str | None = None
+    patches: PositiveInt = 24
+    scales: Annotated[tuple[PositiveFloat, ...], Listed, Field(min_length=1)] = (0.87, 1.0, 1.15)
+    batch: Annotated[int, Field(ge=2)] = 32
+    rate: PositiveFloat = 1e-3
+    optimizer: str = "adamw"
+    folds: NonNegativeInt = 0
+    """From 2 on: cross-validate, then train on everything. Otherwise a fifth of the documents is held out."""
+    split_by: str = "document"
+    eras: dict[str, int] = field(default_factory=dict)
+
+    def views(self) -> dict[str, dict[str, Any]]:
+        common = {"heads": self.heads, "count": self.patches, "scales": list(self.scales)}
+        views = {"patches": common | {"backbone": self.backbone, "size": [self.height, self.width]}}
+        views["patches"]["members"] = self.ensemble
+        if self.line_classifier:
+            views["lines"] = common | {"backbone": LINE_BACKBONE, "size": [40, 192], "members": 1}
+        return views
+
+
+@dataclass(frozen=True)
+class Settings(Networks):
+    """With these, how the opinions are joined."""
+
+    aggregation: Aggregation = "all"
+    fusion: Literal["interpolation", "logistic"] = "interpolation"
+    without: Annotated[tuple[Literal["patches", "lines", "spelling", "reader"], ...], Listed] = ()
+    """Opinions to leave out of the cross-validated figures, for comparison."""
+    precision: Annotated[float, Field(gt=0, lt=1)] = 0.95
+    coverage: Annotated[float, Field(gt=0, lt=1)] = 0.9
+    work: Path | None = None
+    """A folder that keeps the patches and the networks, so that later runs with other settings reuse them."""
+    scores_only: bool = False
+    """Cross-validate and write `scores.json`, but make no model."""
