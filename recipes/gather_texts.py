@@ -90,9 +90,9 @@ def figures(words: list[str], lines: int) -> list[str]:
         roman += CHANCE.choice(("", "I", "II", "III", "IV", "V", "VII", "IX"))
         return CHANCE.choice((
             f"{number}", f"{number}.", f"{number},", f"{year}", f"{year}.", f"({year})", f"{number}-{other}",
-            f"{number}/{other}", f"{number},{other}", f"§ {other}.", f"[{other}]", f"{other}%", f"{other})", f"{capital}.",
-            f"{capital}{number}", f"{roman}.", roman.lower(), word, word.title(), f'"{word}"', f"„{word}“", f"«{word}»",
-            f"{word}{CHANCE.choice('!?;:*')}", CHANCE.choice("&—=+†¶£$"),
+            f"{number}/{other}", f"{number},{other}", f"§ {other}.", f"[{other}]", f"{other}%", f"{other})",
+            f"{capital}.", f"{capital}{number}", f"{roman}.", roman.lower(), word, word.title(), f'"{word}"',
+            f"„{word}“", f"«{word}»", f"{word}{CHANCE.choice('!?;:*')}", CHANCE.choice("&—=+†¶£$"),
         ))  # fmt: skip
 
     return [" ".join(item() for _ in range(8)) for _ in range(lines)]

@@ -13,13 +13,19 @@ lines() {
         --count $((count * $1 / 100 + 1)) --seed $((seed += 1)) --jobs "$jobs"
 }
 seed=0
-lines 17 english print 0.5 antiqua italic textura textura
-lines 16 german print 0.9 fraktur fraktur schwabacher schwabacher schwabacher textura gotico-antiqua
-lines 8 italian print 0.5 antiqua italic
-lines 11 latin print 0.7 antiqua italic textura rotunda gotico-antiqua gotico-antiqua
+lines 14 english print 0.5 antiqua italic textura textura
+lines 13 german print 0.9 fraktur fraktur schwabacher schwabacher schwabacher textura gotico-antiqua
+lines 6 italian print 0.5 antiqua italic
+lines 9 latin print 0.7 antiqua italic textura rotunda gotico-antiqua gotico-antiqua
 lines 14 typescript type 0 typewriter
-lines 8 capitals print 0 antiqua italic typewriter fraktur
-lines 8 figures print 0 antiqua italic typewriter fraktur schwabacher
+lines 7 capitals print 0 antiqua italic typewriter fraktur
+lines 7 figures print 0 antiqua italic typewriter fraktur schwabacher
 lines 6 rare print 0.15 antiqua italic typewriter fraktur
 lines 5 greek print 0 greek
-lines 7 typescript hand 0 modern-cursive
+lines 6 typescript hand 0 modern-cursive
+lines 1 german hand 0 kurrent
+lines 2 hebrew print 0 hebrew
+lines 2 foreign-arabic print 0 foreign-arabic
+for script in chinese cyrillic devanagari bengali thai georgian ethiopic; do
+    lines 1 foreign-$script print 0 foreign-$script
+done
