@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 HEIGHT = 44
-MOST_LINES = {"fraktur": 2500, "": 350}
+MOST_LINES = {"fraktur": 2000, "": 175}
 
 
 def rows(path: Path) -> list[dict[str, str]]:

@@ -33,6 +33,16 @@ class Lattice:
     symbols: np.ndarray
     probabilities: np.ndarray
 
+    @classmethod
+    def best_of(cls, alphabet: tuple[str, ...], frames: np.ndarray, count: int) -> "Lattice":
+        """From the probabilities (frames, symbols) of the whole alphabet."""
+        left, rows, best = frames.copy(), np.arange(len(frames)), []
+        for _ in range(min(count, len(alphabet))):
+            best.append(left.argmax(axis=1))
+            left[rows, best[-1]] = -1
+        symbols = np.column_stack(best)
+        return cls(alphabet, symbols.astype(np.int32), frames[rows[:, None], symbols])
+
 
 @dataclass(frozen=True, eq=False)
 class Reading:

@@ -22,6 +22,7 @@ _TABLE = str.maketrans(
     | {sign: unicodedata.normalize("NFKC", sign) for sign in _SPELLED_OUT}
     | dict.fromkeys("^⟦⟧◌\ufeff\u200b\u200c\u200d\u200e\u200f")
 )
+_DISPUTED = str.maketrans("vVjJꝛ\u0364\u0304–—=`„“”«»", "uUiIr\u0308\u0303---'" + 5 * '"')
 
 _UNKNOWN = "[\ue000-\uf8ff\U000f0000-\U0010ffff\ufffd]"
 _NOT_TRANSCRIBED = r"~~+|><|<>|⟦\s*⟧|\[+[\s?.…xX]*\]+"
@@ -51,3 +52,9 @@ def has_gap(text: str) -> bool:
 def symbols(text: str) -> str:
     """The text as a recognizer emits it: NFD, so that each accent is learned once for all letters."""
     return unicodedata.normalize("NFD", text)
+
+
+def fold(text: str) -> str:
+    """The text for comparison, without the distinctions on which transcribers disagree."""
+    text = unicodedata.normalize("NFKD", normalise(text)).translate(_DISPUTED)
+    return re.sub(r" (?=[.,;:!?/)])", "", " ".join(text.split()))

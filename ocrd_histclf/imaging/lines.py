@@ -14,7 +14,7 @@ from ocrd_histclf.domain import Line, Points, Scan
 
 PAPER, INK = 48, 224
 """Grey levels of a line image. Ink is bright, and there is room on both sides for stains and glare."""
-HEADROOM = 1.2
+HEADROOM = 1.25
 """The height of a line image over the mean thickness of the outline."""
 STATIONS = 33
 LEAST_CONTRAST = 24

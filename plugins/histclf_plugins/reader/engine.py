@@ -1,0 +1,86 @@
+"""Reads line images with a model's networks."""
+
+import unicodedata
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from histclf_plugins.reader.architecture import Architecture
+from histclf_plugins.reader.decoding import Decoded, Decoding
+from histclf_plugins.reader.decoding.attention import decode_memory
+from histclf_plugins.reader.decoding.ctc import decode_frames
+from histclf_plugins.reader.inputs import LEAD, network_input, padded_width
+from ocrd_histclf.api import ModelError, Options
+from ocrd_histclf.domain import Reading
+from ocrd_histclf.domain.text import Lattice
+from ocrd_histclf.imaging.lines import Course
+from ocrd_histclf.imaging.readings import Spelling, reading_of
+from ocrd_histclf.runtime.model import Model
+from ocrd_histclf.runtime.network import Network
+
+ALTERNATIVES = 5
+CPU_COLUMNS, GPU_COLUMNS = 2048, 131_072
+"""The width of all lines of a batch together."""
+
+
+class LineReader:
+    def __init__(self, model: Model, options: Options, decoding: Decoding, glyphs: bool = False) -> None:
+        try:
+            self.plan, self.alphabet = Architecture(**model.config["architecture"]), tuple(model.config["alphabet"])
+        except (KeyError, TypeError) as error:
+            raise ModelError(f"{model.path} does not describe a recognizer: {error}") from error
+        self.model, self.decoding, self.glyphs = model, decoding, glyphs
+        self.budget = CPU_COLUMNS if options.device == "cpu" else GPU_COLUMNS
+        self.is_mark = np.array([bool(symbol and unicodedata.combining(symbol)) for symbol in self.alphabet])
+        self.encoder = Network(model, options, "histclf_plugins.reader.network:encoder")
+        self.decoder = None
+        if not {"ctc": self.plan.has_ctc, "decoder": self.plan.has_decoder}.get(decoding.head, True):
+            raise ModelError(f"the model {model.path} was trained without the head {decoding.head!r}")
+        if decoding.head == "decoder" or not self.plan.has_ctc:
+            self.decoder = Network(model, options, "histclf_plugins.reader.network:decoder", "decoder")
+
+    def read(self, images: Sequence[np.ndarray], courses: Sequence[Course]) -> list[Reading]:
+        readings = {}
+        for batch in self._batches(images):
+            outputs = self.encoder(np.stack([network_input(images[index]) for index in batch]))
+            for index, *own in zip(batch, *outputs, strict=True):
+                readings[index] = self._reading(images[index], courses[index], own)
+        return [readings[index] for index in range(len(images))]
+
+    def _batches(self, images: Sequence[np.ndarray]) -> Iterator[list[int]]:
+        by_width = defaultdict(list)
+        for index, image in enumerate(images):
+            by_width[padded_width(image)].append(index)
+        for width, indices in sorted(by_width.items()):
+            size = max(1, self.budget // width)
+            yield from (indices[first : first + size] for first in range(0, len(indices), size))
+
+    def _reading(self, image: np.ndarray, course: Course, outputs: list[np.ndarray]) -> Reading:
+        # Seeded by the line itself, so that neither the order of the lines nor the number of workers matters.
+        random = (
+            np.random.default_rng([self.decoding.seed, zlib.crc32(image.tobytes())]) if self.decoding.samples else None
+        )
+        if self.decoder:
+            decoded = decode_memory(outputs[-1], self.decoder, self.plan, self.decoding, random)
+        else:
+            decoded = decode_frames(outputs[2], self.decoding, random)
+        symbols = [self.alphabet[code] for code in decoded.codes.tolist()]
+        spelling = Spelling(symbols, self._spans(decoded, image.shape[1]), decoded.probabilities)
+        reading = reading_of(spelling, course, self.model.config.get("calibration", {}), self.glyphs)
+        steps = slice(LEAD // self.plan.stride, (LEAD + image.shape[1] - 1) // self.plan.stride + 1)
+        style = np.concatenate([part for layer in outputs[:2] for part in (layer[steps].mean(0), layer[steps].std(0))])
+        lattice = Lattice.best_of(self.alphabet, decoded.frames, ALTERNATIVES)
+        return replace(reading, lattice=lattice, features=style, model=self.model.identity)
+
+    def _spans(self, decoded: Decoded, width: int) -> np.ndarray:
+        """A letter reaches half way to its neighbours, but not far into a gap. A mark shares its letter's extent."""
+        letters = ~self.is_mark[decoded.codes]
+        letters[:1] = True
+        centres = (decoded.columns[letters] - LEAD).clip(0.5, max(width - 0.5, 0.5))
+        gaps = np.diff(centres, prepend=-np.inf, append=np.inf)
+        reach = np.clip(gaps / 2, 1, 0.9 * np.sort(gaps)[(len(gaps) - 2) // 2].clip(4, 0.6 * self.plan.height))
+        spans = np.column_stack([centres - reach[:-1], centres + reach[1:]])
+        return spans[letters.cumsum() - 1] / width

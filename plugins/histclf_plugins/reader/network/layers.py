@@ -1,0 +1,70 @@
+"""Building blocks that several stages use."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+Pair = int | tuple[int, int]
+HEAD_SIZE = 32
+
+
+def convolution(
+    inputs: int, outputs: int, kernel: Pair = 3, stride: Pair = 1, relu: bool = True, **options: Pair
+) -> nn.Sequential:
+    """Convolution, batch norm and ReLU, which ONNX Runtime runs as one int8 operation. Odd kernels keep the size."""
+    sides = (kernel, kernel) if isinstance(kernel, int) else kernel
+    options.setdefault("padding", (sides[0] // 2, sides[1] // 2))
+    layers = [nn.Conv2d(inputs, outputs, kernel, stride, bias=False, **options), nn.BatchNorm2d(outputs)]
+    return nn.Sequential(*layers, *([nn.ReLU(inplace=True)] if relu else []))
+
+
+class Residual(nn.Module):
+    """Adds a branch that ends in a batch norm. The branch starts out weak, so that deep stacks train at once."""
+
+    def __init__(self, *branch: nn.Module) -> None:
+        super().__init__()
+        self.branch = nn.Sequential(*branch)
+        nn.init.constant_([*self.branch.modules()][-1].weight, 0.2)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.branch(x)
+
+
+def positions(index: Tensor, size: int) -> Tensor:
+    """Sinusoids for each of `index`, so that no length is too long."""
+    rates = 2000.0 ** (-torch.arange(size // 2, device=index.device) / (size // 2))
+    angles = index[:, None].float() * rates
+    return torch.cat([angles.sin(), angles.cos()], dim=1)
+
+
+def heads(x: Tensor) -> Tensor:
+    """(batch, steps, size) as (batch, heads, steps, HEAD_SIZE)."""
+    return x.reshape(x.shape[0], x.shape[1], -1, HEAD_SIZE).transpose(1, 2)
+
+
+def attend(queries: Tensor, pairs: Tensor, allowed: Tensor | None = None) -> Tensor:
+    """Multi-head attention. `pairs` holds the keys and the values side by side."""
+    keys, values = pairs.chunk(2, dim=-1)
+    mixed = functional.scaled_dot_product_attention(heads(queries), heads(keys), heads(values), allowed)
+    return mixed.transpose(1, 2).flatten(2)
+
+
+def perceptron(size: int, dropout: float) -> nn.Sequential:
+    return nn.Sequential(
+        nn.LayerNorm(size), nn.Linear(size, 3 * size), nn.ReLU(), nn.Linear(3 * size, size), nn.Dropout(dropout)
+    )
+
+
+class Mixing(nn.Module):
+    """A transformer encoder layer on (batch, steps, size)."""
+
+    def __init__(self, size: int, dropout: float) -> None:
+        super().__init__()
+        self.norm, self.queries, self.pairs = nn.LayerNorm(size), nn.Linear(size, size), nn.Linear(size, 2 * size)
+        self.out = nn.Sequential(nn.Linear(size, size), nn.Dropout(dropout))
+        self.perceptron = perceptron(size, dropout)
+
+    def forward(self, x: Tensor, allowed: Tensor | None = None) -> Tensor:
+        normed = self.norm(x)
+        x = x + self.out(attend(self.queries(normed), self.pairs(normed), allowed))
+        return x + self.perceptron(x)

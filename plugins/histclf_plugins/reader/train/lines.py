@@ -1,0 +1,94 @@
+"""Ground truth as straightened line images with their symbols."""
+
+import logging
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from histclf_plugins.reader.alphabet import BLANK, FOREIGN
+from histclf_plugins.reader.train.settings import Settings
+from ocrd_histclf.api import InputError
+from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.formats.transcription import has_gap, normalise, symbols
+from ocrd_histclf.formats.truth import Truth
+from ocrd_histclf.imaging.lines import course_of, straighten
+
+log = logging.getLogger(__name__)
+MARGIN = 6
+"""Rows kept above and below a line, for augmentation to shift into view."""
+LEAST_COLUMNS_A_SYMBOL = 4.5
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    columns: np.ndarray
+    """The line image on its side: (width, height + 2 * MARGIN)."""
+    text: str
+    document: str
+    group: str
+    year: int | None = None
+    either_s: bool = False
+    """The transcriber wrote s for the long s too."""
+
+    @property
+    def image(self) -> np.ndarray:
+        return self.columns.T[MARGIN:-MARGIN]
+
+
+def load_lines(folders: Sequence[Path], height: int, settings: Settings, jobs: int) -> list[Sample]:
+    truths = [
+        (truth, truth.row.get("group") or folder.name) for folder in folders for truth in find_transcribed(folder)
+    ]
+    with ProcessPoolExecutor(jobs, initializer=cv2.setNumThreads, initargs=(1,)) as pool:
+        pages = list(pool.map(partial(_cut, height, settings.foreign), truths, chunksize=32))
+    samples = [sample for page, _ in pages for sample in page]
+    if skipped := sum(count for _, count in pages):
+        log.info("left out %d lines with gaps in their text, or with outlines too small for it", skipped)
+    if not samples:
+        raise InputError(f"{', '.join(map(str, folders))}: no line has both a usable outline and text")
+    with_long_s = {sample.document for sample in samples if "ſ" in sample.text}
+    return [
+        replace(sample, either_s=True)
+        if sample.year and sample.year < settings.long_s_before and sample.document not in with_long_s
+        else sample
+        for sample in samples
+    ]
+
+
+def _cut(height: int, foreign: tuple[str, ...], item: tuple[Truth, str]) -> tuple[list[Sample], int]:
+    """A page's usable lines, and the number of its other transcribed lines."""
+    truth, group = item
+    scan, page = read_transcribed(truth)
+    year = int(truth.row["not_before"]) if truth.row.get("not_before", "").isdigit() else None
+    transcribed = [(line, line.reading.text) for line in page.lines if line.reading and line.reading.text.strip()]
+    samples = []
+    for line, written in transcribed:
+        text = "".join(_marked(symbol, foreign) for symbol in symbols(normalise(written)))
+        try:
+            image = straighten(scan, course_of(line, page.orientation), height, MARGIN)
+        except InputError:
+            continue
+        if text and not has_gap(written) and image.shape[1] >= LEAST_COLUMNS_A_SYMBOL * len(text):
+            samples.append(Sample(cv2.transpose(image), text, truth.document, group, year))
+    return samples, len(transcribed) - len(samples)
+
+
+@cache
+def _marked(symbol: str, foreign: tuple[str, ...]) -> str:
+    if not unicodedata.name(symbol, "").startswith(tuple(name.upper() for name in foreign)):
+        return symbol
+    return FOREIGN if unicodedata.category(symbol)[0] != "M" else ""
+
+
+def choose_alphabet(samples: Sequence[Sample], known: Sequence[str], least_count: int) -> list[str]:
+    """The known symbols in their order, then the new ones."""
+    counts = Counter("".join(sample.text for sample in samples))
+    common = sorted(symbol for symbol, count in counts.items() if count >= least_count)
+    return list(dict.fromkeys([BLANK, *known, " ", *common]))

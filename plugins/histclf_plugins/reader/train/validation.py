@@ -1,0 +1,38 @@
+"""The error rate on held-out lines, shown while training runs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+import torch
+from rapidfuzz.distance import Levenshtein
+
+from histclf_plugins.reader.inputs import network_input
+from histclf_plugins.reader.train.lines import Sample
+from histclf_plugins.reader.train.loss import Learner
+from ocrd_histclf.formats.transcription import fold
+
+BATCH = 64
+
+
+def spread(samples: Sequence[Sample], most: int) -> list[Sample]:
+    """At most so many, evenly chosen, narrowest first."""
+    return sorted(samples[:: len(samples) // most + 1], key=lambda sample: len(sample.columns))
+
+
+def error_rates(learner: Learner, samples: Sequence[Sample]) -> dict[str, float]:
+    """The CER of the CTC head's best path for each group, in per cent."""
+    counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(2))
+    for first in range(0, len(samples), BATCH):
+        batch = samples[first : first + BATCH]
+        for sample, text in zip(batch, _read(learner, batch), strict=True):
+            counts[sample.group] += Levenshtein.distance(fold(sample.text), fold(text)), len(fold(sample.text))
+    return {f"CER {group}": 100 * errors / length for group, (errors, length) in sorted(counts.items())}
+
+
+def _read(learner: Learner, samples: Sequence[Sample]) -> list[str]:
+    images = [network_input(sample.image) for sample in samples]
+    padded = np.stack([np.pad(image, ((0, 0), (0, 0), (0, images[-1].shape[2] - image.shape[2]))) for image in images])
+    frames = learner.encoder(torch.from_numpy(padded).to(learner.encoder.head.weight.device))[2]
+    return ["".join(learner.alphabet[code] for code, _ in groupby(path)) for path in frames.argmax(-1).tolist()]
