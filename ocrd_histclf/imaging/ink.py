@@ -18,6 +18,17 @@ def box_kernel(width: float, height: float) -> np.ndarray:
     return np.ones((round(height) | 1, round(width) | 1), np.uint8)
 
 
+def is_bitonal(scan: Scan) -> bool:
+    """Whether the scan is black and white already."""
+    return not any(cv2.countNonZero(cv2.inRange(rows, 1, 254)) for rows in (scan.grey[::32], scan.grey))
+
+
+def is_blank(scan: Scan) -> bool:
+    """Whether the scan is one tone, but for its grain."""
+    darkest, lightest, *_ = cv2.minMaxLoc(scan.level(0.25 if min(scan.width, scan.height) > 64 else 1)[0])
+    return lightest - darkest < FAINTEST
+
+
 def paper(grey: np.ndarray, window: float) -> np.ndarray:
     """The page without the dark marks that are narrower than `window` pixels."""
     height, width = grey.shape

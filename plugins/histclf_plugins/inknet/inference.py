@@ -10,6 +10,7 @@ import numpy as np
 from histclf_plugins.inknet.inputs import MULTIPLE, ink_depth, network_inputs
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Scan
+from ocrd_histclf.imaging.ink import is_bitonal
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 
@@ -51,4 +52,4 @@ class InkNet:
         self.network = Network(model, options, "histclf_plugins.inknet.network:build")
 
     def binarize(self, scan: Scan) -> np.ndarray:
-        return find_ink(self.network, scan, self.threshold)
+        return scan.grey == 0 if is_bitonal(scan) else find_ink(self.network, scan, self.threshold)

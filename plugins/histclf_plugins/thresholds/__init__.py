@@ -1,0 +1,22 @@
+"""Classical binarization: global and local thresholds, with clean-up before and after."""
+
+from ocrd_histclf.api import Method, hookimpl
+
+SUMMARIES = {
+    "otsu": "one threshold, by clustering",
+    "kapur": "one threshold, by entropy",
+    "triangle": "one threshold, by histogram shape: the foot of the paper's peak",
+    "valley": "one threshold, by histogram shape: the dip between two peaks",
+    "sauvola": "a local threshold from mean and deviation",
+    "isauvola": "Sauvola's, keeping only marks of high contrast",
+    "wolf": "Sauvola's, relative to the page's contrast",
+    "niblack": "a local threshold just under the mean",
+    "nick": "Niblack's, lowered for light pages",
+    "su": "a local threshold from the pixels at the edges of strokes",
+    "gatos": "a threshold under an estimate of the paper",
+}
+
+
+@hookimpl
+def histclf_binarize() -> list[Method]:
+    return [Method(name, summary, f"{__name__}.methods:{name}") for name, summary in SUMMARIES.items()]
