@@ -1,0 +1,62 @@
+"""Precision and recall of stamp boxes, and alarms on clean pages."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+
+import cv2
+
+from ocrd_histclf.domain import Stamp
+from ocrd_histclf.domain.geometry import bounds, rectangle
+
+LEAST_OVERLAP = 0.4
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Stamps are counted on the pages that have some; clean pages count only towards `alarms`."""
+
+    stamps: int = 0
+    found: int = 0
+    matched: int = 0
+    clean_pages: int = 0
+    alarms: int = 0
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+
+    def figures(self) -> dict[str, float | None]:
+        return {
+            "stamps": self.stamps,
+            "precision": round(100 * self.matched / self.found, 1) if self.found else None,
+            "recall": round(100 * self.matched / self.stamps, 1) if self.stamps else None,
+            "clean_pages": self.clean_pages,
+            "clean_pages_with_alarm": self.alarms,
+        }
+
+
+def box_overlap(first: Stamp, second: Stamp) -> float:
+    """Intersection over union of two stamps' upright boxes."""
+    boxes = [rectangle(*bounds(stamp.outline)) for stamp in (first, second)]
+    shared = cv2.intersectConvexConvex(*boxes)[0]
+    return shared / max(sum(map(cv2.contourArea, boxes)) - shared, 1e-6)
+
+
+def tally(true: Sequence[Stamp], found: Sequence[Stamp]) -> Tally:
+    """One page's counts. The pairs that overlap most are matched first."""
+    if not true:
+        return Tally(clean_pages=1, alarms=int(bool(found)))
+    pairs = sorted(((box_overlap(a, b), i, j) for i, a in enumerate(true) for j, b in enumerate(found)), reverse=True)
+    matches: dict[int, int] = {}
+    for overlap, i, j in pairs:
+        if overlap >= LEAST_OVERLAP and i not in matches and j not in matches.values():
+            matches[i] = j
+    return Tally(len(true), len(found), len(matches))
+
+
+def summary(pages: Sequence[tuple[str, Tally]]) -> dict[str, object]:
+    """The figures of all named pages together, and the pages on which something went wrong."""
+    return {
+        **sum((counts for _, counts in pages), Tally()).figures(),
+        "missed_on": [name for name, counts in pages if counts.matched < counts.stamps],
+        "false_on": [name for name, counts in pages if counts.matched < counts.found or counts.alarms],
+    }

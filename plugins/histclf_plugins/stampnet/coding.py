@@ -1,0 +1,32 @@
+"""What the network's input and its maps mean, for training and inference alike.
+
+Each cell of the maps holds a logit for "a stamp's centre is here", the offset to that centre with the logarithms
+of the outline's distance from it along `RAYS` directions, and logits for `OUTLINE_SHAPES`.
+"""
+
+import cv2
+import numpy as np
+
+from ocrd_histclf.domain import Scan
+
+SIDE = 640
+"""A page is scaled to the area of a square with this side."""
+STRIDE = 8
+RAYS = 32
+UNIT = 32.0
+"""Offsets and rays are in units of this many pixels."""
+OUTLINE_SHAPES = ("ellipse", "rectangle", "triangle", "other")
+ANGLES = np.arange(RAYS) * 2 * np.pi / RAYS
+DIRECTIONS = np.stack([np.cos(ANGLES), np.sin(ANGLES)], axis=1).astype(np.float32)
+
+
+def working_scale(width: int, height: int, side: int = SIDE) -> float:
+    """A strip is limited by its length instead of its area."""
+    return min(side / (width * height) ** 0.5, 4 * side / max(width, height))
+
+
+def network_input(scan: Scan, scale: float) -> np.ndarray:
+    pixels = scan.scaled(scale, colour=scan.coloured)
+    below, right = (-side % 32 for side in pixels.shape[:2])
+    padded = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_REPLICATE)
+    return np.ascontiguousarray(Scan(padded).rgb.transpose(2, 0, 1)[None])

@@ -1,0 +1,1 @@
+"""Training of the stamp detector. Needs torch."""

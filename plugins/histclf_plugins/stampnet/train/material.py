@@ -1,0 +1,145 @@
+"""What training pages are composed from: real pages, and marks to print on them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from histclf_plugins.stampnet import coding
+from histclf_plugins.stampnet.train.drawing import draw_decoy, draw_stamp
+from ocrd_histclf.domain import Points, Scan
+from ocrd_histclf.domain.geometry import bounds, rectangle
+from ocrd_histclf.formats.stamps import MarkedPage
+from ocrd_histclf.imaging.stamps import MARGIN, lift, shape_of
+
+PAGE_SIDE = 768
+MARK_SIDE = 128
+CORNERS = 32
+UNKNOWN = -1
+"""The shape of a stamp that was marked with a plain box."""
+SHARES = {"real": 0.25, "invented": 0.35, "drawn decoy": 0.15, "real decoy": 0.25}
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    source: str
+    """A key of `SHARES`."""
+    ink: np.ndarray
+    outline: Points
+    """`CORNERS` points, from -1 to 1 across `ink`."""
+    shape: int = UNKNOWN
+    weight: float = 1.0
+    needs_colour: bool = False
+    """In black, it could not be told from the page's own print."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    pixels: np.ndarray
+    """The page, squeezed into a square of `PAGE_SIDE`."""
+    size: tuple[float, float]
+    """Its width and height at the network's scale, which `outlines` are in."""
+    outlines: list[Points]
+    shapes: list[int]
+    checked: bool
+    """All of its stamps are marked."""
+    document: str
+    marks: list[Mark]
+
+
+def _convex(outline: Points) -> Points:
+    """The hull, anticlockwise in a frame whose y points up, as exactly `CORNERS` points."""
+    hull = cv2.convexHull(outline.astype(np.float32))[:, 0]
+    return hull[np.arange(CORNERS) * len(hull) // CORNERS]
+
+
+def _shape(outline: Points) -> int:
+    left, top, right, bottom = bounds(outline)
+    if cv2.contourArea(outline.astype(np.float32)) > 0.97 * (right - left) * (bottom - top):
+        return UNKNOWN
+    return coding.OUTLINE_SHAPES.index(shape_of(outline).replace("circle", "ellipse"))
+
+
+def _mark(source: str, ink: np.ndarray, outline: Points | None = None, shape: int = UNKNOWN) -> Mark:
+    points = rectangle(0, 0, MARK_SIDE, MARK_SIDE) if outline is None else outline
+    return Mark(source, np.uint8(255 * ink), _convex(points) * 2 / MARK_SIDE - 1, shape)
+
+
+def _faded_edge(mask: np.ndarray) -> np.ndarray:
+    return cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 1.5)
+
+
+def _real_stamp(scan: Scan, outline: Points) -> list[Mark]:
+    """The stamp, unless it lies so deep in other ink that it cannot be lifted."""
+    imprint = lift(scan, outline, MARK_SIDE)
+    inside = imprint.mask(1.1)
+    if imprint.ink[~inside].mean() > 0.3 * imprint.ink[imprint.mask()].mean():
+        return []
+    mark = _mark("real", imprint.ink * _faded_edge(inside), imprint.outline, _shape(outline))
+    return [replace(mark, needs_colour=mark.shape == UNKNOWN)]
+
+
+def _real_decoy(scan: Scan, stamps: Sequence[Points], random: np.random.Generator) -> Mark:
+    """The densest piece of the page away from its stamps, often an initial or a woodcut.
+
+    Printed like the stamps, it keeps the network from learning how pasted things look.
+    """
+    small = cv2.resize(scan.grey, (64, 64), interpolation=cv2.INTER_AREA).astype(np.float32)
+    solid = cv2.dilate(cv2.blur(small, (2, 2)), np.ones((3, 3), np.uint8))
+    density = cv2.blur(small, (15, 15)) - solid + random.normal(0, 3, small.shape)
+    allowed = np.pad(np.ones((48, 48), np.uint8), 8)
+    for outline in stamps:
+        corners = np.reshape(bounds(outline), (2, 2)) * 64 / (scan.width, scan.height) + [[-7], [7]]
+        cv2.rectangle(allowed, *corners.astype(int), 0, -1)
+    centre = (np.array(cv2.minMaxLoc(density, allowed)[3]) + 0.5) / 64 * (scan.width, scan.height)
+    reach = random.uniform(0.03, 0.08, 2) * (scan.width * scan.height) ** 0.5
+    imprint = lift(scan, rectangle(*(centre - reach), *(centre + reach)), MARK_SIDE)
+    return _mark("real decoy", imprint.ink * cv2.blur(_faded_edge(imprint.mask(MARGIN * 0.8)), (9, 9)))
+
+
+def _load(page: MarkedPage, seed: int) -> Sheet:
+    scan, marked = page.read()
+    stamps = [stamp.outline for stamp in marked]
+    scale = coding.working_scale(scan.width, scan.height)
+    source = scan.level(PAGE_SIDE / min(scan.width, scan.height), colour=True)[0]
+    marks = [mark for outline in stamps for mark in _real_stamp(scan, outline)]
+    return Sheet(
+        cv2.resize(source, (PAGE_SIDE, PAGE_SIDE), interpolation=cv2.INTER_LINEAR),
+        (scan.width * scale, scan.height * scale),
+        [_convex(outline) * scale for outline in stamps],
+        [_shape(outline) for outline in stamps],
+        page.checked,
+        page.document,
+        [*marks, _real_decoy(scan, stamps, np.random.default_rng(seed))],
+    )
+
+
+def load_sheets(pages: Sequence[MarkedPage], jobs: int) -> list[Sheet]:
+    with ThreadPoolExecutor(jobs) as pool:
+        return list(pool.map(_load, pages, range(len(pages))))
+
+
+def stamp_weights(sheets: Sequence[Sheet]) -> list[float]:
+    """How often to show each page's stamps, so that a long document with one stamp does not drown the others."""
+    counts = Counter(sheet.document for sheet in sheets if sheet.outlines)
+    return [counts[sheet.document] ** -0.6 if sheet.outlines else 0.0 for sheet in sheets]
+
+
+def gather_marks(sheets: Sequence[Sheet], invented: int, seed: int) -> list[Mark]:
+    """Real and drawn marks, weighted so that each source has its share."""
+    random = np.random.default_rng(seed)
+    marks = [
+        replace(mark, weight=weight) if mark.source == "real" else mark
+        for sheet, weight in zip(sheets, stamp_weights(sheets), strict=True)
+        for mark in sheet.marks
+    ]
+    for _ in range(invented):
+        ink, outline, kind = draw_stamp(random, MARK_SIDE)
+        shape = coding.OUTLINE_SHAPES.index(kind.replace("lettering", "rectangle"))
+        marks.append(replace(_mark("invented", ink, outline, shape), needs_colour=kind == "lettering"))
+    marks += [_mark("drawn decoy", draw_decoy(random, MARK_SIDE)) for _ in range(invented // 4 + 1)]
+    totals = {source: sum(mark.weight for mark in marks if mark.source == source) for source in SHARES}
+    return [replace(mark, weight=mark.weight * SHARES[mark.source] / totals[mark.source]) for mark in marks]
