@@ -12,3 +12,15 @@ def corpus():
     if not path.is_dir():
         pytest.skip("../shared is absent")
     return path
+
+
+@pytest.fixture
+def fake_plugin():
+    """Registers the method `fake` of fakes.py for every stage."""
+    from fakes import Plugin
+
+    from ocrd_histclf.registry import registry
+
+    registry().add("fake", Plugin)
+    yield
+    registry.cache_clear()

@@ -13,6 +13,7 @@ from ocrd_histclf.registry import Choice
 PATH = click.Path(path_type=Path)
 EXISTING = click.Path(exists=True, path_type=Path)
 
+FOLDER = click.Path(file_okay=False, path_type=Path)
 
 jobs = click.option("--jobs", "-j", type=click.IntRange(1), default=cores, help="Cores to use. [default: all]")
 device = click.option("--device", default="cpu", show_default=True, help="cpu, cuda or cuda:N.")
@@ -27,6 +28,10 @@ parameters = click.option(
     callback=lambda _context, _option, pairs: dict(pairs),
     help="A setting of the method; may be repeated.",
 )
+images = click.argument("images", nargs=-1, required=True, type=PATH)
+output = click.option("--output", "-o", required=True, type=FOLDER, help="The folder for the results.")
+overlay = click.option("--overlay", is_flag=True, help="Also draw each result on its page, as overlays/<stem>.jpg.")
+deskew = click.option("--deskew/--no-deskew", default=True, help="Put turned pages upright first. [default: deskew]")
 
 
 def stage_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -32,7 +32,7 @@ class TurnedScan(Scan):
 
 
 class Upright:
-    """`scan` and `page` as a reader would hold them. Without `skew`, only quarter turns are made, which lose nothing."""
+    """`scan` and `page` as a reader would hold them. Without `skew`, only lossless quarter turns are made."""
 
     def __init__(self, scan: Scan, page: Page, skew: bool = False) -> None:
         self.scan, self.page, self._given = scan, page, page

@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 Work = Callable[[Toolbox, Sequence[Any]], Sequence[Result]]
 
 GPU_BATCH = 8
-AHEAD = 4
+AHEAD = 3
 """Pages in hand for each worker, so that none idles behind one slow page."""
 
 

@@ -1,0 +1,61 @@
+"""The options by which `run` and `serve` choose stages and methods."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ocrd_histclf.api import STAGES
+from ocrd_histclf.cli import options
+from ocrd_histclf.pipeline.plan import DEFAULT_STAGES, amended, make_plan, read_plan, stage_names
+from ocrd_histclf.registry import Choice
+
+STAGE = click.Choice(STAGES, case_sensitive=False)
+
+
+def plan_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command receives `plan`, `device` and `jobs`."""
+
+    @click.option("--config", "-c", type=options.EXISTING, help="A YAML file of stages, methods and settings.")
+    @click.option("--stages", metavar="LIST", help=f"The stages to run. [default: {','.join(DEFAULT_STAGES)}]")
+    @click.option("--skip", metavar="LIST", multiple=True, help="Stages to leave out.")
+    @click.option("--method", "methods", type=(STAGE, str), multiple=True, metavar="STAGE NAME", help="Its method.")
+    @click.option(
+        "--model", "models", type=(STAGE, options.EXISTING), multiple=True, metavar="STAGE DIR", help="Its model."
+    )
+    @click.option(
+        "--parameter",
+        "-P",
+        "parameters",
+        type=(STAGE, str, str),
+        multiple=True,
+        metavar="STAGE KEY VALUE",
+        help="A setting of its method.",
+    )
+    @options.device
+    @options.jobs
+    @wraps(command)
+    def with_plan(
+        config: Path | None,
+        stages: str | None,
+        skip: tuple[str, ...],
+        methods: tuple[tuple[str, str], ...],
+        models: tuple[tuple[str, Path], ...],
+        parameters: tuple[tuple[str, str, str], ...],
+        **rest: Any,
+    ) -> None:
+        arguments = read_plan(config) if config else {}
+        if stages is not None:
+            arguments = {stage: arguments[stage] for stage in stage_names(stages) if stage in arguments}
+            arguments["stages"] = stages
+        named = {stage for stage, *_ in (*methods, *models, *parameters)}
+        for stage in named:
+            own = {key: value for owner, key, value in parameters if owner == stage}
+            choice = arguments.get(stage, Choice())
+            arguments[stage] = amended(choice, dict(methods).get(stage), dict(models).get(stage), own)
+        arguments["skip"] = [*skip, *(stage for stage in arguments.get("skip", ()) if stage not in named)]
+        command(plan=make_plan(**arguments), **rest)
+
+    return with_plan

@@ -1,0 +1,59 @@
+"""Draws what was found on its page, and makes pictures for a browser."""
+
+from collections.abc import Iterable
+from itertools import cycle
+
+import cv2
+import numpy as np
+
+from ocrd_histclf.domain import Page, Points, Scan
+
+SIDE = 2000
+LINES = ((0, 114, 178), (0, 158, 115))
+BASELINE, TEXT, OTHER, STAMP = (213, 94, 0), (120, 70, 190), (230, 159, 0), (220, 0, 120)
+
+
+def reduced(scan: Scan, side: int) -> tuple[np.ndarray, float]:
+    """A new RGB image of the page with no side longer than `side`, and its scale."""
+    scale = min(1.0, side / max(scan.width, scan.height))
+    colour = scan.pixels.ndim == 3
+    return Scan(scan.scaled(scale, colour)).rgb, scale
+
+
+def encode(pixels: np.ndarray, suffix: str, quality: int = 85) -> bytes:
+    """Grey or RGB pixels as the contents of a `.png` or `.jpg` file."""
+    ordered = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    done, content = cv2.imencode(suffix, ordered, [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == ".jpg" else [])
+    if not done:
+        raise ValueError(f"the image cannot be stored as {suffix}")
+    return content.tobytes()
+
+
+def draw_ink(scan: Scan, binary: np.ndarray) -> np.ndarray:
+    """The page, paled, with what was taken for ink in blue."""
+    picture = reduced(scan, SIDE)[0]
+    paper = reduced(Scan(binary), SIDE)[0] / np.float32(255)
+    return ((picture // 2 + 128) * paper + np.array(LINES[0]) * (1 - paper)).astype(np.uint8)
+
+
+def draw_page(scan: Scan, page: Page) -> np.ndarray:
+    """The page with its lines, baselines, stamps, and regions numbered in reading order."""
+    picture, scale = reduced(scan, SIDE)
+
+    def placed(outlines: Iterable[Points | None]) -> list[np.ndarray]:
+        return [np.rint(points * scale).astype(np.int32) for points in outlines if points is not None and len(points)]
+
+    tinted = picture.copy()
+    for outline, colour in zip(placed(line.outline for line in page.lines), cycle(LINES)):
+        cv2.fillPoly(tinted, [outline], colour)
+    picture = cv2.addWeighted(picture, 0.78, tinted, 0.22, 0)
+    cv2.polylines(picture, placed(word.outline for line in page.lines for word in line.words), True, LINES[0], 1)
+    cv2.polylines(picture, placed(line.baseline for line in page.lines), False, BASELINE, 2, cv2.LINE_AA)
+    marks = [(r.outline, str(n), TEXT if r.kind == "text" else OTHER) for n, r in enumerate(page.regions, 1)]
+    marks += [(stamp.outline, stamp.name or f"{stamp.confidence:.2f}", STAMP) for stamp in page.stamps]
+    for points, label, colour in marks:
+        for outline in placed([points]):
+            cv2.polylines(picture, [outline], True, colour, 3, cv2.LINE_AA)
+            corner = np.maximum(outline.min(axis=0) - (0, 6), (0, 28)).tolist()
+            cv2.putText(picture, label, corner, cv2.FONT_HERSHEY_SIMPLEX, 1, colour, 2, cv2.LINE_AA)
+    return picture
