@@ -7,6 +7,8 @@ from ocrd_histclf.domain.classification import Evidence
 from ocrd_histclf.domain.geometry import Points
 from ocrd_histclf.domain.text import Reading, Word
 
+UNKNOWN_STAMP = "unknown"
+
 
 @dataclass(frozen=True, eq=False)
 class Line:
@@ -44,6 +46,7 @@ class Stamp:
     """circle, ellipse, rectangle, triangle or other."""
     colour: str = ""
     name: str | None = None
+    """None unless it was compared with examples; `UNKNOWN_STAMP` if it is like none of them."""
 
 
 @dataclass(frozen=True, eq=False)

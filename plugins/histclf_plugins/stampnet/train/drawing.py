@@ -20,10 +20,12 @@ FONTS = (
     *("DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono", "DejaVuSerif", "DejaVuSerif-Bold", "DejaVuSerif-Italic"),
     *("STIXGeneral", "STIXGeneralBol", "STIXGeneralBolIta", "STIXGeneralItalic"),
 )
-WORDS = """Bibliotheca Bibliothek Bibliothèque Biblioteca Library Archiv Archives Archivio Archivo Regia Royal Königl.
-Nationale Universitäts Staats Stadt Museum College Public Ex Libris Imperiale Berolinensi Monacensis Wien Praha Madrid
-Roma Paris London Leiden Kraków Ministère Gericht Notaire Timbre Dépôt Légal Received Eingang Office Herbarium Societatis
-de la der of et MSS No. 1848 1907 23 JAN Conventus Seminarii БИБЛИОТЕКА Knihovna Département Collection""".split()
+WORDS = (
+    "Bibliotheca Bibliothek Bibliothèque Biblioteca Library Archiv Archives Archivio Archivo Regia Royal Königl. "
+    "Nationale Universitäts Staats Stadt Museum College Public Ex Libris Imperiale Berolinensi Monacensis Wien Praha "
+    "Madrid Roma Paris London Leiden Kraków Ministère Gericht Notaire Timbre Dépôt Légal Received Eingang Office "
+    "Herbarium Societatis de la der of et MSS No. 1848 1907 23 JAN Conventus Seminarii БИБЛИОТЕКА Knihovna Collection"
+)
 EMBLEMS = "♔♕♚♛⚜⚓⚖⚒⚔☩☨✠✚★☆✶✹❀❁❦♜♞♘☙⚘☤⚕☼❂"
 Random = np.random.Generator
 
@@ -49,7 +51,7 @@ def _phrase(random: Random, font: str, aspect: float, capitals: bool) -> np.ndar
     """Words that together are about `aspect` times as wide as high."""
     words: list[np.ndarray] = []
     while sum(word.shape[1] for word in words) < max(28 * aspect, 1):
-        text = str(random.choice(WORDS))[: int(1.4 * aspect) + 1]
+        text = str(random.choice(WORDS.split()))[: int(1.4 * aspect) + 1]
         words.append(_word(text.upper() if capitals else text, font))
     return _trimmed(np.hstack(words))
 
