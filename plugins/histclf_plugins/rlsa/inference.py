@@ -1,0 +1,105 @@
+"""Smooths the writing into one bar for each line, without crossing gutters."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from ocrd_histclf.api import Options
+from ocrd_histclf.domain import Region, Scan
+from ocrd_histclf.domain.geometry import rectangle
+from ocrd_histclf.imaging.blocks import block_features, fill_runs, find_blocks, long_runs
+from ocrd_histclf.imaging.cuts import line_spans, smoothed
+from ocrd_histclf.imaging.ink import Components, Ink, box_kernel
+from ocrd_histclf.imaging.spines import Level, Spine, page_regions
+from ocrd_histclf.imaging.writing import Writing, levelled, sort_ink
+from ocrd_histclf.runtime.model import Model
+
+STRETCH = 26
+"""The height, in letters, over which the lines that end at a white run are counted."""
+LINES_AT_NARROW_GUTTER, LINES_AT_WIDE_GUTTER = 11, 5
+
+
+@dataclass(frozen=True)
+class Settings:
+    level: Level = "line"
+    """The finest unit that is cut out."""
+
+
+def share(mask: np.ndarray, across: float, down: float) -> np.ndarray:
+    """How much of the box around each pixel is set, from 0 to 255."""
+    return cv2.blur(mask * np.uint8(255), box_kernel(across, down).shape[::-1])
+
+
+def cores(letters: np.ndarray, size: float) -> np.ndarray:
+    """Each word's band between x-height and baseline. Ascenders are too sparse to leave a trace in it."""
+    words = fill_runs(letters, size)
+    density = share(words, 5 * size, 0.25 * size)
+    around = cv2.dilate(density, box_kernel(1, 1.5 * size))
+    return long_runs(words & (density > cv2.convertScaleAbs(around, alpha=0.5)), down=0.3 * size)
+
+
+def gutters(letters: np.ndarray, bands: np.ndarray, size: float) -> np.ndarray:
+    """The tall white runs at which several lines in a row end or begin."""
+    white = long_runs(1 - letters, 0.6 * size, 13 * size)
+    ends = white & cv2.dilate(bands, box_kernel(2.5 * size, 1))
+    lines = share(ends, 1, STRETCH * size)
+    wide = long_runs(white, across=1.8 * size)
+    sure = (lines > 255 * LINES_AT_NARROW_GUTTER // STRETCH) | wide & (lines > 255 * LINES_AT_WIDE_GUTTER // STRETCH)
+    return white & cv2.dilate(sure, box_kernel(1, 8 * size))
+
+
+def bars(writing: Writing) -> np.ndarray:
+    size, bands = writing.size, cores(writing.letters, writing.size)
+    barriers = gutters(writing.letters, bands, size) | writing.rules
+    joined = cv2.dilate(fill_runs(bands, 7 * size), box_kernel(1.5 * size, 1))  # takes in a final hyphen
+    return long_runs((joined > barriers).view(np.uint8), down=0.3 * size)
+
+
+def spine(bar: np.ndarray, left: int, top: int) -> Spine:
+    thickness = bar.sum(axis=0, dtype=np.int32)
+    height = float(np.median(thickness[thickness > 0]))
+    moments = np.arange(len(bar)) @ bar
+    rows = smoothed(moments, 4 * height) / np.maximum(smoothed(thickness, 4 * height), 1e-6)
+    return Spine(left, top + rows, height)
+
+
+def spines(writing: Writing) -> Iterator[Spine]:
+    parts = Components(bars(writing))
+    for label, (left, top, right, bottom) in enumerate(parts.boxes.tolist(), 1):
+        bar = (parts.labels[top:bottom, left:right] == label).view(np.uint8)
+        tall = len(bar) > 1.7 * writing.size
+        for start, stop in line_spans(bar, writing.size) if tall else [(0, len(bar))]:
+            (inked,) = np.nonzero(bar[start:stop].any(axis=0))
+            yield spine(bar[start:stop, inked[0] : inked[-1] + 1], left + int(inked[0]), top + start)
+
+
+def named_blocks(ink: Ink, kinds: Callable[[np.ndarray], list[str]]) -> tuple[np.ndarray, tuple[Region, ...]]:
+    """A mask of the blocks that hold no writing, and regions for the pictures, rules and tables."""
+    blocks = find_blocks(ink)
+    if not len(blocks):
+        return np.zeros_like(ink.mask), ()
+    names = kinds(block_features(ink, blocks))
+    unwritten = blocks.mask(np.isin(names, ("image", "separator", "noise")))
+    regions = (Region("", rectangle(*box), name) for box, name in zip(blocks.boxes, names, strict=True))
+    return unwritten, tuple(r for r in regions if r.kind in ("image", "separator", "table"))
+
+
+class Rlsa:
+    """Without a model, pictures and rules are told from writing by their size and density."""
+
+    def __init__(self, options: Options) -> None:
+        self.settings, self.kinds = options.settings(Settings), None
+        if options.model:
+            from histclf_plugins.rlsa.naming import BlockNamer
+
+            self.kinds = BlockNamer(Model.open(options.model, "rlsa")).kinds
+
+    def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:
+        ink, back = levelled(scan)
+        writing = sort_ink(ink, back, pictures=not (regions or self.kinds))
+        if self.kinds and not regions:
+            unwritten, others = named_blocks(ink, self.kinds)
+            writing = replace(writing, letters=writing.letters & ~unwritten, others=others)
+        return page_regions(writing, spines(writing), regions, self.settings.level)
