@@ -1,8 +1,10 @@
 """What the XML formats share: parsing, point lists, ids and text that XML can hold."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from importlib.metadata import version
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,6 +16,8 @@ from ocrd_histclf.domain import Points
 
 Element: TypeAlias = etree._Element
 
+SOFTWARE = "ocrd_histclf"
+VERSION = version(SOFTWARE)
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
 FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -32,8 +36,9 @@ def parse(source: Path | bytes, keep_spaces: bool = False) -> Element:
         raise InputError(f"{name} is not well-formed XML: {error.msg}") from error
 
 
-def serialise(root: Element) -> bytes:
-    return etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True, pretty_print=True)
+def serialise(element: Element) -> bytes:
+    """The whole file that the element belongs to."""
+    return etree.tostring(element.getroottree(), encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 
 def local_name(element: Element) -> str:
@@ -65,17 +70,24 @@ def number(text: str | None) -> float | None:
     return float(found[0]) if found else None
 
 
+def score(confidence: float | None) -> float | None:
+    """A confidence as the schemas allow it."""
+    return None if confidence is None or math.isnan(confidence) else round(min(max(float(confidence), 0), 1), 4)
+
+
 def read_points(text: str | None) -> Points:
     numbers = NUMBER.findall(text or "")
     return np.array(numbers[: len(numbers) // 2 * 2], np.float32).reshape(-1, 2)
 
 
-def whole_points(points: Points) -> list[list[int]]:
-    return np.maximum(np.rint(points), 0).astype(int).tolist()
+def whole_points(points: Points) -> np.ndarray:
+    """Whole numbers that are not negative, and at least the two points that PAGE demands."""
+    whole = np.maximum(np.rint(points), 0).astype(int)
+    return whole if len(whole) > 1 else np.resize(whole, (2, 2))
 
 
 def write_points(points: Points) -> str:
-    return " ".join([f"{x},{y}" for x, y in whole_points(points)])
+    return " ".join([f"{x},{y}" for x, y in whole_points(points).tolist()])
 
 
 def tidy(text: str | None) -> str:

@@ -15,7 +15,7 @@ from ocrd_histclf.imaging.samples import check_size
 
 DRAWN_SCALE = 300 / 72
 DRAWN_SIDE = 5000
-"""A page that is more than one scan is drawn at 300 ppi, or with this many pixels on its longer side if that is less."""
+"""A page that is more than one scan is drawn at 300 ppi, but with at most so many pixels on its longer side."""
 
 _pdfium_lock = Lock()  # PDFium must not be entered by two threads, even for different files
 
@@ -25,11 +25,11 @@ def count_pages(file: BinaryIO) -> int:
         return len(document)
 
 
-def render_page(file: BinaryIO, index: int) -> np.ndarray:
+def render_page(file: BinaryIO, index: int, limit: int) -> np.ndarray:
     with _opened(file) as document, closing(document[index]) as page:
-        scale = _scale(page)
+        scale = _scale(page, limit)
         width, height = (max(1, round(side * scale)) for side in page.get_size())
-        check_size(width, height)
+        check_size(width, height, limit)
         with closing(pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGR, rev_byteorder=True)) as bitmap:
             bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
             # `page.render` rounds the size up, which would resample the scan.
@@ -52,11 +52,11 @@ def _opened(file: BinaryIO) -> Iterator[pdfium.PdfDocument]:
             yield document
 
 
-def _scale(page: pdfium.PdfPage) -> float:
+def _scale(page: pdfium.PdfPage, limit: int) -> float:
     """Pixels for each point of the page."""
     area, scales = math.prod(page.get_size()), []
     for image in page.get_objects((raw.FPDF_PAGEOBJ_IMAGE,)):
-        check_size(*image.get_px_size())
+        check_size(*image.get_px_size(), limit)
         if (covered := _area(image)) >= 0.25 * area:
             scales.append(math.sqrt(math.prod(image.get_px_size()) / covered))
     drawn = min(DRAWN_SCALE, DRAWN_SIDE / max(page.get_size()))

@@ -31,7 +31,7 @@ warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin|JpegImage
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-def read_scan(source: Source, *, grey: bool = False, exif: bool = True) -> Scan:
+def read_scan(source: Source, *, grey: bool = False, exif: bool = True, max_pixels: int = MAX_PIXELS) -> Scan:
     """The page, turned as its EXIF tag says. A file of several pages needs a `PageSource` that names one.
 
     `grey` drops the colour. Without `exif` only a TIFF is turned, which is how OCR-D sees images.
@@ -42,7 +42,7 @@ def read_scan(source: Source, *, grey: bool = False, exif: bool = True) -> Scan:
             frame, *others = _frames(file)
             if others:
                 raise InputError(f"it holds {len(others) + 1} pages, where one image is needed")
-        scan = _decode(file, frame, exif)
+        scan = _decode(file, frame, exif, max_pixels)
         return Scan(scan.grey) if grey else scan
 
 
@@ -113,20 +113,21 @@ def _frames(file: BinaryIO) -> list[int]:
     return [0]
 
 
-def _decode(file: BinaryIO, frame: int, exif: bool) -> Scan:
+def _decode(file: BinaryIO, frame: int, exif: bool, limit: int) -> Scan:
     match _kind(file):
         case "pdf":
             from ocrd_histclf.imaging.pdf import render_page
 
-            return Scan(render_page(file, frame))
+            return Scan(render_page(file, frame, limit))
         case "tiff":
             if image := _open_tiff(file, frame):
+                check_size(*image.size, limit)
                 return Scan(_pixels(image))  # Pillow applies a TIFF's orientation itself
             from ocrd_histclf.imaging.tiff import decode_page
 
-            return Scan(decode_page(file, frame))
+            return Scan(decode_page(file, frame, limit))
     image = Image.open(file, formats=FORMATS)
-    check_size(*image.size)
+    check_size(*image.size, limit)
     orientation = _orientation(image) if exif else 1
     if image.format in ("JPEG", "MPO") and image.mode == "RGB":
         file.seek(0)
@@ -135,15 +136,17 @@ def _decode(file: BinaryIO, frame: int, exif: bool) -> Scan:
 
 
 def _open_tiff(file: BinaryIO, frame: int) -> Image.Image | None:
-    """The frame, unless it is of a kind that Pillow does not know or misreads: any with over 8 bits a sample."""
+    """The frame, unless it is of a kind that Pillow does not know or misreads."""
     file.seek(0)
     try:
         image = Image.open(file, formats=("TIFF",))
         image.seek(frame)
     except (UnidentifiedImageError, SyntaxError):
         return None
-    check_size(*image.size)
-    return image if max(image.tag_v2.get(ExifTags.Base.BitsPerSample, (1,))) <= 8 else None  # type: ignore[attr-defined]
+    tags = image.getexif()
+    is_deep = np.max(tags.get(ExifTags.Base.BitsPerSample, 1)) > 8
+    is_raw_ycbcr = tags.get(ExifTags.Base.PhotometricInterpretation) == 6 and image.info["compression"] == "raw"
+    return None if is_deep or is_raw_ycbcr or image.mode in ("La", "LAB") else image
 
 
 def _orientation(image: Image.Image) -> int:

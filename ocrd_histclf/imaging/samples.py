@@ -8,9 +8,9 @@ from ocrd_histclf.api import InputError
 MAX_PIXELS = 250_000_000
 
 
-def check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise InputError(f"its {width} x {height} pixels are past the limit of {MAX_PIXELS:,}")
+def check_size(width: int, height: int, limit: int) -> None:
+    if width * height > limit:
+        raise InputError(f"its {width} x {height} pixels are past the limit of {limit:,}")
 
 
 def eight_bit(samples: np.ndarray, bits: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What Pillow cannot do with TIFF: tell pages from thumbnails, and read samples of over 8 bits."""
+"""What Pillow cannot do with TIFF: tell pages from thumbnails, and read deep samples and rare colour spaces."""
 
 import logging
 from typing import BinaryIO
@@ -10,7 +10,11 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
 from ocrd_histclf.api import InputError
 from ocrd_histclf.imaging.samples import check_size, eight_bit, on_white, turned
 
-CHANNELS = {PHOTOMETRIC.MINISWHITE: 1, PHOTOMETRIC.MINISBLACK: 1, PHOTOMETRIC.RGB: 3, PHOTOMETRIC.SEPARATED: 4}
+CHANNELS = {
+    **dict.fromkeys((PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK), 1),
+    **dict.fromkeys((PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR, PHOTOMETRIC.CIELAB), 3),
+    PHOTOMETRIC.SEPARATED: 4,
+}
 
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # it logs every odd tag
 
@@ -26,11 +30,11 @@ def list_pages(file: BinaryIO) -> list[int]:
     return frames or [0]
 
 
-def decode_page(file: BinaryIO, frame: int) -> np.ndarray:
+def decode_page(file: BinaryIO, frame: int, limit: int) -> np.ndarray:
     file.seek(0)
     with TiffFile(file) as tiff:
         page = tiff.pages[frame].aspage()
-        check_size(page.imagewidth, page.imagelength)
+        check_size(page.imagewidth, page.imagelength, limit)
         if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > tiff.filehandle.size:
             raise InputError("it is truncated")
         planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
@@ -52,4 +56,8 @@ def _visible(pixels: np.ndarray, photometric: int) -> np.ndarray:
     if photometric == PHOTOMETRIC.SEPARATED:
         *colours, black = cv2.split(255 - pixels)
         return cv2.merge([cv2.multiply(colour, black, scale=1 / 255) for colour in colours])
+    if photometric == PHOTOMETRIC.YCBCR:
+        return cv2.cvtColor(pixels[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB)
+    if photometric == PHOTOMETRIC.CIELAB:
+        return cv2.cvtColor(pixels ^ np.array([0, 128, 128], np.uint8), cv2.COLOR_Lab2RGB)  # a and b are signed
     return 255 - pixels if photometric == PHOTOMETRIC.MINISWHITE else pixels

@@ -1,28 +1,73 @@
-"""PAGE: any schema version in, that of 2019 out."""
+"""PAGE: any schema version in, that of 2019 out. New files and patches are made by the same few functions."""
 
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
-from lxml import etree
+from ocrd_histclf.api import InputError
+from ocrd_histclf.domain import Classification, Page
+from ocrd_histclf.formats.page.classification import put_classification, put_evidence, put_fonts
+from ocrd_histclf.formats.page.conform import conform
+from ocrd_histclf.formats.page.read import is_stamp
+from ocrd_histclf.formats.page.regions import add_regions, is_our_stamp, put_image, put_orientation, put_stamps
+from ocrd_histclf.formats.page.schema import PC, REGIONS
+from ocrd_histclf.formats.page.text import put_language, put_readings
+from ocrd_histclf.formats.page.tree import new_tree
+from ocrd_histclf.formats.page.upgrade import upgrade
+from ocrd_histclf.formats.xml import Element, legal, parse, serialise
 
-from ocrd_histclf.domain import Page
-from ocrd_histclf.formats.page.schema import NAMESPACE, PC
-from ocrd_histclf.formats.xml import add, serialise, write_points
+
+def open_page(path: Path) -> tuple[Element, list[str]]:
+    """A file's Page element, ready to be patched, and the warnings about what had to be left out."""
+    root = parse(path)
+    try:
+        tree = upgrade(root)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return tree, conform(tree)
 
 
-def page_xml(page: Page, image_path: Path | str) -> bytes:
-    """A new PAGE file with all that `page` holds. `image_path` is written as given."""
-    root = etree.Element(PC + "PcGts", nsmap={None: NAMESPACE})
-    top = add(root, "Page", imageFilename=image_path, imageWidth=page.width, imageHeight=page.height)
-    for region in page.regions:
-        parent = add(top, "TextRegion" if region.lines or region.kind == "text" else "ImageRegion", id=region.id)
-        add(parent, "Coords", points=write_points(region.outline))
-        for line in region.lines:
-            element = add(parent, "TextLine", id=line.id)
-            add(element, "Coords", points=write_points(line.outline))
-            if line.baseline is not None:
-                add(element, "Baseline", points=write_points(line.baseline))
-            if line.reading:
-                add(add(element, "TextEquiv"), "Unicode", line.reading.text)
-    for stamp in page.stamps:
-        add(add(top, "GraphicRegion", id=stamp.id, type="stamp"), "Coords", points=write_points(stamp.outline))
-    return serialise(root)
+def page_xml(
+    page: Page,
+    image_path: Path | str,
+    *,
+    into: Path | None = None,
+    classification: Classification | None = None,
+    level: str = "word",
+    binarized: Path | str | None = None,
+    file_id: str | None = None,
+    created: datetime | None = None,
+) -> bytes:
+    """A PAGE file with all that `page` holds. Paths and outlines are written as given: `settle` the page first.
+
+    With `into`, the PAGE file that the page's lines were read from is patched instead, and keeps its own layout.
+    """
+    if into:
+        tree = open_page(into)[0]
+        tree.attrib.update({"imageFilename": legal(str(image_path))})
+        tree.attrib.update({"imageWidth": str(page.width), "imageHeight": str(page.height)})
+    else:
+        tree = new_tree(image_path, page.width, page.height, created)
+        page = replace(page, regions=add_regions(tree, page.regions))
+        for element, line in zip(tree.iter(PC + "TextLine"), page.lines, strict=True):
+            if line.fonts:
+                put_fonts(element, line.fonts)
+    if page.orientation is not None:
+        put_orientation(tree, page.orientation)
+    if binarized:
+        put_image(tree, binarized, ["binarized"])
+    _put_results(tree, page, level, classification)
+    if file_id:
+        tree.getparent().set("pcGtsId", file_id)
+    return serialise(tree)
+
+
+def _put_results(tree: Element, page: Page, level: str, classification: Classification | None) -> None:
+    marked = {region.get("id") for region in tree.iter(*REGIONS) if is_stamp(region) and not is_our_stamp(region)}
+    put_stamps(tree, [stamp for stamp in page.stamps if stamp.id not in marked])
+    put_readings(tree, page, level)
+    put_language(tree, page.language)
+    if page.evidence:
+        put_evidence(tree, page.evidence)
+    if classification:
+        put_classification(tree, page, classification)

@@ -1,35 +1,100 @@
 """An upgraded PAGE tree as a `Page`."""
 
-from ocrd_histclf.domain import Line, Page, Points, Reading, Region, Stamp
-from ocrd_histclf.formats.page.schema import KINDS, PC, REGIONS
+from ocrd_histclf.domain import Glyph, Line, Page, Points, Reading, Region, Stamp, Word
+from ocrd_histclf.domain.geometry import bounds, rectangle
+from ocrd_histclf.formats.page.classification import read_evidence, read_fonts
+from ocrd_histclf.formats.page.order import by_index, ordered_regions
+from ocrd_histclf.formats.page.schema import KINDS, PC
+from ocrd_histclf.formats.page.text import equivalents, is_correction, is_unreadable, parts_of, read_language, text_of
+from ocrd_histclf.formats.page.tree import get_labels, points_of
 from ocrd_histclf.formats.xml import Element, local_name, number, read_points, tidy
 
 
-def read_page(root: Element, page_id: str) -> Page:
-    page = root.find(PC + "Page")
+def read_page(page: Element, page_id: str, words: bool = True) -> Page:
+    """Without `words`, readings have only their text, which is much quicker for files that go down to glyphs."""
     regions, stamps = [], []
-    for element in page.iter(*REGIONS):
-        lines = tuple(_line(line) for line in element.iterfind(PC + "TextLine"))
-        stamp = element.get("type") == "stamp" or "type:Stamp" in element.get("custom", "")
-        if stamp:
-            stamps.append(Stamp(element.get("id"), _points(element, "Coords")))
-        if lines or not stamp:
-            kind = "other" if stamp else KINDS[local_name(element)]
-            regions.append(Region(element.get("id"), _points(element, "Coords"), kind, lines))
-    width, height = (round(number(page.get(key)) or 0) for key in ("imageWidth", "imageHeight"))
-    return Page(page_id, width, height, number(page.get("orientation")), tuple(regions), tuple(stamps))
-
-
-def _points(element: Element, name: str) -> Points:
-    child = element.find(PC + name)
-    return read_points(None if child is None else child.get("points"))
-
-
-def _line(line: Element) -> Line:
-    baseline, text = _points(line, "Baseline"), tidy(line.findtext(f"{PC}TextEquiv/{PC}Unicode"))
-    return Line(
-        line.get("id"),
-        _points(line, "Coords"),
-        baseline if len(baseline) > 1 else None,
-        reading=Reading(text) if text else None,
+    for element in ordered_regions(page):
+        region = _region(element, words)
+        if is_stamp(element):
+            stamps.append(read_stamp(element))
+        if region.lines or region.text or not is_stamp(element):
+            regions.append(region)
+    return Page(
+        page_id,
+        *page_size(page),
+        orientation=number(page.get("orientation")),
+        regions=tuple(regions),
+        stamps=tuple(stamps),
+        language=read_language(page),
+        unreadable=is_unreadable(page),
+        evidence=read_evidence(page),
     )
+
+
+def page_size(page: Element) -> tuple[int, int]:
+    return round(number(page.get("imageWidth")) or 0), round(number(page.get("imageHeight")) or 0)
+
+
+def is_stamp(region: Element) -> bool:
+    return region.get("type") == "stamp" or "type:stamp" in region.get("custom", "").lower()
+
+
+def read_stamp(region: Element) -> Stamp:
+    labels, confidence = get_labels(region, "stamp"), _confidence(region)
+    traits = {name: labels[name] for name in ("shape", "colour", "name") if name in labels}
+    return Stamp(region.get("id"), points_of(region), 1.0 if confidence is None else confidence, **traits)
+
+
+def _confidence(segment: Element) -> float | None:
+    coords = segment.find(PC + "Coords")
+    return None if coords is None else number(coords.get("conf"))
+
+
+def _region(element: Element, words: bool) -> Region:
+    elements = by_index(parts_of(element, "TextLine"))
+    lines = tuple(_line(line, words) for line in elements)
+    outline = points_of(element)
+    if not len(outline) and len(inner := read_points(" ".join(element.xpath(".//@points")))):
+        outline = rectangle(*bounds(inner))
+    is_divided = any(line.reading for line in lines) or any(map(text_of, element.iterdescendants(PC + "TextRegion")))
+    text = "" if is_divided else "\n".join(filter(None, map(tidy, text_of(element).splitlines())))
+    kind = "other" if is_stamp(element) else KINDS[local_name(element)]
+    return Region(element.get("id"), outline, kind, lines, text)
+
+
+def _line(element: Element, with_words: bool) -> Line:
+    texts, baseline = equivalents(element), points_of(element, "Baseline")
+    text, confidence = _text(texts)
+    words = tuple(map(_word, parts_of(element, "Word"))) if with_words or not text else ()
+    spelled = " ".join(word.text for word in words if word.text)
+    read_words = tuple(word for word in words if word.text) if spelled == (text or spelled) else ()
+    return Line(
+        element.get("id"),
+        points_of(element),
+        baseline if len(baseline) > 1 else None,
+        _confidence(element),
+        words=() if spelled else words,
+        reading=Reading(text or spelled, confidence, read_words) if text or spelled else None,
+        original=Reading(*_text(texts[1:])) if is_correction(texts) else None,
+        fonts=read_fonts(element),
+    )
+
+
+def _word(element: Element) -> Word:
+    glyphs = []
+    for glyph in parts_of(element, "Glyph"):
+        text, confidence = _text(equivalents(glyph))
+        glyphs.append(Glyph(text, _outline(glyph), confidence))
+    text, confidence = _text(equivalents(element))
+    return Word(text or tidy("".join(glyph.text for glyph in glyphs)), _outline(element), confidence, tuple(glyphs))
+
+
+def _outline(element: Element) -> Points | None:
+    outline = points_of(element)
+    return outline if len(outline) else None
+
+
+def _text(texts: list[Element]) -> tuple[str, float | None]:
+    if not texts:
+        return "", None
+    return tidy(texts[0].findtext(PC + "Unicode") or texts[0].findtext(PC + "PlainText")), number(texts[0].get("conf"))

@@ -1,21 +1,62 @@
-"""Brings PAGE of any schema version, and Transkribus's dialect, to the form of 2019."""
+"""Brings PAGE of any schema version, and Transkribus's tables, to the structure of 2019."""
+
+import re
 
 from lxml import etree
 
 from ocrd_histclf.api import InputError
-from ocrd_histclf.formats.page.schema import NAMESPACE, PC
-from ocrd_histclf.formats.xml import Element, Ids, local_name, parse
+from ocrd_histclf.formats.page.schema import NAMESPACE, PC, REGIONS
+from ocrd_histclf.formats.page.tree import child, free_ids
+from ocrd_histclf.formats.xml import Element, add, local_name, parse, remove
+
+CELL = {"row": "rowIndex", "col": "columnIndex", "rowSpan": "rowSpan", "colSpan": "colSpan"}
+NCNAME = re.compile(r"[^\W\d][\w.-]*")
 
 
 def upgrade(root: Element) -> Element:
+    """The Page element, with a valid and unique id on each region and line."""
     if local_name(root) != "PcGts" or root.find("{*}Page") is None:
-        raise InputError(f"it is neither PAGE nor ALTO: its root element is {local_name(root)}")
+        raise InputError(f"it is not PAGE: its root element is {local_name(root)}, and must be a PcGts with a Page")
+    page = _in_namespace(root).find(PC + "Page")
+    for coords in {point.getparent() for point in page.iter(PC + "Point")}:
+        points = coords.findall(PC + "Point")
+        coords.set("points", " ".join(f"{point.get('x')},{point.get('y')}" for point in points))
+        remove(points)
+    for frame in list(page.iter(PC + "FrameRegion")):
+        frame.tag = PC + "GraphicRegion"
+        frame.set("type", "frame")
+    for cell in list(page.iter(PC + "TableCell")):
+        _cell_to_region(cell)
+    mend_ids(page, *REGIONS, PC + "TextLine")
+    return page
+
+
+def mend_ids(page: Element, *tags: str) -> None:
+    """Replace ids that are missing, invalid or repeated. References go to the first element that had the id."""
+    seen: dict[str, str] = {}
+    ids = None
+    for element in page.iter(*tags):
+        name = element.get("id", "")
+        if name in seen or not NCNAME.fullmatch(name):
+            ids = ids or free_ids(page)
+            element.set("id", ids(name or local_name(element)))
+        seen.setdefault(name, element.get("id"))
+    for reference in page.iterfind(".//*[@regionRef]") if ids else ():
+        reference.set("regionRef", seen.get(reference.get("regionRef"), reference.get("regionRef")))
+
+
+def _in_namespace(root: Element) -> Element:
     old = etree.QName(root).namespace
-    if old != NAMESPACE:
-        root = parse(etree.tostring(root).replace(old.encode(), NAMESPACE.encode()))
-    for cell in root.iter(PC + "TableCell"):
-        cell.tag = PC + "TextRegion"
-    ids = Ids()
-    for line in root.iter(PC + "TextLine"):
-        line.set("id", ids(line.get("id") or "line"))
-    return root
+    if old == NAMESPACE:
+        return root
+    if old is None:
+        root.set("xmlns", NAMESPACE)
+    return parse(etree.tostring(root).replace((old or NAMESPACE).encode(), NAMESPACE.encode()))
+
+
+def _cell_to_region(cell: Element) -> None:
+    cell.tag = PC + "TextRegion"
+    remove(cell.findall(PC + "CornerPts"))
+    role = {new: cell.attrib.pop(old, None) for old, new in CELL.items()}
+    if role["rowIndex"] and role["columnIndex"]:
+        add(child(cell, "Roles"), "TableCellRole", **role)

@@ -1,0 +1,110 @@
+"""A page's classification in PAGE: labels for people and other tools, and the evidence for judging the document."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from ocrd_histclf.api import InputError
+from ocrd_histclf.domain import Classification, Evidence, Page
+from ocrd_histclf.formats.page.schema import PC, SCRIPTS
+from ocrd_histclf.formats.page.tree import child, get_labels, offer, put_labels
+from ocrd_histclf.formats.scripts import WRITING_SYSTEMS, best, line_fonts, production, writing_system
+from ocrd_histclf.formats.xml import Element, legal, number
+
+LEAST_SCORE = 0.005
+SURE_LINE = 0.8
+"""A line whose own font scores less takes its writing system from the page."""
+
+
+def put_evidence(tree: Element, evidence: Evidence, model: str = "") -> None:
+    """JSON keeps every digit, so a document judged from its files is judged as it would be in one pass."""
+    fields = {name: json.dumps(value, separators=(",", ":")) for name, value in asdict(evidence).items()}
+    put_labels(tree, "evidence", {"model": model, **fields})
+
+
+def read_evidence(tree: Element) -> Evidence | None:
+    fields = get_labels(tree, "evidence")
+    try:
+        values = {name: json.loads(value) for name, value in fields.items() if name != "model"}
+        return Evidence(**values) if fields else None
+    except (ValueError, TypeError) as error:
+        raise InputError(f"its classification evidence is damaged: {error}") from error
+
+
+def evidence_model(tree: Element) -> str | None:
+    return get_labels(tree, "evidence").get("model")
+
+
+def put_classification(tree: Element, page: Page, classification: Classification) -> None:
+    """Replace our earlier estimates. A production, writing system or font without a score that others gave stays."""
+    earlier = get_labels(tree, "classification")
+    made, system = production(classification), writing_system(classification)
+    if page.unreadable and system in ("Latn", "Latf"):
+        system = None
+    font = classification.labels.get("font")
+    lines = {line.id: line for line in page.lines}
+    systems = {system}
+    old_systems = [SCRIPTS.get(code) for code in earlier.get("writing-systems", "").split()]
+
+    put_fonts(tree, font.candidates if font else {})
+    for element in tree.iter(PC + "Page", PC + "TextRegion", PC + "TextLine"):
+        own = None
+        if line := lines.get(element.get("id")):
+            fonts = line_fonts(page, line, classification) if font else {}
+            put_fonts(element, fonts)
+            own = (
+                WRITING_SYSTEMS.get(best(fonts) or "")
+                if system and max(fonts.values(), default=0) >= SURE_LINE
+                else None
+            )
+            systems.add(own)
+        offer(element, "primaryScript", SCRIPTS.get(own or system or ""), old_systems)
+        if element is not tree:
+            offer(element, "production", made, [earlier.get("production")])
+    written = {"production": made, "writing-systems": " ".join(sorted(filter(None, systems)))}
+    put_labels(tree, "classification", _labels(classification) | written, "Estimates by a machine")
+
+
+def put_fonts(segment: Element, fonts: Mapping[str, float]) -> None:
+    style = child(segment, "TextStyle")
+    family = style.get("fontFamily", "")
+    offer(style, "fontFamily", _scores(fonts), [family] if ":" in family or not family else [])
+    if not style.attrib:
+        segment.remove(style)
+
+
+def read_fonts(line: Element) -> dict[str, float]:
+    """The fonts of the line, or of the nearest element around it that has any. Percentages become fractions."""
+    styles = (segment.find(PC + "TextStyle") for segment in (line, *line.iterancestors()))
+    family = next((style.get("fontFamily") for style in styles if style is not None and style.get("fontFamily")), "")
+    entries = (entry.partition(":") for entry in family.split(",") if entry.strip())
+    fonts = {name.strip(): (number(value) or 0) if value else 1.0 for name, _, value in entries}
+    scale = 100 if max(fonts.values(), default=0) > 1 else 1
+    return {name: value / scale for name, value in sorted(fonts.items(), key=lambda pair: -pair[1])}
+
+
+def _scores(scores: Mapping[str, float]) -> str:
+    ranked = sorted(scores.items(), key=lambda pair: -pair[1])
+    return ", ".join(
+        f"{re.sub('[_,:]', '-', legal(name))}:{value:.2f}" for name, value in ranked if value >= LEAST_SCORE
+    )
+
+
+def _labels(classification: Classification) -> dict[str, object]:
+    """A withheld label has only its candidates."""
+    labels: dict[str, object] = {}
+    for task, verdict in classification.labels.items():
+        labels |= {
+            task: verdict.label,
+            f"{task}-candidates": _scores(verdict.candidates),
+            f"{task}-reason": verdict.reason,
+        }
+    if date := classification.date:
+        labels |= {
+            "date": date.year,
+            "not-before": date.not_before,
+            "not-after": date.not_after,
+            "date-reason": date.reason,
+        }
+    return labels

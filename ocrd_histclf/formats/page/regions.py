@@ -1,0 +1,105 @@
+"""Writes regions, lines, stamps, the orientation and derived images into a PAGE tree."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ocrd_histclf.domain import Line, Region, Stamp
+from ocrd_histclf.formats.page.order import extend_order, prune_references
+from ocrd_histclf.formats.page.read import is_stamp
+from ocrd_histclf.formats.page.schema import KINDS, PC, REGIONS
+from ocrd_histclf.formats.page.text import add_parts
+from ocrd_histclf.formats.page.tree import add_segment, free_ids, get_labels, insert, put_labels
+from ocrd_histclf.formats.xml import Element, Ids, add, number, remove, write_points
+
+ELEMENTS = {kind: name for name, kind in reversed(KINDS.items())}
+TURNED = frozenset(("deskewed", "rotated-90", "rotated-180", "rotated-270"))
+
+
+def features_of(image: Element) -> list[str]:
+    return [feature.strip() for feature in image.get("comments", "").split(",") if feature.strip()]
+
+
+def put_image(page: Element, path: Path | str, features: Iterable[str]) -> None:
+    """Add a derived image as the newest."""
+    remove(image for image in page.findall(PC + "AlternativeImage") if image.get("filename") == str(path))
+    insert(page, "AlternativeImage", filename=path, comments=",".join(features))
+
+
+def put_orientation(page: Element, angle: float) -> list[str]:
+    """Images that were turned by another angle no longer fit the page: they are taken off it, and returned."""
+    stale = []
+    if angle != (number(page.get("orientation")) or 0):
+        stale = [image for image in page.findall(PC + "AlternativeImage") if TURNED.intersection(features_of(image))]
+    remove(stale)
+    page.set("orientation", f"{angle + 0.0:g}")
+    return [image.get("filename") for image in stale]
+
+
+def clear(page: Element, level: str) -> None:
+    """Remove all `lines`, or all `regions` but the stamps."""
+    if level == "regions":
+        remove(region for region in page.iterchildren(*REGIONS) if not is_stamp(region))
+    for region in page.iter(PC + "TextRegion"):
+        if region.find(PC + "TextLine") is not None:
+            remove(region.iterchildren(PC + "TextLine", PC + "TextEquiv"))
+    prune_references(page)
+
+
+def add_regions(page: Element, regions: Sequence[Region]) -> tuple[Region, ...]:
+    """Add regions with their lines, at the end of the reading order. Returns them with the lines' ids in the file."""
+    ids, order, added = free_ids(page), [], []
+    for region in regions:
+        element = add_segment(page, ELEMENTS.get(region.kind, "UnknownRegion"), ids(region.id), region.outline)
+        if region.kind != "noise":
+            order.append(element.get("id"))
+        if region.lines or region.text:
+            holder = _text_region(element, ids)
+            if region.text:
+                add(insert(holder, "TextEquiv"), "Unicode", region.text)
+            region = replace(region, lines=tuple(_add_line(holder, line, ids) for line in region.lines))
+        added.append(region)
+    extend_order(page, order)
+    return tuple(added)
+
+
+def add_lines(page: Element, regions: Sequence[Region]) -> None:
+    """Add lines to the file's regions of the same ids."""
+    ids, elements = free_ids(page), {element.get("id"): element for element in page.iter(*REGIONS)}
+    for region in regions:
+        if region.lines:
+            holder = _text_region(elements[region.id], ids)
+            for line in region.lines:
+                _add_line(holder, line, ids)
+
+
+def is_our_stamp(region: Element) -> bool:
+    return bool(get_labels(region, "stamp"))
+
+
+def put_stamps(page: Element, stamps: Sequence[Stamp]) -> None:
+    """Replace the stamps that we found earlier. Those that others marked stay."""
+    remove(filter(is_our_stamp, page.iter(PC + "GraphicRegion")))
+    prune_references(page)
+    ids = free_ids(page)
+    for stamp in stamps:
+        element = add_segment(page, "GraphicRegion", ids(stamp.id), stamp.outline, stamp.confidence)
+        element.set("type", "stamp")
+        put_labels(element, "stamp", {"shape": stamp.shape or "other", "colour": stamp.colour, "name": stamp.name})
+
+
+def _text_region(region: Element, ids: Ids) -> Element:
+    """Only a TextRegion can hold text, so any other gets one of its own size."""
+    if region.tag == PC + "TextRegion":
+        return region
+    inner = insert(region, "TextRegion", id=ids(f"{region.get('id')}_text"))
+    add(inner, "Coords", points=region.find(PC + "Coords").get("points"))
+    return inner
+
+
+def _add_line(region: Element, line: Line, ids: Ids) -> Line:
+    element = add_segment(region, "TextLine", ids(line.id), line.outline, line.confidence)
+    if line.baseline is not None:
+        add(element, "Baseline", points=write_points(line.baseline))
+    add_parts(element, "Word", line.words, ids, glyphs=True)
+    return replace(line, id=element.get("id"))

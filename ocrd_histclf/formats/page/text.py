@@ -1,0 +1,174 @@
+"""Writes readings, corrections and the language into a PAGE tree, keeping all levels of text consistent."""
+
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
+
+from ocrd_histclf.domain import Glyph, Line, Page, Reading, Word
+from ocrd_histclf.formats.page.order import by_index, prune_references
+from ocrd_histclf.formats.page.schema import LANGUAGES, PC
+from ocrd_histclf.formats.page.tree import add_segment, free_ids, get_labels, insert, offer, points_of, put_labels
+from ocrd_histclf.formats.xml import SOFTWARE, Element, Ids, add, remove, score, tidy
+
+LEVELS = ("line", "word", "glyph")
+CORRECTED = f"corrected by {SOFTWARE}"
+
+
+def equivalents(segment: Element) -> list[Element]:
+    """The segment's TextEquivs, the main one first."""
+    return by_index(segment.findall(PC + "TextEquiv"))
+
+
+def text_of(segment: Element) -> str:
+    return next((text.findtext(PC + "Unicode", "") for text in equivalents(segment)), "").strip()
+
+
+def is_correction(texts: Sequence[Element]) -> bool:
+    return len(texts) > 1 and texts[0].get("comments") == CORRECTED
+
+
+def parts_of(segment: Element, name: str) -> list[Element]:
+    """A segment's lines, words or glyphs in the order in which they are read."""
+    parts = segment.findall(PC + name)
+    return parts[::-1] if _is_reversed(segment, name) else parts
+
+
+def is_unreadable(page: Element) -> bool:
+    return "unreadable" in get_labels(page, "recognition")
+
+
+def read_language(page: Element) -> str | None:
+    named = (code for code, name in LANGUAGES.items() if name == page.get("primaryLanguage"))
+    return get_labels(page, "language").get("iso639-2b") or next(named, None)
+
+
+def put_language(page: Element, language: str | None) -> None:
+    """A language that someone else gave the page stays beside ours."""
+    earlier = get_labels(page, "language").get("iso639-2b", "")
+    offer(page, "primaryLanguage", LANGUAGES.get(language or ""), [LANGUAGES.get(earlier)])
+    put_labels(page, "language", {"iso639-2b": language})
+
+
+def put_readings(tree: Element, page: Page, level: str = "word") -> None:
+    """Replace the words and the text of each line that has a reading, and the text of its region."""
+    put_labels(tree, "recognition", {"unreadable": "unknown writing system" if page.unreadable else None})
+    pairs = _paired(tree, (line for line in page.lines if line.reading))
+    for element, _ in pairs:
+        remove(element.iterchildren(PC + "Word", PC + "TextEquiv"))
+    prune_references(tree)
+    ids = free_ids(tree)
+    for element, line in pairs:
+        first = line.original or line.reading
+        assert first and line.reading
+        if level != "line" and _has_words(first):
+            add_parts(element, "Word", first.words, ids, glyphs=level == "glyph")
+        _add_text(element, first.text, first.confidence)
+        if line.original:
+            _correct_line(element, line.reading, ids)
+    for region in {element.getparent() for element, _ in pairs}:
+        remove(region.iterchildren(PC + "TextEquiv"))
+        _add_text(region, _joined_lines(region), None)
+
+
+def put_corrections(tree: Element, page: Page) -> None:
+    """Put each changed text in front of the old one. Words that did not change are not touched."""
+    ids, regions = free_ids(tree), set()
+    for element, line in _paired(tree, page.lines):
+        if line.original and line.reading and line.reading.text != tidy(text_of(element)):
+            if not text_of(element):
+                remove(element.iterchildren(PC + "TextEquiv"))
+                _add_text(element, line.original.text, line.original.confidence)
+            _correct_line(element, line.reading, ids)
+            regions.add(element.getparent())
+    prune_references(tree)
+    for region in filter(text_of, regions):
+        _prepend_text(region, _joined_lines(region), None)
+
+
+def add_parts(parent: Element, name: str, parts: Sequence[Word | Glyph], ids: Ids, glyphs: bool) -> list[Element]:
+    """Add words or glyphs. One without an outline takes its parent's."""
+    elements = []
+    numbered = list(enumerate(parts, 1))
+    for position, part in numbered[::-1] if _is_reversed(parent, name) else numbered:
+        outline = points_of(parent) if part.outline is None else part.outline
+        element = add_segment(parent, name, ids(f"{parent.get('id')}_{name[0].lower()}{position}"), outline)
+        if glyphs and isinstance(part, Word) and "".join(glyph.text for glyph in part.glyphs) == part.text:
+            add_parts(element, "Glyph", part.glyphs, ids, glyphs=False)
+        if part.text:
+            _add_text(element, part.text, part.confidence)
+        elements.append(element)
+    return elements[::-1] if _is_reversed(parent, name) else elements
+
+
+def _is_reversed(segment: Element, name: str) -> bool:
+    if name == "TextLine":
+        return segment.get("textLineOrder") == "bottom-to-top"
+    return segment.get("readingDirection") == "right-to-left"
+
+
+def _has_words(reading: Reading) -> bool:
+    return " ".join(word.text for word in reading.words) == reading.text
+
+
+def _paired(tree: Element, lines: Iterable[Line]) -> list[tuple[Element, Line]]:
+    elements = {element.get("id"): element for element in tree.iter(PC + "TextLine")}
+    return [(elements[line.id], line) for line in lines]
+
+
+def _add_text(segment: Element, text: str, confidence: float | None) -> Element:
+    equivalent = insert(segment, "TextEquiv", index=1, conf=score(confidence))
+    add(equivalent, "Unicode", text.strip())
+    return equivalent
+
+
+def _prepend_text(segment: Element, text: str, confidence: float | None) -> None:
+    """A second correction replaces the first, so that what follows it is always the original."""
+    texts = equivalents(segment)
+    if is_correction(texts):
+        segment.remove(texts.pop(0))
+    previous = _add_text(segment, text, confidence)
+    previous.set("comments", CORRECTED)
+    for index, equivalent in enumerate(texts, 2):
+        equivalent.set("index", str(index))
+        previous.addnext(equivalent)
+        previous = equivalent
+
+
+def _correct_line(line: Element, reading: Reading, ids: Ids) -> None:
+    _prepend_text(line, reading.text, reading.confidence)
+    old = parts_of(line, "Word")
+    old_texts = [tidy(text_of(word) or "".join(map(text_of, parts_of(word, "Glyph")))) for word in old]
+    if not any(old_texts):
+        return
+    new = reading.words if _has_words(reading) else tuple(map(Word, reading.text.split()))
+    words: list[Element] = []
+    matcher = SequenceMatcher(None, old_texts, [word.text for word in new], autojunk=False)
+    for _, start, end, new_start, new_end in matcher.get_opcodes():
+        before, after = old[start:end], new[new_start:new_end]
+        if len(before) != len(after):
+            remove(before)
+            before = add_parts(line, "Word", after, ids, glyphs=False)
+        for element, word in zip(before, after, strict=True):
+            if text_of(element) != word.text:
+                _correct_word(element, word)
+        words += before
+    anchor = equivalents(line)[0]
+    for element in words[::-1] if _is_reversed(line, "Word") else words:
+        anchor.addprevious(element)
+
+
+def _correct_word(element: Element, word: Word) -> None:
+    """Glyphs that no longer spell the word must go."""
+    if "".join(map(text_of, parts_of(element, "Glyph"))) != word.text:
+        remove(element.iterchildren(PC + "Glyph"))
+    _prepend_text(element, word.text, word.confidence)
+
+
+def _joined_lines(region: Element) -> str:
+    """Lines go on lines of their own, unless a relation joins them."""
+    relations = region.getroottree().iterfind(f"{PC}Page/{PC}Relations/{PC}Relation[@type='join']")
+    joins = {tuple(relation.xpath("*/@regionRef")) for relation in relations}
+    text, previous = "", None
+    for line in parts_of(region, "TextLine"):
+        text += ("" if (previous, line.get("id")) in joins else "\n") + text_of(line)
+        previous = line.get("id")
+    return text.strip()

@@ -1,0 +1,83 @@
+"""Small edits and look-ups in a PAGE tree."""
+
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+
+from lxml import etree
+
+from ocrd_histclf.domain import Points
+from ocrd_histclf.formats.page.schema import CHILD_RANKS, NAMESPACE, PC
+from ocrd_histclf.formats.xml import SOFTWARE, Element, Ids, add, read_points, remove, score, write_points
+
+
+def new_tree(image_path: Path | str, width: int, height: int, created: datetime | None = None) -> Element:
+    """The Page element of a new file."""
+    root = etree.Element(PC + "PcGts", nsmap={None: NAMESPACE})
+    complete_metadata(root, created)
+    return add(root, "Page", imageFilename=image_path, imageWidth=width, imageHeight=height)
+
+
+def complete_metadata(root: Element, created: datetime | None = None) -> None:
+    if root.find(PC + "Metadata") is None:
+        root.insert(0, add(root, "Metadata"))
+    metadata, time = root.find(PC + "Metadata"), (created or datetime.now(UTC)).isoformat(timespec="seconds")
+    for name, text in (("Creator", SOFTWARE), ("Created", time), ("LastChange", time)):
+        element = child(metadata, name)
+        element.text = element.text or text
+
+
+def insert(parent: Element, name: str, /, **attributes: object) -> Element:
+    """A new child, after those of its name and where the schema wants it."""
+    element, ranks = add(parent, name, **attributes), CHILD_RANKS[parent.tag]
+    while (before := element.getprevious()) is not None and ranks.get(before.tag, len(ranks)) > ranks[element.tag]:
+        before.addprevious(element)
+    return element
+
+
+def child(parent: Element, name: str) -> Element:
+    """The child of that name, made if there is none."""
+    found = parent.find(PC + name)
+    return insert(parent, name) if found is None else found
+
+
+def add_segment(parent: Element, name: str, name_id: str, outline: Points, confidence: float | None = None) -> Element:
+    element = insert(parent, name, id=name_id)
+    add(element, "Coords", points=write_points(outline), conf=score(confidence))
+    return element
+
+
+def points_of(element: Element, name: str = "Coords") -> Points:
+    found = element.find(PC + name)
+    return read_points(None if found is None else found.get("points"))
+
+
+def free_ids(element: Element) -> Ids:
+    """A source of ids that nothing in the element's file has."""
+    return Ids(element.xpath("//@id | /*/@pcGtsId", smart_strings=False))
+
+
+def _own_labels(element: Element, topic: str) -> list[Element]:
+    return element.findall(f"{PC}Labels[@externalModel='{SOFTWARE}'][@externalId='{topic}']")
+
+
+def get_labels(element: Element, topic: str) -> dict[str, str]:
+    """What we noted on the element under that topic."""
+    return {label.get("type"): label.get("value") for labels in _own_labels(element, topic) for label in labels}
+
+
+def put_labels(element: Element, topic: str, values: Mapping[str, object], comments: str | None = None) -> None:
+    """Replace our labels on a topic. Values that are None or empty are left out."""
+    remove(_own_labels(element, topic))
+    if given := {name: value for name, value in values.items() if value not in (None, "")}:
+        labels = insert(element, "Labels", externalModel=SOFTWARE, externalId=topic, comments=comments)
+        for name, value in given.items():
+            add(labels, "Label", type=name, value=value)
+
+
+def offer(element: Element, attribute: str, value: str | None, earlier: Iterable[str | None] = ()) -> None:
+    """Set or clear an attribute, unless it has a value that is none of our `earlier` ones."""
+    if element.get(attribute) in (None, *earlier):
+        element.attrib.pop(attribute, None)
+        if value:
+            element.set(attribute, value)
