@@ -57,8 +57,9 @@ def word_spans(mask: np.ndarray) -> list[Span]:
     height, filled = bottom - top, mask[top:bottom].any(axis=0)
     gaps = np.array([start - stop for (_, stop), (start, _) in pairwise(spans(filled))] or [0])
     levels = np.minimum(gaps / height * 255, 255).astype(np.uint8)
-    narrow = cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)[0] / 255
-    bodies = spans(filled, float(np.clip(narrow * height + 1, 0.35 * height, 0.8 * height)))
+    wide = levels > cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)[0]
+    between = (np.median(levels[wide]) + np.median(levels[~wide])) / 510 if 0 < wide.sum() < len(wide) else 0.5
+    bodies = spans(filled, height * float(np.clip(between, 0.35, 0.7)))
     borders = [(stop + start) // 2 for (_, stop), (start, _) in pairwise(bodies)]
     return _trimmed(mask.any(axis=0), [0, *borders, len(filled)])
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from ocrd_histclf.imaging.ink import Components
 
-POINTS = 6000
+POINTS = 12000
 STRIPS = 3
 """Projected apart, since the lines of neighbouring columns need not be level with each other."""
-LEAST_SHARPNESS = 1.5
+LEAST_SHARPNESS = 1.4
 """Times the median over all angles. Pictures and noise stay below it."""
 
 

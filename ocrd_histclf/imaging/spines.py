@@ -15,6 +15,8 @@ from ocrd_histclf.imaging.order import arrange, distribute
 from ocrd_histclf.imaging.writing import Writing
 
 Level = Literal["line", "word", "glyph"]
+LETTER_HEIGHTS = {"line": 12, "word": 12, "glyph": 24}
+"""The size in pixels to which letters are shrunk for each level."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,7 @@ class Strip:
 def _overhang(profile: np.ndarray, unit: float) -> float:
     """How far ascenders or descenders reach along a profile that starts at the body: to its end, or its low point."""
     near = profile[: 1 + round(1.2 * unit)]
-    return max(0.35 * unit, 1.0 + int(np.argmax(near <= max(near.min(), 0.05 * near[0]))))
+    return max(0.3 * unit, 0.4 + int(np.argmax(near <= max(near.min(), 0.05 * near[0]))))
 
 
 def _is_writing(body: np.ndarray, size: float, shortest: float) -> bool:

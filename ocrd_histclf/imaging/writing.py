@@ -11,7 +11,7 @@ from ocrd_histclf.imaging.blocks import fill_runs, long_runs
 from ocrd_histclf.imaging.ink import Components, Ink, box_kernel, find_ink
 from ocrd_histclf.imaging.skew import find_skew
 
-LEAST_SKEW = 0.4
+LEAST_SKEW = 0.15
 """Degrees."""
 
 
@@ -27,17 +27,17 @@ class Writing:
     back: np.ndarray
 
 
-def levelled(scan: Scan) -> tuple[Ink, np.ndarray]:
+def levelled(scan: Scan, size: float = 12) -> tuple[Ink, np.ndarray]:
     """The page's ink with level lines, and the matrix from its pixels to the scan's."""
-    ink = find_ink(scan)
+    ink = find_ink(scan, size)
     height, width = ink.mask.shape
     skew = find_skew(ink.components)
     turn = cv2.getRotationMatrix2D((0, 0), -skew if abs(skew) >= LEAST_SKEW else 0, 1)
     if abs(skew) >= LEAST_SKEW:
         corners = rectangle(0, 0, width, height) @ turn[:, :2].T
-        turn[:, 2], size = -corners.min(axis=0), np.ptp(corners, axis=0).round().astype(int).tolist()
-        grey = cv2.warpAffine(ink.grey, turn, size, borderMode=cv2.BORDER_REPLICATE)
-        ink = Ink(grey, cv2.warpAffine(ink.mask, turn, size), ink.scale)
+        turn[:, 2], sides = -corners.min(axis=0), np.ptp(corners, axis=0).round().astype(int).tolist()
+        grey = cv2.warpAffine(ink.grey, turn, sides, borderMode=cv2.BORDER_REPLICATE)
+        ink = Ink(grey, cv2.warpAffine(ink.mask, turn, sides), ink.scale)
     return ink, cv2.invertAffineTransform(turn) * [[scan.width / width], [scan.height / height]]
 
 

@@ -11,7 +11,7 @@ from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Region, Scan
 from ocrd_histclf.imaging.cuts import Span, body_span, line_spans, smoothed, spans
 from ocrd_histclf.imaging.ink import box_kernel
-from ocrd_histclf.imaging.spines import Level, Spine, page_regions
+from ocrd_histclf.imaging.spines import LETTER_HEIGHTS, Level, Spine, page_regions
 from ocrd_histclf.imaging.writing import Writing, levelled, sort_ink
 
 WIDE_GAP = 5
@@ -65,7 +65,7 @@ def spines(writing: Writing) -> Iterator[Spine]:
             top, bottom = body_span(letters[line, columns].sum(axis=1))
             inked = letters[_within(line, (top, bottom)), columns].any(axis=0)
             for start, stop in spans(inked, WIDE_GAP * max(size, bottom - top)):
-                yield Spine(columns.start + start, np.full(stop - start, line.start + (top + bottom) / 2), bottom - top)
+                yield Spine(columns.start + start, np.full(stop - start, line.start + (top + bottom) // 2), bottom - top)
 
 
 class Projection:
@@ -73,5 +73,5 @@ class Projection:
         self.settings = options.settings(Settings)
 
     def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:
-        writing = sort_ink(*levelled(scan), pictures=not regions)
+        writing = sort_ink(*levelled(scan, LETTER_HEIGHTS[self.settings.level]), pictures=not regions)
         return page_regions(writing, spines(writing), regions, self.settings.level)

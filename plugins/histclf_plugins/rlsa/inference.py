@@ -12,7 +12,7 @@ from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.imaging.blocks import block_features, fill_runs, find_blocks, long_runs
 from ocrd_histclf.imaging.cuts import line_spans, smoothed
 from ocrd_histclf.imaging.ink import Components, Ink, box_kernel
-from ocrd_histclf.imaging.spines import Level, Spine, page_regions
+from ocrd_histclf.imaging.spines import LETTER_HEIGHTS, Level, Spine, page_regions
 from ocrd_histclf.imaging.writing import Writing, levelled, sort_ink
 from ocrd_histclf.runtime.model import Model
 
@@ -97,7 +97,7 @@ class Rlsa:
             self.kinds = BlockNamer(Model.open(options.model, "rlsa")).kinds
 
     def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:
-        ink, back = levelled(scan)
+        ink, back = levelled(scan, LETTER_HEIGHTS[self.settings.level])
         writing = sort_ink(ink, back, pictures=not (regions or self.kinds))
         if self.kinds and not regions:
             unwritten, others = named_blocks(ink, self.kinds)
