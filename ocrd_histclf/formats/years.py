@@ -44,6 +44,8 @@ def _interval(text: str) -> tuple[int, int]:
         if int(last) > int(first):
             raise ValueError(f"may be a month of {first} or the years {first}-{last}: write the years in full")
         return int(first), int(first)
+    if match := re.fullmatch(r"(\d{4})(?:[01]\d[0-3]\d|-\d\d-\d\d[t ][\d:.+z-]+)", text):
+        return int(match[1]), int(match[1])
     months = "jan feb mar apr may jun jul aug sep oct nov dec"
     years, words = re.findall(r"\d{3,}", text), re.findall(r"[^\W\d]{2,}", text)
     if len(years) == 1 and len(re.findall(r"\d+", text)) + len(words) > 1 and all(w[:3] in months for w in words):

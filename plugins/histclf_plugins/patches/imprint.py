@@ -23,7 +23,7 @@ PRINTED = re.compile(
 CITATION = re.compile(
     r"\b(p|pp|pag|s|vol|tom|bd|ed|fol|cf|vgl|ibid)\. ?\d|^\W*[\d*]{1,2} ?\)|\b(vgl|cf|siehe|see|voir)\b"
 )
-ARABIC = re.compile(r"(?<![\d,-])(?<!\d\.)(1 ?[4-9] ?\d ?\d|20[0-2]\d)(?![\d]|[,.-]\d)")
+ARABIC = re.compile(r"(?<!\d)(?<!\d[,.-])(1 ?[4-9] ?\d ?\d|20[0-2]\d)(?![\d]|[,.-]\d)")
 ROMAN = re.compile(r"(?<![a-z])m[ .,·]*(?:d|cccc|cd|cm)(?:[ .,·]*[clxvij])*(?![a-z])")
 WELL_FORMED = re.compile(r"m(cm|cd|d?c{0,4})(xc|xl|l?x{0,4})(ix|iv|v?i{0,4})")
 
