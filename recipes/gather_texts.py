@@ -9,6 +9,7 @@ DEST/languages/<code>/ gets a text for each document and the word lists; DEST/sy
 
 import io
 import random
+import re
 import subprocess
 import sys
 import tarfile
@@ -22,6 +23,7 @@ from ocrd_histclf.formats.transcription import has_gap, normalise
 from ocrd_histclf.formats.truth import find_truth
 
 CODES = {"deu": "ger", "gsw": "ger", "fra": "fre", "pcd": "fre", "ces": "cze", "slk": "slo", "osp": "spa", "vec": "ita"}
+TWO_PERIODS = ("ita", "spa")
 WORD_LISTS = {
     "ger": ["deu"], "fre": ["fra"], "eng": ["eng", "enm"], "ita": ["ita"], "spa": ["spa"],
     "por": ["por"], "cat": ["cat"], "dan": ["dan"],
@@ -33,6 +35,7 @@ FOREIGN = {
     "foreign-devanagari": "hin", "foreign-bengali": "ben", "foreign-tamil": "tam", "foreign-thai": "tha",
     "foreign-georgian": "kat", "foreign-ethiopic": "amh",
 }  # fmt: skip
+LISTED = 120_000
 CHANCE = random.Random(0)
 
 
@@ -136,10 +139,14 @@ def write_synthesis(texts: dict[tuple[str, str, str], list[str]], clones: Path, 
 def main(train: Path, corpus: Path, clones: Path, dest: Path) -> None:
     texts = transcriptions(train) | linesets(corpus, clones)
     for (language, group, document), lines in texts.items():
-        write(dest / "languages" / language / f"{group}-{document}.txt", lines)
+        greek = {line for line in lines if len(re.findall("[α-ω]", line)) > len(line) / 4}
+        variety = f"{language}-old" if group == "medieval" and language in TWO_PERIODS else language
+        for name, chosen in ((variety, [line for line in lines if line not in greek]), ("grc", sorted(greek))):
+            if chosen:
+                write(dest / "languages" / name / f"{group}-{document}.txt", chosen)
     for language, names in WORD_LISTS.items():
         for name in names:
-            write(dest / "languages" / language / f"{name}.words", langdata(clones, name, "wordlist"))
+            write(dest / "languages" / language / f"{name}.words", langdata(clones, name, "wordlist")[:LISTED])
     for language, name in SAMPLES.items():
         write(dest / "languages" / language / "sample.txt", langdata(clones, name, "training_text"))
     write_synthesis(texts, clones, dest / "synthesis")

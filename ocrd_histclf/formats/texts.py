@@ -8,14 +8,14 @@ from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.transcription import normalise
 
 
-def find_texts(places: Iterable[Path]) -> list[Path]:
+def find_texts(places: Iterable[Path], suffixes: tuple[str, ...] = (".txt", ".xml")) -> list[Path]:
     """The given files, and the text, PAGE and ALTO files anywhere in the given folders."""
     found = []
     for place in places:
         inside = (path for path in place.rglob("[!.]*") if path.name.lower() != "mets.xml")
-        files = [place] if place.is_file() else [path for path in inside if path.suffix.lower() in (".txt", ".xml")]
+        files = [place] if place.is_file() else [path for path in inside if path.suffix.lower() in suffixes]
         if not files:
-            raise InputError(f"{place} holds no .txt or .xml files")
+            raise InputError(f"{place} holds no {' or '.join(suffixes)} files")
         found += sorted(files)
     return found
 

@@ -1,0 +1,69 @@
+"""What a correction did: errors before and after, and words mended and spoiled."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from statistics import mean
+from typing import Any
+
+from rapidfuzz.distance import Levenshtein
+
+from ocrd_histclf.domain import Page
+from ocrd_histclf.evaluation.segment import match
+
+LEAST_CHARACTERS = 200
+"""A document with less text has no part in its group's mean, unless all are so short."""
+
+
+def true_texts(true: Page, found: Page) -> dict[str, str]:
+    """The true text for each found line that lies on one true line, by the found line's id."""
+    wanted, claimed = [line for line in true.lines if line.reading], found.lines
+    pairs = match([line.outline for line in wanted], [line.outline for line in claimed]) if wanted and claimed else {}
+    return {claimed[other].id: reading.text for one, other in pairs.items() if (reading := wanted[one].reading)}
+
+
+def right_words(true: str, read: str) -> set[int]:
+    """The places of the true words that were read without an error."""
+    blocks = Levenshtein.opcodes(true.split(), read.split()).as_matching_blocks()
+    return {place for block in blocks for place in range(block.a, block.a + block.size)}
+
+
+def line_counts(true: str, before: str, after: str) -> Counter[str]:
+    """Compares three lines as they are: fold them first."""
+    was_right, is_right = right_words(true, before), right_words(true, after)
+    return Counter(
+        characters=len(true),
+        words=len(true.split()),
+        before=Levenshtein.distance(true, before),
+        after=Levenshtein.distance(true, after),
+        mended=len(is_right - was_right),
+        spoiled=len(was_right - is_right),
+    )
+
+
+def summary(pages: Iterable[tuple[str, str, Mapping[str, int]]]) -> dict[str, Any]:
+    """From each page's group, document and counts. Error rates are means over documents, in percent."""
+    totals: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    for group, document, counts in pages:
+        totals[group][document].update(counts)
+    groups = {group: _group(list(documents.values())) for group, documents in sorted(totals.items())}
+    return {
+        "groups": groups,
+        "fewer_errors": round(mean(row["fewer_errors"] for row in groups.values()), 1),
+        **{name: sum(row[name] for row in groups.values()) for name in ("mended", "spoiled")},
+    }
+
+
+def _group(documents: list[Counter[str]]) -> dict[str, float]:
+    long = [counts for counts in documents if counts["characters"] >= LEAST_CHARACTERS] or documents
+    before, after = (mean(100 * c[name] / max(c["characters"], 1) for c in long) for name in ("before", "after"))
+    total = sum(documents, Counter[str]())
+    return {
+        "documents": len(long),
+        "cer_before": round(before, 2),
+        "cer_after": round(after, 2),
+        "fewer_errors": round(100 * (1 - after / before), 1) if before else 0.0,
+        "mended": total["mended"],
+        "spoiled": total["spoiled"],
+        "true_words": total["true_words"],
+        "true_words_changed": total["true_words_changed"],
+    }

@@ -1,0 +1,108 @@
+"""The languages of a model, and which of them a text is in."""
+
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from histclf_plugins.language.lexicon import Lexicon
+from histclf_plugins.language.ngrams import NGrams
+from histclf_plugins.language.spelling import WORD, code_points
+from ocrd_histclf.api import InputError, ModelError
+from ocrd_histclf.runtime.model import Model
+
+UNDETERMINED = "und"
+BIBLIOGRAPHIC = {
+    "deu": "ger", "fra": "fre", "ces": "cze", "slk": "slo", "nld": "dut", "ell": "gre", "ron": "rum", "isl": "ice",
+    "cym": "wel", "eus": "baq", "de": "ger", "fr": "fre", "en": "eng", "la": "lat", "it": "ita", "es": "spa",
+}  # fmt: skip
+GLANCE, SAMPLE = 300, 1200
+"""In characters."""
+SHORTLIST = 6
+ORDER = 5
+LEAST_LETTERS, LEAST_LEAD, LEAST_FIT = 25, 8.0, -3.1
+"""A language is named if it leads the next by so many nats in all, and has this mean log-probability."""
+WORST = -7.0
+"""No symbol counts for less, so that a few odd signs do not decide."""
+
+
+def language_code(name: str) -> str:
+    """ISO 639-2/B for a code as people write it. A suffix as in `ita-old` names a variety, and stays."""
+    code, dash, variety = name.strip().lower().partition("-")
+    return BIBLIOGRAPHIC.get(code, code) + dash + variety
+
+
+class Variety:
+    """A language, or one period of it. Its files are read when first needed."""
+
+    def __init__(self, model: Model, name: str) -> None:
+        self.model, self.name, self.language = model, name, name.partition("-")[0]
+        self.files = model.file(f"{name}.safetensors"), model.file(f"{name}.words.gz")
+
+    @cached_property
+    def ngrams(self) -> NGrams:
+        return NGrams(self.model.arrays(self.name), self.model.config["varieties"][self.name]["order"])
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        try:
+            return Lexicon.unpack(self.files[1].read_bytes())
+        except (OSError, EOFError, ValueError, zlib.error) as error:
+            raise ModelError(f"{self.files[1]} is damaged: {error}") from error
+
+
+@dataclass(frozen=True)
+class Guess:
+    shares: Mapping[Variety, float]
+    """The one or two varieties whose mixture explains the text best, the main one first."""
+    fit: float
+    """The mean log-probability of a symbol under the main one."""
+    language: str | None
+
+    @property
+    def main(self) -> Variety:
+        return next(iter(self.shares))
+
+
+def varieties_of(model: Model, language: str | None = None) -> list[Variety]:
+    known = [Variety(model, name) for name in model.config["varieties"]]
+    chosen = [
+        variety for variety in known if not language or language_code(language) in (variety.name, variety.language)
+    ]
+    if not chosen:
+        raise InputError(f"the model has no language {language!r}; it has: {', '.join(v.name for v in known)}")
+    return chosen
+
+
+def identify(text: str, varieties: list[Variety]) -> Guess:
+    """A glance at a few lines leaves a shortlist, which a longer sample decides."""
+    glance = _scores(text, varieties, GLANCE).sum(axis=1)
+    varieties = [varieties[index] for index in np.argsort(-glance, kind="stable")[:SHORTLIST]]
+    scores = _scores(text, varieties, SAMPLE)
+    totals = scores.sum(axis=1)
+    main, fit = varieties[totals.argmax()], float(totals.max()) / scores.shape[1]
+    rivals = totals[[other.language != main.language for other in varieties]]
+    sure = scores.shape[1] >= LEAST_LETTERS and fit >= LEAST_FIT and (totals.max() - rivals >= LEAST_LEAD).all()
+    named = main.language if sure and main.language != UNDETERMINED else None
+    return Guess(_mixture(np.exp(scores), varieties), fit, named)
+
+
+def _scores(text: str, varieties: list[Variety], size: int) -> np.ndarray:
+    """Each variety's log-probabilities for the letters and word ends of about `size` characters from all over."""
+    sample = "\n".join([line for line in text.split("\n") if WORD.search(line)][:: 1 + len(text) // size])[: 2 * size]
+    points = code_points(f"\n{sample}\n")
+    letters = [place + 1 for word in WORD.finditer(sample) for place in range(word.start(), word.end() + 1)]
+    if not letters:
+        return np.full((len(varieties), 1), WORST)
+    return np.array([variety.ngrams.score(points, ORDER)[letters] for variety in varieties]).clip(WORST)
+
+
+def _mixture(probabilities: np.ndarray, varieties: list[Variety]) -> dict[Variety, float]:
+    main, shares = np.log(probabilities).sum(axis=1).argmax(), np.array([0.1, 0.25, 0.45])[:, None, None]
+    totals = np.log(shares * probabilities + (1 - shares) * probabilities[main]).sum(axis=2)
+    share, second = np.unravel_index(totals.argmax(), totals.shape)
+    if second == main:
+        return {varieties[main]: 1.0}
+    return {varieties[main]: 1 - shares.item(share), varieties[second]: shares.item(share)}

@@ -1,0 +1,54 @@
+"""Words with their frequencies, and the search for those near a misread one."""
+
+import gzip
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+from histclf_plugins.language.spelling import plain
+
+LAST = chr(0x10FFFF)
+
+
+class Lexicon:
+    """Entries are in lower case and sorted by key. A grade is 1 for the rarest words and one more for each doubling."""
+
+    def __init__(self, entries: Sequence[str], grades: Sequence[str | int]) -> None:
+        self.entries, self._grades = entries, grades
+        self._keys = "\n".join(entries).replace("v", "u").replace("j", "i").split()
+
+    @classmethod
+    def of(cls, grades: Mapping[str, int]) -> "Lexicon":
+        entries = sorted(grades, key=plain)
+        return cls(entries, [grades[entry] for entry in entries])
+
+    @classmethod
+    def unpack(cls, content: bytes) -> "Lexicon":
+        cells = gzip.decompress(content).decode().split()
+        return cls(cells[::2], cells[1::2])
+
+    def pack(self) -> bytes:
+        rows = (f"{entry}\t{grade}\n" for entry, grade in zip(self.entries, self._grades, strict=True))
+        return gzip.compress("".join(rows).encode(), mtime=0)
+
+    def grade(self, key: str) -> int:
+        """0 for an unknown word."""
+        place = bisect_left(self._keys, key)
+        return int(self._grades[place]) if place < len(self._keys) and self._keys[place] == key else 0
+
+    @cached_property
+    def _backwards(self) -> list[str]:
+        return sorted("\n".join(self._keys)[::-1].split())
+
+    def near(self, key: str, distance: int) -> list[str]:
+        """The entries within `distance` edits that share a beginning or an end with `key`, as all within one do."""
+        shared, found = max(2, min(len(key) // 2, 3)), set()
+        for keys, step in ((self._keys, 1), (self._backwards, -1)):
+            word = key[::step]
+            block = keys[bisect_left(keys, word[:shared]) : bisect_left(keys, word[:shared] + LAST)]
+            matches = process.extract(word, block, scorer=Levenshtein.distance, score_cutoff=distance, limit=12)
+            found.update(match[::step] for match, _, _ in matches)
+        return [self.entries[bisect_left(self._keys, match)] for match in sorted(found - {key})]

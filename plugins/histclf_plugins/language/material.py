@@ -1,0 +1,106 @@
+"""A user's texts and word lists, sorted by language, and the lexicon that they give."""
+
+import logging
+import math
+import random
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from histclf_plugins.language.languages import language_code
+from histclf_plugins.language.lexicon import Lexicon
+from histclf_plugins.language.spelling import WORD, decomposed, plain
+from histclf_plugins.language.vocabulary import entries_in
+from ocrd_histclf.formats.texts import find_texts, read_text
+from ocrd_histclf.formats.transcribed import find_transcribed
+
+log = logging.getLogger(__name__)
+
+LIST_SUFFIX = ".words"
+LIST_TOKENS = 400_000
+"""A ranked list stands for a text of so many words."""
+_BROKEN = re.compile(r"(?<=\S)-\n")
+_CODE = re.compile(r"[a-z]{3}(-\w+)?")
+
+
+@dataclass
+class Material:
+    documents: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    lists: list[list[str]] = field(default_factory=list)
+    """Each has its commonest words first."""
+
+    @property
+    def texts(self) -> list[str]:
+        return [decomposed("\n".join(lines)) for lines in self.documents.values()]
+
+
+def collect(places: Sequence[Path], language: str | None, guess: Callable[[str], str]) -> dict[str, Material]:
+    """A text's language is the given one, its catalogue's, that of its folder's name, or else the guessed one."""
+    found: dict[str, Material] = defaultdict(Material)
+    unnamed: dict[Path, list[Path]] = defaultdict(list)
+    for path, document, named in (entry for place in places for entry in _files(place)):
+        if language or named:
+            _add(found[language_code(language or named)], path, document)
+        else:
+            unnamed[path.parent].append(path)
+    for paths in unnamed.values():
+        name = guess(decomposed("\n".join(line for path in paths[:50] for line in read_text(path)[:100])))
+        log.info("the texts in %s are filed under the language %r", paths[0].parent, name)
+        for path in paths:
+            _add(found[name], path, _document(path))
+    return {name: material for name, material in found.items() if material.lists or any(material.documents.values())}
+
+
+def _files(place: Path) -> Iterator[tuple[Path, str, str]]:
+    if (place / "pages.csv").is_file():
+        for item in find_transcribed(place):
+            yield item.truth or item.image, item.document, item.row.get("language", "").split(";")[0]
+        return
+    for path in find_texts([place], (".txt", ".xml", LIST_SUFFIX)):
+        folder = path.parent.name if path.parent.parent == place else ""
+        yield path, _document(path), folder if _CODE.fullmatch(folder) and folder not in ("txt", "xml") else ""
+
+
+def _document(path: Path) -> str:
+    """Pages and single lines belong to their folder; another text file is a document of its own."""
+    return str(path.parent if path.name.lower().endswith((".xml", ".gt.txt")) else path)
+
+
+def _add(material: Material, path: Path, document: str) -> None:
+    if path.suffix.lower() != LIST_SUFFIX:
+        material.documents[document] += read_text(path)
+    elif words := [word for word in dict.fromkeys(decomposed(" ".join(read_text(path))).split()) if WORD.search(word)]:
+        material.lists.append(words)
+
+
+def _listed_count(rank: int) -> float:
+    return LIST_TOKENS / 12 / (rank + 3)
+
+
+def babble(ranked: Sequence[str], size: int, chance: random.Random) -> str:
+    """About `size` words of a list in random order, the common ones several times, to learn their spelling from."""
+    words = [word for rank, word in enumerate(ranked[: size // 2]) for _ in range(1 + size // 18 // (rank + 3))]
+    chance.shuffle(words)
+    return "\n".join(" ".join(words[start : start + 8]) for start in range(0, len(words), 8))
+
+
+def lexicon_of(material: Material, most: int) -> Lexicon:
+    """The commonest words, with those broken by a hyphen joined. Of several shapes of a word, its commonest stays."""
+    counts: dict[str, float] = defaultdict(float)
+    for text in material.texts:
+        for entry, count in Counter(entries_in(_BROKEN.sub("", text))).items():
+            counts[entry] += count**0.75
+    for ranked in material.lists:
+        best: dict[str, float] = {}
+        for rank, word in enumerate(ranked):
+            for entry in entries_in(word):
+                best.setdefault(entry, min(_listed_count(rank) ** 0.75, 2000))
+        for entry, weight in best.items():
+            counts[entry] += weight
+    pooled: dict[str, list] = {}
+    for entry in sorted(counts, key=counts.__getitem__, reverse=True):
+        pooled.setdefault(plain(entry), [entry, 0.0])[1] += counts[entry]
+    kept = sorted(pooled.values(), key=lambda pair: -pair[1])[:most]
+    return Lexicon.of({entry: 1 + round(math.log2(max(count, 1))) for entry, count in kept})

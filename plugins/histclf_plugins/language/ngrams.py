@@ -1,0 +1,66 @@
+"""A character n-gram model with back-off, as a trie in flat arrays that scores many symbols in one call."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from histclf_plugins.language import spelling
+
+STEPS = 16
+"""Log-probabilities are kept in bytes, with so many steps to one nat."""
+UNSEEN = -14.0
+"""The log-probability of a symbol that the model has never met."""
+
+
+class NGrams:
+    """Node 0 is the empty history; the others follow by length, then by parent, then by symbol.
+
+    The arrays have an entry for each node: `symbol`, the number of `children`, the `gain` over what the next shorter
+    n-gram predicts, and the `cost` of leaving it for a shorter history. A log-probability is thus a plain sum over
+    the orders. The node after the last stands for every n-gram that is absent.
+    """
+
+    def __init__(self, arrays: Mapping[str, np.ndarray], order: int) -> None:
+        self.order = order
+        self.absent = len(arrays["symbol"])
+        parents = np.repeat(np.arange(self.absent, dtype=np.uint32), arrays["children"])
+        self._keys = np.append(parents << 8 | arrays["symbol"][1:], np.uint32(0xFFFFFFFF))
+        self._gain, self._cost = (np.append(arrays[name], np.uint8(0)) for name in ("gain", "cost"))
+        self._codes = np.zeros(0x10000, np.uint8)
+        self._codes[arrays["alphabet"]] = np.arange(1, len(arrays["alphabet"]) + 1)
+
+    def _follow(self, nodes: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        alive = nodes != self.absent
+        keys = (nodes << 8 | codes)[alive]
+        places = np.searchsorted(self._keys, keys)
+        found = np.full(nodes.shape, self.absent, np.uint32)
+        found[alive] = np.where(self._keys[places] == keys, places + 1, self.absent)
+        return found
+
+    def _walk(self, points: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:
+        """The histories before each symbol, of shape (order, symbols + 1), and the symbols' log-probabilities."""
+        codes = self._codes[spelling.symbols(points)]
+        nodes = np.full((order + 1, len(codes) + 1), self.absent, np.uint32)
+        nodes[0] = 0
+        for length in range(order):
+            nodes[length + 1, 1:] = self._follow(nodes[length, :-1], codes)
+        return nodes[:-1], self._sum(nodes[:-1, :-1], nodes[1:, 1:], axis=0)
+
+    def _sum(self, histories: np.ndarray, found: np.ndarray, axis: int) -> np.ndarray:
+        steps = self._gain[found].sum(axis, np.int16) - self._cost[histories].sum(axis, np.int16)
+        return UNSEEN + steps / np.float32(STEPS)
+
+    def score(self, points: np.ndarray, order: int | None = None) -> np.ndarray:
+        """The log-probability of each code point after those before it."""
+        return self._walk(points, min(order or self.order, self.order))[1]
+
+    def states(self, points: np.ndarray) -> np.ndarray:
+        """What `advance` needs to go on from each place in a text: one row for each, and one for its end."""
+        return self._walk(points, self.order)[0].T
+
+    def advance(self, states: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each state after one more code point, and that one's log-probability."""
+        found = self._follow(states, self._codes[spelling.symbols(points)][:, None])
+        following = np.zeros_like(states)
+        following[:, 1:] = found[:, :-1]
+        return following, self._sum(states, found, axis=1)

@@ -1,0 +1,147 @@
+"""`histclf train correct`: counts languages from text and, given held-out pages, learns when to accept a change."""
+
+import logging
+import random
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from histclf_plugins.language import MODEL, SUMMARIES, corrector, tuning
+from histclf_plugins.language.counting import estimate
+from histclf_plugins.language.languages import UNDETERMINED, identify, varieties_of
+from histclf_plugins.language.material import Material, babble, collect, lexicon_of
+from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.evaluation.correct import true_texts
+from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.formats.transcription import has_gap, normalise
+from ocrd_histclf.runtime.files import write_atomically
+from ocrd_histclf.runtime.model import Model
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Settings:
+    language: str | None = None
+    """The ISO 639-2 code of all the texts."""
+    order: int = 7
+    ngrams: int = 1_000_000
+    """For all languages together. A larger one gets more, but less than its share of the text."""
+    words: int = 200_000
+    """The most in each lexicon."""
+    list_words: int = 50_000
+    """The length of the text that is made up from each word list."""
+    pages: int = 4
+    """The most pages of each held-out document to learn from."""
+    readings: Path | None = None
+    """A folder with another engine's PAGE or ALTO for held-out pages, to learn its mistakes too."""
+
+    def __post_init__(self) -> None:
+        if not (2 <= self.order <= 10 and 1 <= self.ngrams <= 10_000_000):
+            raise InputError("order must be from 2 to 10, and ngrams from 1 to 10,000,000")
+        if min(self.words, self.list_words, self.pages) < 1:
+            raise InputError("words, list_words and pages must be at least 1")
+        if self.language and not re.fullmatch(r"[A-Za-z]{2,3}(-\w+)?", self.language.strip()):
+            raise InputError(f"language must be an ISO 639-2 code such as lat or ger, not {self.language!r}")
+
+
+def train(method: str, run: TrainingRun) -> None:
+    settings = run.settings(Settings)
+    base = corrector.open_model(run.start or MODEL)
+    materials = collect(run.data, settings.language, lambda text: _language(text, base))
+    if not materials:
+        raise InputError(f"there is no text in {', '.join(map(str, run.data))}")
+    config = {"varieties": {}, "confusions": dict(base.config["confusions"])}
+    model = Model(run.output, "correct", method, config, (*(base.sources if run.start else ()), *run.sources))
+    if run.start:
+        _inherit(model, base)
+        materials = {_unused(name, model): material for name, material in materials.items()}
+    count_languages(model, materials, settings, run.seed)
+    judges = base.arrays("judges")
+    if run.dev:
+        judges |= tune(model, read_examples(run, settings), run.seed)
+    model.save_arrays("judges", judges)
+    model.save()
+
+
+def _language(text: str, model: Model) -> str:
+    return identify(text, varieties_of(model)).language or UNDETERMINED
+
+
+def _inherit(model: Model, base: Model) -> None:
+    model.config["varieties"].update(base.config["varieties"])
+    for variety in varieties_of(base):
+        for file in variety.files:
+            write_atomically(model.path / file.name, file.read_bytes())
+
+
+def _unused(name: str, model: Model) -> str:
+    """New text for a language that the model has becomes one more variety of it."""
+    known = model.config["varieties"]
+    return f"{name}-{len(known)}" if name in known else name
+
+
+def count_languages(model: Model, materials: dict[str, Material], settings: Settings, seed: int) -> None:
+    chance = random.Random(seed)
+    texts = {
+        name: material.texts + [babble(ranked, settings.list_words, chance) for ranked in material.lists]
+        for name, material in materials.items()
+    }
+    claims = {name: sum(map(len, documents)) ** 0.8 for name, documents in texts.items()}
+    for name, material in materials.items():
+        arrays = estimate(texts[name], settings.order, int(settings.ngrams * claims[name] / sum(claims.values())))
+        lexicon = lexicon_of(material, settings.words)
+        model.save_arrays(name, arrays)
+        write_atomically(model.path / f"{name}.words.gz", lexicon.pack())
+        sizes = {"characters": sum(map(len, material.texts)), "ngrams": len(arrays["symbol"]) - 1}
+        model.config["varieties"][name] = {"order": settings.order, **sizes, "words": len(lexicon.entries)}
+        log.info("%s: %d n-grams, %d words", name, sizes["ngrams"], len(lexicon.entries))
+
+
+def read_examples(run: TrainingRun, settings: Settings) -> list[tuning.Example]:
+    documents = defaultdict(list)
+    for item in (item for folder in run.dev for item in find_transcribed(folder)):
+        documents[item.document].append(item)
+    examples = []
+    for name, items in tqdm(documents.items(), desc="reading", unit="document", disable=None):
+        theirs = {i: path for i, item in enumerate(items) if (path := _reading_of(item.image, settings.readings))}
+        ours = set(np.linspace(0, len(items) - 1, min(len(items), settings.pages), dtype=int).tolist())
+        for index in sorted(ours | set(theirs)):
+            scan, true = read_transcribed(items[index])
+            pages = run.stage("recognize").recognize([(scan, true)]) if index in ours else []
+            for page in pages + ([read_layout(theirs[index])] if index in theirs else []):
+                texts = {key: normalise(text) for key, text in true_texts(true, page).items() if not has_gap(text)}
+                examples.append(tuning.Example(name, page, texts))
+    return examples
+
+
+def _reading_of(image: Path, folder: Path | None) -> Path | None:
+    return folder / f"{image.stem}.xml" if folder and (folder / f"{image.stem}.xml").is_file() else None
+
+
+def tune(model: Model, examples: list[tuning.Example], seed: int) -> dict[str, Any]:
+    """Adds the confusions of the examples to the model's, and gives the arrays of the judges that could be learned."""
+    for source, learned in tuning.learn_confusions(examples).items():
+        known = model.config["confusions"][source]
+        merged = {wrong: {**known.get(wrong, {}), **learned.get(wrong, {})} for wrong in sorted({*known, *learned})}
+        model.config["confusions"][source] = merged
+    examples, judges = tuning.with_variants(examples), {}
+    for method in SUMMARIES:
+        found = tuning.cases(corrector.Corrector(model, corrector.Settings(), method), examples)
+        for source, (features, outcomes) in found.items():
+            arrays = tuning.fit_judge(features, outcomes, seed)
+            verdict = "learned" if arrays else "too few to learn from, so it stays as it was"
+            log.info("judge for %s with %s: %d cases, %s", method, source, len(outcomes), verdict)
+            judges |= {f"{method}.{source}.{part}": array for part, array in arrays.items()}
+    return judges
+
+
+contextual = partial(train, "contextual")
+lexical = partial(train, "lexical")

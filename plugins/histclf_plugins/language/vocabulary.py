@@ -1,0 +1,45 @@
+"""All that is known of words on one page: lexicons, the user's list, and what recurs in the document."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+from histclf_plugins.language.lexicon import Lexicon
+from histclf_plugins.language.spelling import SHAPES, WORD, plain
+
+LISTED_GRADE = 8
+"""A word of the user's list counts as a fairly common one."""
+LISTED_COUNT = 4
+"""It also counts as so many times seen in the document."""
+
+
+def entries_in(text: str) -> list[str]:
+    """The words of a text as a lexicon would spell them."""
+    return WORD.findall(text.translate(SHAPES).lower())
+
+
+class Vocabulary:
+    def __init__(self, lexicons: Sequence[Lexicon], listed: Lexicon, document: str, language: str) -> None:
+        self.lexicons, self.listed, self.language = [*lexicons, listed], listed, language
+        self._entries = Counter(entries_in(document))
+        self._counts: Counter[str] = Counter()
+        for entry, count in self._entries.items():
+            self._counts[plain(entry)] += count
+        self.grade = cache(self._grade)
+
+    def _grade(self, key: str) -> int:
+        return max(lexicon.grade(key) for lexicon in self.lexicons)
+
+    def count(self, key: str) -> int:
+        """How often the document has the word."""
+        return self._counts[key] + (LISTED_COUNT if self.listed.entries and self.listed.grade(key) else 0)
+
+    @cached_property
+    def _recurring(self) -> Lexicon:
+        return Lexicon.of({entry: 1 for entry in self._entries if self._counts[plain(entry)] > 1})
+
+    def near(self, key: str, distance: int, name: bool) -> list[str]:
+        """Known words near `key`. A name may only become one that the document or the user's list has."""
+        sources = (self._recurring, self.listed) if name else (self._recurring, *self.lexicons)
+        found = {plain(entry): entry for source in reversed(sources) for entry in source.near(key, distance)}
+        return [entry for other, entry in found.items() if self.grade(other) or self.count(other) > self.count(key)]
