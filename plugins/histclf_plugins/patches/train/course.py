@@ -162,6 +162,8 @@ class Course:
             (self.collection[k], judge(evidence, calibration)) for (k, copy), evidence in pages.items() if not copy
         ]
         scores = score_by(cases, lambda item: true_stratum(item, calibration))
+        if settings.split_by != "document":
+            scores[settings.split_by] = score_by(cases, lambda item: item.group(settings.split_by))
         log.info("on %d held-out documents: %s", len(cases), json.dumps(scores["all"]))
         if settings.scores_only:
             write_atomically(self.run.output / "scores.json", json.dumps(scores, indent=1))
