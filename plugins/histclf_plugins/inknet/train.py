@@ -1,8 +1,7 @@
 """Trains the binarizer on pages with ink masks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 import torch
@@ -10,13 +9,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from histclf_plugins.inknet.inference import find_ink
-from histclf_plugins.inknet.inputs import MULTIPLE, ink_depth, network_inputs
+from histclf_plugins.inknet.inputs import MULTIPLE
 from histclf_plugins.inknet.network import build
 from histclf_plugins.inknet.train_crops import Atlas
 from histclf_plugins.inknet.train_damage import damaged
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.evaluation.binarize import ink_scores, summary
-from ocrd_histclf.formats.masks import MaskedPage, find_masks, read_masked_pages
+from ocrd_histclf.formats.masks import find_masks, read_masked_pages
 from ocrd_histclf.formats.truth import split_by_document
 from ocrd_histclf.runtime.gpu import stored_weights, torch_device
 from ocrd_histclf.runtime.model import Model
@@ -64,12 +63,12 @@ def ink_loss(logits: Tensor, mask: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits, mask) + 0.3 * (1 - overlap).mean()
 
 
-def calibration(pages: Sequence[MaskedPage]) -> list[list[np.ndarray]]:
-    """The middles of a dozen pages, at several sizes."""
+def calibration(atlas: Atlas) -> list[list[np.ndarray]]:
+    """Damaged crops of several sizes, as inference would pass them."""
     examples = []
-    for index, page in enumerate(islice(pages, 0, None, max(1, len(pages) // 12))):
-        top, left, side = page.scan.height // 4, page.scan.width // 4, MULTIPLE * (4 + index % 3)
-        examples.append(network_inputs(page.scan.pixels[top : top + side, left : left + side], ink_depth(page.scan)))
+    for size in (3, 4, 5, 4, 4, 4):
+        grey, colour, depth, _ = damaged(atlas.crops(size, MULTIPLE * size))
+        examples.append([tensor.cpu().numpy() for tensor in (grey.byte(), colour.round().byte(), depth)])
     return examples
 
 
@@ -85,10 +84,11 @@ def train(run: TrainingRun) -> None:
     if start:
         network.load_state_dict(stored_weights(start))
     schedule = Schedule(steps=1000, rate=settings.rate or (4e-4 if start else 4e-3), optimizer="muon")
-    stream = batches(Atlas(pages, device), settings)
+    atlas = Atlas(pages, device)
+    stream, examples = batches(atlas, settings), calibration(atlas)
     spent = fit(network, lambda batch: ink_loss(network(*batch[:3]).float(), batch[3]), stream, run, schedule)
     model = Model(run.output, "binarize", "inknet", config, (*(start.sources if start else ()), *run.sources))
-    export(network, model, calibration(pages), AXES, op_types_to_quantize=["Conv", "Relu", "Add", "Resize"])
+    export(network, model, examples, AXES, op_types_to_quantize=["Conv", "Relu", "Add", "Resize"])
     engine = onnx_engine(model.file("network.onnx"), run.jobs)
     scores = [(p.document, ink_scores(find_ink(engine, p.scan, config["threshold"]), p.ink)) for p in held_pages]
     replace(model, scores={"training": spent, "held_out": summary(scores)}).save()

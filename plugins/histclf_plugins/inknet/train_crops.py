@@ -70,7 +70,8 @@ class Atlas:
         return crops
 
     def _at(self, index: Tensor) -> Tensor:
-        return self.pixels[index[:, 0, :, :, None]].view(torch.uint8).permute(0, 3, 1, 2).contiguous().float()
+        channels = self.pixels[index.flatten()].view(torch.uint8).view(len(index), *index.shape[2:], 4)
+        return channels.permute(0, 3, 1, 2).contiguous().float()
 
 
 def _warp(crops: Crops) -> tuple[Tensor, Tensor]:

@@ -65,7 +65,9 @@ def spines(writing: Writing) -> Iterator[Spine]:
             top, bottom = body_span(letters[line, columns].sum(axis=1))
             inked = letters[_within(line, (top, bottom)), columns].any(axis=0)
             for start, stop in spans(inked, WIDE_GAP * max(size, bottom - top)):
-                yield Spine(columns.start + start, np.full(stop - start, line.start + (top + bottom) // 2), bottom - top)
+                yield Spine(
+                    columns.start + start, np.full(stop - start, line.start + (top + bottom) // 2), bottom - top
+                )
 
 
 class Projection:

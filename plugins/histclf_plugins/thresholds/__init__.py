@@ -10,8 +10,7 @@ SUMMARIES = {
     "sauvola": "a local threshold from mean and deviation",
     "isauvola": "Sauvola's, keeping only marks of high contrast",
     "wolf": "Sauvola's, relative to the page's contrast",
-    "niblack": "a local threshold just under the mean",
-    "nick": "Niblack's, lowered for light pages",
+    "nick": "a local threshold lowered for light pages",
     "su": "a local threshold from the pixels at the edges of strokes",
     "gatos": "a threshold under an estimate of the paper",
 }
