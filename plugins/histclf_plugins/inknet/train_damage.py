@@ -94,24 +94,25 @@ def show_through(crops: Crops, density: Tensor) -> None:
     side = density.shape[-1]
     verso = torch.lerp(density.roll(1, 0), density, crops.chance(0.6))
     verso = verso.flip(3).roll(torch.randint(side, (2,)).tolist(), (2, 3))
-    strength = crops.uniform(0.15, 0.95)
-    spread = crops.uniform(0, 1) ** 2 * 3 + 1.3 * strength
-    soaked = crops.chance(0.4) * (clouds(crops) * 0.6 + 0.3).clamp(0, 1)
-    layer = torch.lerp(blurred(verso, spread), (1.6 * blurred(verso, spread + 2.5)).clamp(max=1), soaked)
+    strength = crops.uniform(0.2, 0.95)
+    spread = crops.uniform(0, 1) ** 2.5 * 3 + 0.3 + 1.1 * strength**2
+    soaked = crops.chance(0.4) * (clouds(crops) * 0.5 + crops.uniform(0.2, 1)).clamp(0, 1)
+    blots = ((blurred(verso, spread + 2) - crops.uniform(0, 0.2)) * crops.uniform(1.4, 3.2)).clamp(0, 1)
+    layer = torch.lerp(blurred(verso, spread), blots, soaked) * (1 - crops.chance(0.4) * 0.7 * density)
     uneven = 1 + crops.uniform(0, 0.35) * clouds(crops) + crops.uniform(0, 0.3) * noise(crops, 2)
-    darken(crops, crops.chance(0.55) * crops.depth * (strength * layer * uneven).clamp(0, 0.9))
+    darken(crops, crops.chance(0.6) * crops.depth * (strength * layer * uneven).clamp(0, 0.9))
 
 
 def halo(crops: Crops, density: Tensor) -> None:
     """Ink that has crept into the paper around its strokes."""
     glow = blurred(density, crops.uniform(2, 6)) * (1 + 0.5 * clouds(crops)).clamp(0, 1.8)
-    darken(crops, crops.chance(0.15) * crops.uniform(0.1, 0.6) * crops.depth * glow)
+    darken(crops, crops.chance(0.2) * crops.uniform(0.1, 0.8) * crops.depth * glow)
 
 
 def fade(crops: Crops, paper: Tensor) -> None:
     """Weaken the whole page, or patches of it."""
     overall = 1 - crops.chance(0.3) * crops.uniform(0, 0.8) * (crops.depth > 0.3)
-    patches = 1 - crops.chance(0.25) * crops.uniform(0.2, 0.75) * (0.5 + clouds(crops)).clamp(0, 1)
+    patches = 1 - crops.chance(0.25) * crops.uniform(0.3, 0.8) * (0.5 + 1.5 * clouds(crops)).clamp(0, 1)
     crops.image, crops.depth = torch.lerp(paper, crops.image, overall * patches), crops.depth * overall
 
 
@@ -189,7 +190,7 @@ def capture(crops: Crops) -> list[Tensor]:
     depth = torch.lerp(crops.depth, torch.ones_like(bitonal), bitonal)
     grey = 255 * luminance(image)
     soft = blurred(grey, crops.uniform(0.5, 1.6))
-    grey = torch.lerp(grey, soft, crops.chance(0.25) - crops.chance(0.25) * crops.uniform(0, 1.5))
+    grey = torch.lerp(grey, soft, crops.chance(0.33) - crops.chance(0.25) * crops.uniform(0, 1.5))
     grain = torch.lerp(torch.randn_like(grey), noise(crops, 2), crops.uniform(0, 1))
     grey = jpeg(grey + 18 * depth * crops.uniform(0, 1) ** 2 * grain, crops.chance(0.35) * crops.uniform(0.1, 1.2))
     # The depth is an estimate, and a darker stamp or heading elsewhere on the page raises it.
