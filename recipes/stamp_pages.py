@@ -15,12 +15,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from histclf_plugins.stampnet.coding import SIDE, working_scale
+from histclf_plugins.stampnet.coding import SIDE
 from ocrd_histclf.domain import Page, Stamp
 from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.formats.truth import Truth, find_truth
-from ocrd_histclf.imaging.stamps import ellipse
+from ocrd_histclf.imaging.stamps import ellipse, working_scale
 
 
 def shrink(source: Path, dest: Path, stamped: bool) -> None:

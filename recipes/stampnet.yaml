@@ -1,6 +1,6 @@
 # The shipped stamp detector. See docs/stamps.md for the commands.
 method: stampnet
-minutes: 4
+minutes: 4.2
 batch: 64
 invented: 4000
 sources:

@@ -31,11 +31,28 @@ class Imprint:
         return _filled(self.outline, len(self.ink), grown)
 
     @property
+    def intricacy(self) -> float:
+        """From 0 for a letter, a hole or a blot to 1 for lettering, by how many strokes a line across it meets."""
+        ink, mask = np.sqrt(np.maximum(self.ink, 0.04)), self.mask()
+        change = sum(np.abs(np.diff(ink, axis=axis, prepend=0.2))[mask].sum() for axis in (0, 1))
+        return float(np.clip((change / mask.sum() ** 0.5 - 5) / 4, 0, 1))
+
+    @property
+    def clutter(self) -> float:
+        """The density of ink around the stamp, as a multiple of that inside it."""
+        return float(self.ink[~self.mask(1.1)].mean() / max(self.ink[self.mask()].mean(), 1e-3))
+
+    @property
     def colour(self) -> str:
         if not self.coloured:
             return "black"
         hue = 360 * colorsys.rgb_to_hsv(*(1 - self.tint / self.tint.max()))[0]
         return next(name for limit, name in HUES if hue <= limit)
+
+
+def working_scale(width: int, height: int, side: int) -> float:
+    """The scale that gives a page the area of a square with this side. A strip is limited by its length instead."""
+    return min(side / (width * height) ** 0.5, 4 * side / max(width, height))
 
 
 def _filled(outline: Points, side: int, grown: float = 1.0) -> np.ndarray:

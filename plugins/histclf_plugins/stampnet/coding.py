@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ocrd_histclf.domain import Scan
+from ocrd_histclf.imaging.stamps import working_scale
 
 SIDE = 640
 """A page is scaled to the area of a square with this side."""
@@ -20,9 +21,8 @@ ANGLES = np.arange(RAYS) * 2 * np.pi / RAYS
 DIRECTIONS = np.stack([np.cos(ANGLES), np.sin(ANGLES)], axis=1).astype(np.float32)
 
 
-def working_scale(width: int, height: int, side: int = SIDE) -> float:
-    """A strip is limited by its length instead of its area."""
-    return min(side / (width * height) ** 0.5, 4 * side / max(width, height))
+def network_scale(scan: Scan, side: int = SIDE) -> float:
+    return working_scale(scan.width, scan.height, side)
 
 
 def network_input(scan: Scan, scale: float) -> np.ndarray:

@@ -9,7 +9,8 @@ import numpy as np
 from histclf_plugins.stampnet import coding
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Points, Scan, Stamp
-from ocrd_histclf.imaging.stamps import ellipse, roundness, settle
+from ocrd_histclf.imaging.stamp_finder import Finder, FinderSettings
+from ocrd_histclf.imaging.stamps import ellipse, roundness
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 
@@ -17,29 +18,27 @@ MOST_STAMPS = 64
 
 
 @dataclass(frozen=True)
-class Settings:
-    threshold: float | None = None
-    """The least confidence of a stamp; by default the model's."""
+class Settings(FinderSettings):
     side: int = coding.SIDE
     """The page is scaled to the area of a square with this side. Raise it for very large sheets."""
 
     def __post_init__(self) -> None:
-        if self.threshold is not None and not 0 < self.threshold < 1:
-            raise InputError(f"the threshold must lie between 0 and 1, not {self.threshold}")
+        super().__post_init__()
         if not 64 <= self.side <= 4096:
             raise InputError(f"the side must be from 64 to 4096, not {self.side}")
 
 
-class StampNetFinder:
+class StampNetFinder(Finder):
     def __init__(self, options: Options) -> None:
         model, settings = Model.open(options.model, "stampnet"), options.settings(Settings)
-        self.side, self.threshold = settings.side, settings.threshold or model.config["threshold"]
+        super().__init__(settings, model.config["threshold"])
+        self.side = settings.side
         self.network = Network(model, options, "histclf_plugins.stampnet.network:build")
 
-    def find_stamps(self, scan: Scan) -> tuple[Stamp, ...]:
-        scale = coding.working_scale(scan.width, scan.height, self.side)
+    def candidates(self, scan: Scan) -> Iterator[Stamp]:
+        scale = coding.network_scale(scan, self.side)
         centres, outlines, shapes = (maps[0] for maps in self.network(coding.network_input(scan, scale)))
-        return settle(scan, decode(centres[0], outlines, shapes, scale, self.threshold))
+        return decode(centres[0], outlines, shapes, scale, self.threshold)
 
 
 def decode(

@@ -66,14 +66,14 @@ class Composer:
         self.outlines, self.shapes = self._tensor(outlines), self._tensor(shapes)
         self.counts = self._tensor([len(sheet.outlines) for sheet in sheets])
         self.checked = self._tensor([sheet.checked for sheet in sheets])
-        self.stamp_odds = self._tensor(stamp_weights(sheets)).cumsum(0)
+        self.stamp_odds = self._tensor(stamp_weights(sheets)).float().cumsum(0)
         self.page_odds = (1.0 + self.checked).cumsum(0)
         self.inks = self._tensor([mark.ink for mark in marks])
         self.mark_outlines = self._tensor([mark.outline for mark in marks]).float()
         self.mark_shapes = self._tensor([mark.shape for mark in marks])
         self.is_stamp = self._tensor([mark.source in ("real", "invented") for mark in marks])
         self.needs_colour = self._tensor([mark.needs_colour for mark in marks])
-        self.mark_odds = self._tensor([mark.weight for mark in marks]).cumsum(0)
+        self.mark_odds = self._tensor([mark.weight for mark in marks]).float().cumsum(0)
         self.tints, self.luma = self._tensor(INKS).float(), self._tensor([0.3, 0.55, 0.15]).float()
         steps = torch.arange(CROP, device=device) + 0.5
         self.grid = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), dim=-1)[None]

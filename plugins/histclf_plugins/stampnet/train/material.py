@@ -75,10 +75,9 @@ def _faded_edge(mask: np.ndarray) -> np.ndarray:
 def _real_stamp(scan: Scan, outline: Points) -> list[Mark]:
     """The stamp, unless it lies so deep in other ink that it cannot be lifted."""
     imprint = lift(scan, outline, MARK_SIDE)
-    inside = imprint.mask(1.1)
-    if imprint.ink[~inside].mean() > 0.3 * imprint.ink[imprint.mask()].mean():
+    if imprint.clutter > 0.3:
         return []
-    mark = _mark("real", imprint.ink * _faded_edge(inside), imprint.outline, _shape(outline))
+    mark = _mark("real", imprint.ink * _faded_edge(imprint.mask(1.1)), imprint.outline, _shape(outline))
     return [replace(mark, needs_colour=mark.shape == UNKNOWN)]
 
 
@@ -103,7 +102,7 @@ def _real_decoy(scan: Scan, stamps: Sequence[Points], random: np.random.Generato
 def _load(page: MarkedPage, seed: int) -> Sheet:
     scan, marked = page.read()
     stamps = [stamp.outline for stamp in marked]
-    scale = coding.working_scale(scan.width, scan.height)
+    scale = coding.network_scale(scan)
     source = scan.level(PAGE_SIDE / min(scan.width, scan.height), colour=True)[0]
     marks = [mark for outline in stamps for mark in _real_stamp(scan, outline)]
     return Sheet(

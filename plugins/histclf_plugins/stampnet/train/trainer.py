@@ -68,7 +68,7 @@ def _split(run: TrainingRun) -> tuple[list[MarkedPage], list[MarkedPage]]:
 def _export(network: StampNet, model: Model, pages: Sequence[MarkedPage]) -> None:
     stamped_first = sorted(pages, key=lambda page: page.layout is None)[:160]
     scans = (read_scan(page.image) for page in stamped_first[:: len(stamped_first) // 16 + 1])
-    examples = [(coding.network_input(scan, coding.working_scale(scan.width, scan.height)),) for scan in scans]
+    examples = [(coding.network_input(scan, coding.network_scale(scan)),) for scan in scans]
     export(network, model, examples, {"pixels": {2: "height", 3: "width"}})
 
 
