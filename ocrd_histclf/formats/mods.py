@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from lxml import etree
 
 from ocrd_histclf.domain import Classification, Page, Record
+from ocrd_histclf.domain.layout import UNKNOWN_STAMP
 from ocrd_histclf.formats.mets.read import MODS, NAMESPACES
 from ocrd_histclf.formats.scripts import label_of, writing_system
 from ocrd_histclf.formats.xml import SOFTWARE, VERSION, Element, add, legal, remove, score, serialise
@@ -20,7 +21,7 @@ def findings(pages: Iterable[Page]) -> tuple[str | None, tuple[str, ...]]:
     for page in pages:
         if page.language:
             letters[page.language] += len(page.text) + 1
-        names |= dict.fromkeys(stamp.name for stamp in page.stamps if stamp.name)
+        names |= dict.fromkeys(stamp.name for stamp in page.stamps if stamp.name and stamp.name != UNKNOWN_STAMP)
     return max(letters, key=letters.__getitem__, default=None), tuple(names)
 
 

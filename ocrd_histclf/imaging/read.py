@@ -58,11 +58,18 @@ def exif_turn(source: Source) -> float | None:
         return None if _kind(file) else QUARTER_TURNS.get(_orientation(Image.open(file, formats=FORMATS)))
 
 
+def density(source: Source) -> tuple[float, float]:
+    """Pixels an inch across and down, to be passed on to derived images. OCR-D assumes 300 where none is stated."""
+    with _opened(source) as file:
+        image = _header(file)
+        across, down = map(float, image.info.get("dpi", (0, 0)) if image else (0, 0))
+    return (across, down) if 1 < across < 100_000 and 1 < down < 100_000 else (300.0, 300.0)
+
+
 def is_plain(source: Source) -> bool:
     """Whether the file is one page that OCR-D's own loader reads just as `read_scan` does."""
     with _opened(source) as file:
-        kind = _kind(file)
-        image = None if kind == "pdf" else _open_tiff(file, 0) if kind else Image.open(file, formats=FORMATS)
+        image = _header(file)
         return (
             image is not None
             and image.format in ("JPEG", "PNG", "TIFF", "JPEG2000")
@@ -98,6 +105,11 @@ def _kind(file: BinaryIO) -> str | None:
     magic = file.read(4)
     file.seek(0)
     return "pdf" if magic == b"%PDF" else "tiff" if magic in TIFF_MAGIC else None
+
+
+def _header(file: BinaryIO) -> Image.Image | None:
+    kind = _kind(file)
+    return None if kind == "pdf" else _open_tiff(file, 0) if kind else Image.open(file, formats=FORMATS)
 
 
 def _frames(file: BinaryIO) -> list[int]:

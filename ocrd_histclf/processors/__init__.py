@@ -1,1 +1,1 @@
-"""The OCR-D processors."""
+"""The OCR-D processors: thin adapters between a workspace and `pipeline.stages`."""

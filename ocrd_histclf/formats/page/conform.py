@@ -5,13 +5,12 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
 from lxml import etree
 
 from ocrd_histclf.domain.geometry import bounds, rectangle
 from ocrd_histclf.formats.page.order import prune_references
 from ocrd_histclf.formats.page.schema import CHILD_RANKS, PC, SCRIPTS, SEGMENTS
-from ocrd_histclf.formats.page.tree import child, complete_metadata, free_ids, points_of
+from ocrd_histclf.formats.page.tree import child, complete_metadata, free_ids, points_of, put_outline
 from ocrd_histclf.formats.page.upgrade import mend_ids
 from ocrd_histclf.formats.xml import Element, add, local_name, read_points, remove, write_points
 
@@ -47,12 +46,10 @@ def _mend_points(page: Element) -> None:
     remove(baseline for baseline in page.iter(PC + "Baseline") if len(read_points(baseline.get("points"))) < 2)
     for element in page.iter(PC + "Coords", PC + "Baseline"):
         element.set("points", write_points(points) if len(points := read_points(element.get("points"))) else "")
-    for element in reversed(list(page.iter(*SEGMENTS))):
+    for element in page.iter(*SEGMENTS):
         if not len(points_of(element)):
             inner = read_points(" ".join(element.xpath(".//@points")))
-            child(element, "Coords").set(
-                "points", write_points(rectangle(*bounds(inner)) if len(inner) else np.zeros((4, 2)))
-            )
+            put_outline(element, rectangle(*bounds(inner)) if len(inner) else points_of(element.getparent())[:1])
     remove(frame for frame in page.iter(PC + "Border", PC + "PrintSpace") if not len(points_of(frame)))
 
 

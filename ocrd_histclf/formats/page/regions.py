@@ -27,13 +27,19 @@ def put_image(page: Element, path: Path | str, features: Iterable[str]) -> None:
 
 
 def put_orientation(page: Element, angle: float) -> list[str]:
-    """Images that were turned by another angle no longer fit the page: they are taken off it, and returned."""
+    """Images that were turned or cut at another angle no longer fit: they are taken off it, and returned."""
     stale = []
     if angle != (number(page.get("orientation")) or 0):
-        stale = [image for image in page.findall(PC + "AlternativeImage") if TURNED.intersection(features_of(image))]
+        images = page.iter(PC + "AlternativeImage")
+        stale = [image for image in images if image.getparent() is not page or TURNED.intersection(features_of(image))]
     remove(stale)
     page.set("orientation", f"{angle + 0.0:g}")
     return [image.get("filename") for image in stale]
+
+
+def containers(page: Element) -> set[str]:
+    """The ids of the regions whose text lies in regions inside them."""
+    return {region.get("id") for region in page.iter(*REGIONS) if region.find(PC + "TextRegion") is not None}
 
 
 def clear(page: Element, level: str) -> None:

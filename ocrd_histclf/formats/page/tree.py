@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
+import numpy as np
 from lxml import etree
 
 from ocrd_histclf.domain import Points
@@ -43,8 +44,30 @@ def child(parent: Element, name: str) -> Element:
 
 def add_segment(parent: Element, name: str, name_id: str, outline: Points, confidence: float | None = None) -> Element:
     element = insert(parent, name, id=name_id)
-    add(element, "Coords", points=write_points(outline), conf=score(confidence))
+    add(element, "Coords", points=_corners(outline), conf=score(confidence))
     return element
+
+
+def put_outline(segment: Element, outline: Points) -> None:
+    child(segment, "Coords").set("points", _corners(outline))
+
+
+def _corners(outline: Points) -> str:
+    """OCR-D's validator wants four points, so a triangle repeats its first."""
+    return write_points(outline if len(outline) > 3 else np.resize(outline, (4, 2)))
+
+
+def add_step(
+    page: Element, step: str, executable: str, parameters: Mapping[str, object], versions: Mapping[str, str]
+) -> None:
+    """Record a processing step as OCR-D does."""
+    item = insert(
+        page.getparent().find(PC + "Metadata"), "MetadataItem", type="processingStep", name=step, value=executable
+    )
+    for topic, values in (("parameters", parameters), ("version", versions)):
+        labels = add(item, "Labels", externalModel="ocrd-tool", externalId=topic)
+        for name, value in values.items():
+            add(labels, "Label", value=value, type=name)
 
 
 def points_of(element: Element, name: str = "Coords") -> Points:

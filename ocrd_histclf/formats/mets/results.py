@@ -1,0 +1,51 @@
+"""Finds our results in a workspace, and writes them into its METS file."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from lxml import etree
+
+from ocrd_histclf.api import InputError
+from ocrd_histclf.domain import Classification, Page, Record
+from ocrd_histclf.formats.mets.attach import RESULT_PREFIX, attach_mods
+from ocrd_histclf.formats.mets.read import MODS, PAGE_TYPE, list_files, open_mets, read_pages
+from ocrd_histclf.formats.mods import EXTENSION, findings, mods_xml, put_findings
+from ocrd_histclf.formats.page.read import read_page
+from ocrd_histclf.formats.page.tree import get_labels
+from ocrd_histclf.formats.page.upgrade import upgrade
+from ocrd_histclf.formats.xml import Element, parse
+from ocrd_histclf.runtime.files import write_atomically
+
+
+def attach_results(path: Path, group: str | None = None) -> str:
+    """Attach the newest classification, or that of `group`, and return the name of its group.
+
+    The language and the stamps come from the newest PAGE files, since they may have been found after it.
+    """
+    if sockets := [entry for entry in path.parent.iterdir() if entry.is_socket()]:
+        raise InputError(f"stop the METS Server first, or it will undo this; if none runs, delete {sockets[0]}")
+    root = open_mets(path, keep_spaces=True)
+    files = [entry for entry in list_files(root) if group in (None, entry[1])]
+    results = [entry for entry in files if entry[0].startswith(RESULT_PREFIX) and not entry[2].is_remote]
+    records = [(name, source, parse(file.path(path.parent))) for name, source, file in results]
+    records = [record for record in records if record[2].find(f"{MODS}extension/{{{EXTENSION}}}*") is not None]
+    newest = next((source for _, source, file in reversed(files) if file.mimetype == PAGE_TYPE), None)
+    language, stamps = findings(_pages(root, newest, path.parent))
+    if not (records or language or stamps):
+        raise InputError(f"{path} has no results{f' in {group}' if group else ''}: run ocrd-histclf-classify first")
+    file_id, source, mods = records[-1] if records else (None, newest, parse(mods_xml(Record("", Classification()))))
+    put_findings(mods, language, stamps)
+    section = attach_mods(root, mods, file_id)
+    etree.indent(section, level=1)
+    section.tail = root.text
+    write_atomically(path.resolve(), etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True) + b"\n")
+    return str(source)
+
+
+def _pages(root: Element, group: str | None, folder: Path) -> Iterator[Page]:
+    """The group's pages, with a language only where we found it."""
+    for page in read_pages(root):
+        if (file := page.files.get(group or "")) and file.mimetype == PAGE_TYPE and not file.is_remote:
+            tree = upgrade(parse(file.path(folder)))
+            yield replace(read_page(tree, page.id, words=False), language=get_labels(tree, "language").get("iso639-2b"))

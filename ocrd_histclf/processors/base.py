@@ -1,0 +1,112 @@
+"""What all processors do alike: choose a method, open a page, and register the patched PAGE file."""
+
+import os
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, ClassVar
+
+import click
+import cv2
+from ocrd import Processor
+from ocrd.decorators import ocrd_cli_options, ocrd_cli_wrap_processor
+from ocrd_models import OcrdFileType
+from ocrd_utils import VERSION as CORE_VERSION
+from ocrd_utils import config, make_file_id
+from threadpoolctl import threadpool_limits
+
+from ocrd_histclf.api import HistclfError, InputError
+from ocrd_histclf.formats.mets.read import PAGE_TYPE
+from ocrd_histclf.formats.page.tree import add_step
+from ocrd_histclf.formats.xml import serialise
+from ocrd_histclf.processors.sheet import Sheet
+from ocrd_histclf.registry import Choice, Toolbox, registry
+from ocrd_histclf.runtime.files import write_atomically
+from ocrd_histclf.runtime.model import Model
+from ocrd_histclf.runtime.network import check_device
+
+
+class StageProcessor(Processor):
+    stage: ClassVar[str]
+
+    @property
+    def executable(self) -> str:
+        return f"ocrd-histclf-{self.stage}"
+
+    def setup(self) -> None:
+        """Check the choice at once. Networks load at their first use, so it is safe to fork after this."""
+        given = self.parameter
+        check_device(given["device"])
+        self.max_workers = -1 if given["device"] == "cpu" else 1  # CUDA does not survive a fork
+        self.download = config.is_set("OCRD_DOWNLOAD_INPUT") and config.OCRD_DOWNLOAD_INPUT
+        choice = Choice(given["method"] or None, self.resource("model"), self.method_settings())
+        self.tools = Toolbox(given["device"], int(given["threads"]))
+        self.method = self.tools(self.stage, choice)
+        method, model = registry().resolve(self.stage, choice)
+        self.identity = f"{method.name} {Model.open(model).identity.rpartition('-')[2]}" if model else method.name
+
+    def resource(self, parameter: str) -> Path | None:
+        """The folder that a parameter names, looked up where OCR-D keeps resources."""
+        name = self.parameter[parameter]
+        return Path(self.resolve_resource(name)).absolute() if name else None
+
+    def method_settings(self) -> dict[str, Any]:
+        try:
+            return dict(pair.split("=", 1) for pair in shlex.split(self.parameter["settings"]))
+        except ValueError as error:
+            raise InputError("the parameter settings must have the form 'name=value other=value'") from error
+
+    def process_workspace(self, workspace: Any) -> None:
+        cv2.setNumThreads(self.tools.threads)
+        with threadpool_limits(1):
+            super().process_workspace(workspace)
+
+    def zip_input_files(self, *args: Any, **kwargs: Any) -> list[tuple[OcrdFileType]]:
+        if files := super().zip_input_files(*args, **kwargs):
+            return files
+        raise InputError(f"{self.input_file_grp} has no file for {self.page_id or 'any page'}")
+
+    def process_page_file(self, file: OcrdFileType) -> None:
+        # Core's version of this passes over what it cannot parse, loses table cells, and costs more than some stages.
+        group = self.output_file_grp
+        file_id = file.ID if file.fileGrp == group else make_file_id(file, group)
+        if config.OCRD_EXISTING_OUTPUT != "OVERWRITE" and any(self.workspace.mets.find_files(ID=file_id)):
+            raise FileExistsError(f"{file_id} exists already")
+        sheet = Sheet(self.workspace, file, file_id, self.download)
+        self.logger.info("processing page %s", sheet.id)
+        self.patch(sheet)
+        self.warn(sheet, sheet.warnings)
+        versions = {self.executable: self.version, "ocrd/core": CORE_VERSION, "method": self.identity}
+        add_step(sheet.tree, self.ocrd_tool["steps"][0], self.executable, self.parameter, versions)
+        sheet.tree.getparent().set("pcGtsId", file_id)
+        self.store(file_id, ".xml", PAGE_TYPE, serialise(sheet.tree), sheet.id)
+
+    def patch(self, sheet: Sheet) -> None:
+        """Apply the stage to the page, and write the result into its tree."""
+        raise NotImplementedError
+
+    def warn(self, sheet: Sheet, warnings: Iterable[str]) -> None:
+        for warning in dict.fromkeys(warnings):
+            self.logger.warning("page %s: %s", sheet.id, warning)
+
+    def store(self, file_id: str, suffix: str, mimetype: str, content: bytes, page_id: str | None) -> str:
+        """Write a file whole and only then register it, so that the METS never lists half a file."""
+        group = self.output_file_grp
+        name = f"{group}/{file_id}{suffix}"
+        write_atomically(Path(self.workspace.directory, name), content)
+        if page_id or not any(self.workspace.mets.find_files(ID=file_id)):
+            self.workspace.add_file(group, file_id=file_id, page_id=page_id, local_filename=name, mimetype=mimetype)
+        return name
+
+
+def command(processor: type[StageProcessor]) -> click.Command:
+    @click.command()
+    @ocrd_cli_options
+    def cli(*args: Any, **kwargs: Any) -> None:
+        os.environ.setdefault("OCRD_METS_CACHING", "true")  # without it, each page costs a search of the whole METS
+        try:
+            ocrd_cli_wrap_processor(processor, *args, **kwargs)
+        except HistclfError as error:
+            raise click.ClickException(str(error)) from error
+
+    return cli

@@ -1,0 +1,57 @@
+"""Correct any engine's text and name its language. The reading before each change stays as the next TextEquiv."""
+
+from dataclasses import replace
+from functools import lru_cache
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from ocrd_histclf.api import InputError
+from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.formats.page.lattices import put_lattices, with_lattices
+from ocrd_histclf.formats.page.outlines import with_words_inside
+from ocrd_histclf.formats.page.text import put_corrections, put_language
+from ocrd_histclf.pipeline import stages
+from ocrd_histclf.pipeline.run import CONTEXT
+from ocrd_histclf.processors.base import StageProcessor, command
+from ocrd_histclf.processors.document import page_files
+from ocrd_histclf.processors.sheet import Sheet
+
+
+def uncorrected_text(path: Path) -> str:
+    """Nothing for a page that cannot be read, since that fails in its own turn."""
+    try:
+        readings = (line.original or line.reading for line in read_layout(path, words=False).lines)
+    except InputError:
+        return ""
+    return "\n".join(reading.text for reading in readings if reading)
+
+
+class Correct(StageProcessor):
+    stage = "correct"
+
+    def process_workspace(self, workspace: Any) -> None:
+        # The context ignores -g, so that a page is corrected alike however the work is divided.
+        self._files = page_files(workspace, self.input_file_grp)
+        self._text = lru_cache(2 * CONTEXT)(uncorrected_text)
+        super().process_workspace(workspace)
+
+    def patch(self, sheet: Sheet) -> None:
+        page = sheet.page(words=True)
+        if not page.text:
+            sheet.warnings.append("it has no lines with text to correct")
+            return
+        before = list(takewhile(sheet.id.__ne__, self._files))[-CONTEXT:]
+        context = [self._text(self._files[name]) for name in before]
+        given = page.with_lines({line.id: replace(line, original=None) for line in page.lines})
+        [result] = stages.correct(self.method, [with_lattices(sheet.tree, given)], context)
+        changed = result.with_lines(
+            {line.id: replace(line, reading=None) for line in result.lines if not line.original}
+        )
+        put_corrections(sheet.tree, with_words_inside(sheet.tree, changed))
+        put_language(sheet.tree, result.language)
+        put_lattices(sheet.tree, given)
+        sheet.warnings += result.warnings
+
+
+cli = command(Correct)

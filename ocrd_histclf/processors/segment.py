@@ -1,0 +1,43 @@
+"""Find regions, lines and the reading order. Given regions, find the lines in those that have none."""
+
+from dataclasses import replace
+
+from ocrd_histclf.api import Segmenter
+from ocrd_histclf.formats.page.outlines import clipped, mend_outlines
+from ocrd_histclf.formats.page.regions import add_lines, add_regions, clear, containers
+from ocrd_histclf.imaging.order import WITH_LINES
+from ocrd_histclf.imaging.outlines import settle
+from ocrd_histclf.pipeline import stages
+from ocrd_histclf.processors.base import StageProcessor, command
+from ocrd_histclf.processors.sheet import Sheet
+
+
+def segment_sheet(segmenter: Segmenter, sheet: Sheet) -> None:
+    sheet.warnings += mend_outlines(sheet.tree)
+    page, nested = sheet.page(), containers(sheet.tree)
+    empty = tuple(r for r in page.regions if r.kind in WITH_LINES and not r.lines and r.id not in nested)
+    if page.regions and not empty:
+        sheet.warnings.append("no text region lacks lines; to start anew, set `replace` to lines or regions")
+        return
+    view = sheet.view(crop=not empty)
+    found = view.leave(stages.segment(segmenter, *sheet.seen(view, replace(page, regions=empty))), page)
+    if empty:
+        found = clipped(found, {region.id: region.outline for region in empty})
+        add_lines(sheet.tree, found.regions)
+    else:
+        border = sheet.border if view.transform is not None else None
+        found = settle(found) if border is None else clipped(found, {region.id: border for region in found.regions})
+        add_regions(sheet.tree, found.regions)
+    sheet.warnings += found.warnings
+
+
+class Segment(StageProcessor):
+    stage = "segment"
+
+    def patch(self, sheet: Sheet) -> None:
+        if self.parameter["replace"] != "nothing":
+            clear(sheet.tree, self.parameter["replace"])
+        segment_sheet(self.method, sheet)
+
+
+cli = command(Segment)

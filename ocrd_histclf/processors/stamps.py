@@ -1,0 +1,30 @@
+"""Mark each stamp as a GraphicRegion with its shape, its colour and, given examples, its name."""
+
+from dataclasses import replace
+from typing import Any
+
+from ocrd_histclf.domain.geometry import rectangle
+from ocrd_histclf.formats.page.regions import put_stamps
+from ocrd_histclf.imaging.outlines import repair
+from ocrd_histclf.pipeline import stages
+from ocrd_histclf.processors.base import StageProcessor, command
+from ocrd_histclf.processors.sheet import Sheet
+
+
+class Stamps(StageProcessor):
+    stage = "stamps"
+
+    def method_settings(self) -> dict[str, Any]:
+        examples = self.resource("examples")
+        return super().method_settings() | ({"examples": examples} if examples else {})
+
+    def patch(self, sheet: Sheet) -> None:
+        page, view = replace(sheet.page(), regions=()), sheet.view(colour=True)
+        found = view.leave(stages.find_stamps(self.method, *sheet.seen(view, page)), page)
+        is_cropped = sheet.border is not None and view.transform is not None
+        frame = sheet.border if is_cropped else rectangle(0, 0, page.width - 1, page.height - 1)
+        outlines = ((stamp, repair(stamp.outline, frame)) for stamp in found.stamps)
+        put_stamps(sheet.tree, [replace(stamp, outline=outline) for stamp, outline in outlines if outline is not None])
+
+
+cli = command(Stamps)
