@@ -26,4 +26,6 @@ def read_text(path: Path) -> list[str]:
         text = read_layout(path).text if path.suffix.lower() == ".xml" else path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text: {error}") from error
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}") from error
     return [line for line in map(normalise, text.splitlines()) if line]

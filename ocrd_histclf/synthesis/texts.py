@@ -20,8 +20,11 @@ SAMPLE = (
     "Printed in 1648 (second edition, 1793), pp. 205-317 & fol. XLIV.",
 )
 PLAINER = str.maketrans({"ſ": "s", "ꝛ": "r", "\u0364": "\u0308", "⸗": "-", "¬": "-", "’": "'"})
+LONGEST = 24
+"""Longer runs without a space, as in Chinese, are cut into pieces."""
 PATIENCE = 400
 """So many words in a row that a font cannot print end its text."""
+_WORD = re.compile(rf"(?:\S[\u0300-\u036f]*){{1,{LONGEST}}}")
 
 
 def letters(word: str) -> list[str]:
@@ -62,7 +65,7 @@ def running_text(lines: Sequence[str], font: Font, historical: float, rng: np.ra
     """
     old, round_r, small_e = rng.random(3) < (historical, 0.4, 0.7)
     place, refused = int(rng.integers(len(lines))), 0
-    first = lines[place].split()
+    first = _WORD.findall(lines[place])
     words = islice(first, int(rng.integers(max(1, len(first) - 8))), None)
     while refused < PATIENCE:
         for word in words:
@@ -72,4 +75,4 @@ def running_text(lines: Sequence[str], font: Font, historical: float, rng: np.ra
                 yield chosen
             refused = 0 if chosen else refused + 1
         place = (place + 1) % len(lines)
-        words = islice(lines[place].split(), None)
+        words = islice(_WORD.findall(lines[place]), None)

@@ -55,7 +55,7 @@ def _smooth(levels: list[Level]) -> None:
     lower = np.array([np.exp(UNSEEN)])
     for level, above in zip(levels, [*levels[1:], None], strict=True):
         counts = np.bincount(above.suffix).astype(float) if above else level.weight
-        discounts = np.minimum(0.9 * counts**0.6, 2.0)
+        discounts = np.minimum(0.9 * counts**0.6, 0.01 if level is levels[0] else 2.0)
         totals = np.bincount(level.parent, counts)
         spared = (np.bincount(level.parent, discounts) / totals)[level.parent] * lower[level.suffix]
         level.probability = (counts - discounts) / totals[level.parent] + spared

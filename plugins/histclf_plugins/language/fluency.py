@@ -15,7 +15,7 @@ ORDERS = {3: 60.0, 4: 16.0, 6: 4.0}
 
 
 def fluencies(sheet: Sheet, doubts: Sequence[Doubt], guess: Guess, document: str) -> np.ndarray:
-    """The two log-probabilities for each doubt's own text and then each of its options, with a little of what follows."""
+    """Two log-probabilities for each doubt's own text and then each of its options, with a little of what follows."""
     windows = []
     for doubt in doubts:
         start, stop = sheet.place(doubt)

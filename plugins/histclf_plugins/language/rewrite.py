@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -62,5 +63,5 @@ def _divided(outlines: Sequence[Points | None], sizes: Sequence[int], line: Line
     turned = np.concatenate(known) @ axes.T
     (left, top), (right, bottom) = turned.min(axis=0), turned.max(axis=0)
     cuts = left + (right - left) * np.cumsum([0, *sizes]) / sum(sizes)
-    boxes = ([(a, top), (b, top), (b, bottom), (a, bottom)] for a, b in zip(cuts, cuts[1:], strict=False))
+    boxes = ([(a, top), (b, top), (b, bottom), (a, bottom)] for a, b in pairwise(cuts))
     return [(np.array(box) @ axes).astype(np.float32) for box in boxes]
