@@ -29,7 +29,7 @@ class Settings:
 
 def share(mask: np.ndarray, across: float, down: float) -> np.ndarray:
     """How much of the box around each pixel is set, from 0 to 255."""
-    return cv2.blur(mask * np.uint8(255), box_kernel(across, down).shape[::-1])
+    return cv2.blur(mask * np.uint8(255), box_kernel(across, down).shape[::-1], borderType=cv2.BORDER_CONSTANT)
 
 
 def cores(letters: np.ndarray, size: float) -> np.ndarray:

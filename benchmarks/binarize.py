@@ -1,0 +1,62 @@
+"""F-measure and megapixels a CPU-second of our binarizers and doxapy's, side by side on one core.
+
+    python benchmarks/binarize.py DATA [--only NAME]...
+
+DATA holds images with masks. All methods get the same decoded pages, and take turns on each.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import click
+import cv2
+import numpy as np
+from doxapy import Binarization
+from timing import time_call
+
+from ocrd_histclf.domain import Scan
+from ocrd_histclf.evaluation.binarize import ink_scores, summary
+from ocrd_histclf.formats.masks import find_masks, read_masked_page
+from ocrd_histclf.registry import Choice, Toolbox, registry
+
+DOXAPY = ("OTSU", "SAUVOLA", "ISAUVOLA", "WOLF", "NICK", "SU", "GATOS")
+
+
+def doxapy(algorithm: str, scan: Scan) -> np.ndarray:
+    binary, method = np.empty_like(scan.grey), Binarization(getattr(Binarization.Algorithms, algorithm))
+    method.initialize(scan.grey)
+    method.to_binary(binary, {})
+    return binary == 0
+
+
+def contenders() -> dict[str, Callable[[Scan], np.ndarray]]:
+    tools = Toolbox()
+    ours = {m.name: tools("binarize", Choice(m.name)).binarize for _, m in registry().methods("binarize")}
+    return ours | {f"doxapy-{name.lower()}": partial(doxapy, name) for name in DOXAPY}
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, path_type=Path))
+@click.option("--only", multiple=True, help="A method, such as inknet or doxapy-gatos. [default: all]")
+def main(data: Path, only: tuple[str, ...]) -> None:
+    cv2.setNumThreads(1)
+    methods = {name: method for name, method in contenders().items() if name in only or not only}
+    scores, seconds, megapixels = defaultdict(list), Counter[str](), 0.0
+    for index, page in enumerate(map(read_masked_page, find_masks([data]))):
+        megapixels += page.ink.size / 1e6
+        for name, method in methods.items():
+            if not index:
+                method(page.scan)  # loads libraries and weights
+            cost, ink = time_call(method, Scan(page.scan.pixels))
+            seconds[name] += cost.cpu
+            scores[name].append((page.document, ink_scores(ink, page.ink)))
+    for name in methods:
+        f = {document: means["f"] for document, means in summary(scores[name]).items()}
+        click.echo(json.dumps({"method": name, **f, "megapixels_a_second": round(megapixels / seconds[name], 1)}))
+
+
+if __name__ == "__main__":
+    main()
