@@ -28,7 +28,7 @@ def shrink(source: Path, dest: Path, stamped: bool) -> None:
     scale = min(1.0, working_scale(*image.size, SIDE * 5 // 4 if stamped else SIDE * 15 // 16))
     image.thumbnail((image.width * scale, image.height * scale), Image.Resampling.BICUBIC, reducing_gap=1.0)
     dest.parent.mkdir(parents=True, exist_ok=True)
-    ImageOps.exif_transpose(image).convert("RGB").save(dest, quality=60 if stamped else 42, method=3)
+    ImageOps.exif_transpose(image).convert("RGB").save(dest, quality=80 if stamped else 42, method=3)
 
 
 def stamp_of(number: int, mark: str, size: tuple[int, int]) -> Stamp:

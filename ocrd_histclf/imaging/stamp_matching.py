@@ -18,6 +18,9 @@ from ocrd_histclf.imaging.stamps import MARGIN, lift
 SIDE = 96
 RINGS, ANGLES = 20, 96
 LIKENESS = 0.4
+KINSHIP = 0.5
+"""Likeness that joins two stamps in a group. It is stricter, as one wrong link unites two groups."""
+REPRESENTATIVES = 6
 SHORTLIST = 8
 """How many of the known stamps are fitted closely."""
 POSES = tuple(product((0.93, 1.0, 1.075), (-2.5, 0.0, 2.5), (-2.5, 0.0, 2.5)))
@@ -131,3 +134,21 @@ class Gallery:
     def name(self, layers: np.ndarray, least: float = LIKENESS) -> str:
         scores = self.likenesses(layers)
         return self.names[scores.argmax()] if scores.max(initial=0) >= least else UNKNOWN_STAMP
+
+
+def group_patterns(patterns: Sequence[np.ndarray], least: float = KINSHIP) -> list[list[int]]:
+    """Indices of stamps that are alike, the largest group first. Give the clearest impressions first.
+
+    Each is compared with a few members of every group so far, and unites the groups that it is like.
+    """
+    gallery, owners = Gallery(), list[int]()
+    groups: dict[int, list[int]] = {}
+    for index, layers in enumerate(patterns):
+        akin = {owners[known] for known in np.flatnonzero(gallery.likenesses(layers) >= least)}
+        first = min(akin, default=index)
+        groups[first] = sorted([index, *(member for owner in akin for member in groups.pop(owner))])
+        owners = [first if owner in akin else owner for owner in owners]
+        if len(akin) > 1 or len(groups[first]) <= REPRESENTATIVES:
+            gallery.add("", layers)
+            owners.append(first)
+    return sorted(groups.values(), key=lambda members: (-len(members), members[0]))

@@ -1,0 +1,56 @@
+"""Groups of pictures, as a web page and as one contact sheet."""
+
+import io
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from ocrd_histclf.report.index import TEMPLATES
+
+CELL, COLUMNS, ROWS = 120, 12, 60
+"""A contact sheet shows the first COLUMNS pictures of the first ROWS groups."""
+SHOWN = 200
+"""Pictures of a group on the web page."""
+
+
+@dataclass(frozen=True)
+class Tile:
+    caption: str
+    picture: bytes
+
+    @property
+    def address(self) -> str:
+        return f"data:image/jpeg;base64,{b64encode(self.picture).decode()}"
+
+
+def _encoded(image: Image.Image, form: str) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, form, quality=90)
+    return buffer.getvalue()
+
+
+def jpeg(pixels: np.ndarray) -> bytes:
+    return _encoded(Image.fromarray(pixels), "JPEG")
+
+
+def groups_html(title: str, groups: Mapping[str, Sequence[Tile]]) -> bytes:
+    return (
+        TEMPLATES.get_template("groups.html").render(title=title, groups=groups, shown=SHOWN).encode(errors="replace")
+    )
+
+
+def contact_sheet(groups: Mapping[str, Sequence[Tile]]) -> bytes:
+    """A PNG with one row for each group."""
+    rows = list(groups.items())[:ROWS]
+    columns = min(COLUMNS, max((len(tiles) for _, tiles in rows), default=0))
+    sheet = Image.new("RGB", (CELL * (columns + 1), CELL * max(len(rows), 1)), "white")
+    for row, (name, tiles) in enumerate(rows):
+        ImageDraw.Draw(sheet).text((10, CELL * row + 40), f"{name}\n({len(tiles)})", "black", font_size=18)
+        for column, tile in enumerate(tiles[:columns], 1):
+            picture = Image.open(io.BytesIO(tile.picture))
+            picture.thumbnail((CELL - 4, CELL - 4))
+            sheet.paste(picture, (CELL * column, CELL * row + 2))
+    return _encoded(sheet, "PNG")
