@@ -80,14 +80,14 @@ class Font:
         """Whether the font can print a letter with its marks."""
         if letter in self.characters:
             return bool(self.sort(letter).ink.any())
-        base, *marks = unicodedata.normalize("NFD", letter)
+        base, *marks = list(unicodedata.normalize("NFD", letter))
         return bool(marks) and self.has(base) and all(self._mark(mark) is not None for mark in marks)
 
     def _sort(self, piece: str) -> Sort:
         """One letter with its marks; or a ligature or a word, which the font's own rules shape."""
         if piece in self.characters:
             return _drawn(piece, self._plain)
-        base, *marks = unicodedata.normalize("NFD", piece)
+        base, *marks = list(unicodedata.normalize("NFD", piece))
         if not all(mark in STAND_INS for mark in marks):
             return _drawn(piece, self._shaping)
         sort = self.sort("ı" if base == "i" and self.has("ı") else base)
@@ -99,7 +99,7 @@ class Font:
         if mark not in STAND_INS:
             return self.sort(mark).ink if mark in self.characters and can_shape() else None
         sign, share = STAND_INS[mark]
-        if self.has(mark) if mark in self.characters else False:
+        if mark in self.characters and self.has(mark):
             return self.sort(mark).ink
         if not self.has(sign):
             return None

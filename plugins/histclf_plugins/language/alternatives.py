@@ -56,7 +56,7 @@ def _frames(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     """Code points and probabilities, less faint symbols and certain frames that only repeat the one before."""
     points, probabilities = _alphabet(lattice.alphabet)[lattice.symbols], lattice.probabilities.astype(np.float32)
     probabilities[:, 1:] *= probabilities[:, 1:] >= FAINTEST
-    certain = ~probabilities[:, 1:].any(axis=1)
+    certain = probabilities[:, 1:].sum(axis=1) == 0
     needed = np.ones(len(points), bool)
     needed[1:] = ~(certain[1:] & certain[:-1] & (points[1:, 0] == points[:-1, 0]))
     return points[needed], probabilities[needed]
@@ -73,7 +73,7 @@ def _pieces(points: np.ndarray, probabilities: np.ndarray, words: list[str]) -> 
     spans = [(before + 1, after) for before, after in zip(cuts, [*cuts[1:], len(path)], strict=True)]
     pieces = [decomposed("".join(spelled[first:last])).split() for first, last in spans]
     blocks = Levenshtein.opcodes([word for piece in pieces for word in piece], words).as_matching_blocks()
-    uncertain, start = probabilities[:, 1:].any(axis=1).tolist(), 0
+    uncertain, start = probabilities[:, 1:].sum(axis=1).tolist(), 0
     for (first, last), piece in zip(spans, pieces, strict=True):
         if piece and any(uncertain[first:last]) and last - first < TOO_LONG:
             for block in blocks:

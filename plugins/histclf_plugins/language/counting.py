@@ -52,10 +52,11 @@ def _count(codes: np.ndarray, owners: np.ndarray, order: int) -> list[Level]:
 
 
 def _smooth(levels: list[Level]) -> None:
+    """Counts are halfway between Kneser and Ney's and plain ones: short n-grams must also stand in for pruned ones."""
     lower = np.array([np.exp(UNSEEN)])
     for level, above in zip(levels, [*levels[1:], None], strict=True):
-        counts = np.bincount(above.suffix).astype(float) if above else level.weight
-        discounts = np.minimum(0.9 * counts**0.6, 0.01 if level is levels[0] else 2.0)
+        counts = np.sqrt(np.bincount(above.suffix) * level.weight) if above else level.weight
+        discounts = np.minimum(0.8 * counts**0.6, 0.01 if level is levels[0] else 3.0)
         totals = np.bincount(level.parent, counts)
         spared = (np.bincount(level.parent, discounts) / totals)[level.parent] * lower[level.suffix]
         level.probability = (counts - discounts) / totals[level.parent] + spared

@@ -29,7 +29,7 @@ def accepted(
         return []
     chances = forecast(weights, np.array([change.features for change in changes], np.float32))
     benefits = chances @ np.array([-caution, -0.8, 0, 0.8, 1])
-    chosen, taken = [], set()
+    chosen, taken = [], set[tuple[int, int]]()
     for index in np.argsort(-benefits, kind="stable")[: np.count_nonzero(benefits > LEAST_BENEFIT)]:
         doubt = changes[index].doubt
         words = {(doubt.line, word) for word in range(doubt.start, doubt.stop)}

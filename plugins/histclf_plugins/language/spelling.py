@@ -14,6 +14,8 @@ SHAPES = str.maketrans("ſꝛı\u0364\u0304\u0305¬⸗‐‑–—=’‘ʼ`„�
 _PLAIN = SHAPES | str.maketrans("vVjJ", "uUiI")
 WORD = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f\u1dc0-\u1dff⁊])+")
 MARK = re.compile("[\u0300-\u036f\u1dc0-\u1dff]")
+_LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "ſt", "ﬆ": "st"}
+_LIGATURE = re.compile("[ﬀ-ﬆ]")
 _LOOSE_STOP = re.compile(r" (?=[.,;:!?/)])")
 _RESPELLINGS = {
     "y": "i", "th": "t", "ph": "f", "ae": "e", "æ": "e", "oe": "e", "œ": "e", "ß": "s", "z": "s", "ck": "c", "k": "c",
@@ -24,7 +26,8 @@ _DOUBLED = re.compile(r"(.)\1+|(?<=[^aeiou])e\b")
 
 
 def decomposed(text: str) -> str:
-    return unicodedata.normalize("NFD", text)
+    """NFD, with the ligatures that some engines write spelled out."""
+    return unicodedata.normalize("NFD", _LIGATURE.sub(lambda match: _LIGATURES[match[0]], text))
 
 
 def plain(text: str) -> str:

@@ -7,7 +7,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -126,13 +125,13 @@ def _reading_of(image: Path, folder: Path | None) -> Path | None:
     return folder / f"{image.stem}.xml" if folder and (folder / f"{image.stem}.xml").is_file() else None
 
 
-def tune(model: Model, examples: list[tuning.Example], seed: int) -> dict[str, Any]:
+def tune(model: Model, examples: list[tuning.Example], seed: int) -> dict[str, np.ndarray]:
     """Adds the confusions of the examples to the model's, and gives the arrays of the judges that could be learned."""
     for source, learned in tuning.learn_confusions(examples).items():
         known = model.config["confusions"][source]
         merged = {wrong: {**known.get(wrong, {}), **learned.get(wrong, {})} for wrong in sorted({*known, *learned})}
         model.config["confusions"][source] = merged
-    examples, judges = tuning.with_variants(examples), {}
+    examples, judges = tuning.with_variants(examples), dict[str, np.ndarray]()
     for method in SUMMARIES:
         found = tuning.cases(corrector.Corrector(model, corrector.Settings(), method), examples)
         for source, (features, outcomes) in found.items():

@@ -4,13 +4,13 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
-from proofs import FRENCH, GERMAN
 
 from histclf_plugins.language import beam
 from histclf_plugins.language.counting import estimate
 from histclf_plugins.language.lexicon import Lexicon
 from histclf_plugins.language.ngrams import NGrams
 from histclf_plugins.language.spelling import code_points, respelled, sound
+from proofs import FRENCH, GERMAN
 
 DOCUMENTS = ["\n".join(FRENCH), "\n".join(GERMAN), "vous nous avez dit que vous serez de retour"]
 

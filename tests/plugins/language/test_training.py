@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 from PIL import Image
-from proofs import FRENCH, GERMAN, page_of
 
 from histclf_plugins.language import confusions, judge, tuning
 from histclf_plugins.language.material import Material, lexicon_of
@@ -14,6 +13,7 @@ from ocrd_histclf.cli import main
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.runtime.model import Model
+from proofs import FRENCH, GERMAN, page_of
 
 WELSH = [
     "Yn y dechreuad y creodd Duw y nefoedd a'r ddaear.",
