@@ -54,14 +54,14 @@ def body_span(profile: np.ndarray) -> Span:
 def word_spans(mask: np.ndarray) -> list[Span]:
     """The columns of each word in the mask of one level line. Its gaps are sorted into narrow and wide."""
     top, bottom = body_span(mask.sum(axis=1))
-    height, filled = bottom - top, mask[top:bottom].any(axis=0)
+    height, filled = bottom - top, mask[top:bottom].max(axis=0)
     gaps = np.array([start - stop for (_, stop), (start, _) in pairwise(spans(filled))] or [0])
     levels = np.minimum(gaps / height * 255, 255).astype(np.uint8)
     wide = levels > cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)[0]
     between = (np.median(levels[wide]) + np.median(levels[~wide])) / 510 if 0 < wide.sum() < len(wide) else 0.5
     bodies = spans(filled, height * float(np.clip(between, 0.35, 0.7)))
     borders = [(stop + start) // 2 for (_, stop), (start, _) in pairwise(bodies)]
-    return _trimmed(mask.any(axis=0), [0, *borders, len(filled)])
+    return _trimmed(mask.max(axis=0), [0, *borders, len(filled)])
 
 
 def character_spans(mask: np.ndarray, widest: float | None = None) -> list[Span]:

@@ -22,7 +22,9 @@ def find_skew(parts: Components, turns: int = 0, limit: float = 20) -> float:
     random = np.random.default_rng(0)
     # Jitter keeps the rows of pixels themselves from looking like level lines.
     y, x = np.divmod(random.choice(inked, min(POINTS, len(inked)), replace=False), writing.shape[1])
-    y, x = (np.float32((values + random.random(len(values))) / max(size / 3, 1)) for values in (y, x))
+    y, x = (
+        (values.astype(np.float32) + random.random(len(values), np.float32)) / max(size / 3, 1) for values in (y, x)
+    )
     strips = ((x - x.min()) * (STRIPS / (np.ptp(x) + 1))).astype(np.int32)
     coarse = np.linspace(-limit, limit, 2 * round(limit / 0.7) + 1)
     scores = _sharpness(x, y, strips, coarse)

@@ -123,7 +123,8 @@ def _without_strays(lines: list[Line], size: float) -> list[Line]:
 def _own_words(line: Line) -> Line:
     """A line that was cut at the edge of a region keeps the words on its side."""
     outline = np.float32(line.outline)
-    kept = (w for w in line.words if cv2.pointPolygonTest(outline, np.mean(w.outline, axis=0).tolist(), False) >= 0)
+    centres = ((word, word.outline.mean(axis=0).tolist()) for word in line.words if word.outline is not None)
+    kept = (word for word, centre in centres if cv2.pointPolygonTest(outline, centre, False) >= 0)
     return replace(line, words=tuple(kept))
 
 

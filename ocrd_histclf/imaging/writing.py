@@ -84,4 +84,4 @@ def _pictures(parts: Components, size: float) -> tuple[np.ndarray, list[Region]]
             contours, _ = cv2.findContours(hatched, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top))
             cv2.fillConvexPoly(drawn, cv2.convexHull(np.vstack(contours)), 1)
     contours, _ = cv2.findContours(drawn, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return drawn, [Region("", np.float32(cv2.approxPolyDP(c, 2, True)[:, 0]), "image") for c in contours]
+    return drawn, [Region("", cv2.approxPolyDP(c, 2, True)[:, 0].astype(np.float32), "image") for c in contours]

@@ -143,7 +143,7 @@ def gutter(crops: Crops) -> None:
 def margin(crops: Crops, paper: Tensor) -> None:
     """End the leaf: the edges of the leaves below it, then the scanner's bed, mostly dark."""
     distance = beyond_edge(crops) + crops.uniform(0, 1) ** 3 * 14 * clouds(crops)
-    leaves = sum((distance * 2 * pi / crops.uniform(3, 30) + noise(crops, 64)).sin() for _ in range(3))
+    leaves: Tensor = sum((distance * 2 * pi / crops.uniform(3, 30) + noise(crops, 64)).sin() for _ in range(3))
     edges = paper * crops.uniform(0.4, 1) * (1 - crops.uniform(0.05, 0.4) * leaves.clamp(min=-0.3)).clamp(min=0.1)
     tone = torch.lerp(crops.uniform(0, 1), crops.uniform(0, 0.2), crops.chance(0.65))
     cloth = crops.uniform(0, 0.15) * noise(crops, 2) + crops.uniform(0, 0.15) * clouds(crops)

@@ -40,7 +40,7 @@ def blocks(letters: np.ndarray, size: float) -> Iterator[tuple[slice, slice]]:
     while waiting:
         rows, columns = waiting.pop()
         mask = letters[rows, columns]
-        inked = spans(mask.any(axis=1), 2.5 * size)
+        inked = spans(mask.max(axis=1), 2.5 * size)
         if not inked:
             continue
         mask, rows = mask[inked[0][0] : inked[-1][1]], _within(rows, (inked[0][0], inked[-1][1]))
@@ -63,7 +63,7 @@ def spines(writing: Writing) -> Iterator[Spine]:
         for span in line_spans(letters[rows, columns], size):
             line = _within(rows, span)
             top, bottom = body_span(letters[line, columns].sum(axis=1))
-            inked = letters[_within(line, (top, bottom)), columns].any(axis=0)
+            inked = letters[_within(line, (top, bottom)), columns].max(axis=0)
             for start, stop in spans(inked, WIDE_GAP * max(size, bottom - top)):
                 yield Spine(
                     columns.start + start, np.full(stop - start, line.start + (top + bottom) // 2), bottom - top
