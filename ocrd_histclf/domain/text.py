@@ -12,6 +12,8 @@ class Glyph:
     text: str = ""
     outline: Points | None = None
     confidence: float | None = None
+    features: np.ndarray | None = field(default=None, repr=False)
+    """What a recognizer that reads glyph by glyph saw of it."""
 
 
 @dataclass(frozen=True, eq=False)

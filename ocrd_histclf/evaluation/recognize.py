@@ -1,10 +1,21 @@
 """Character and word error rates, and the commonest confusions."""
 
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from statistics import mean
+from typing import Any
 
+import numpy as np
 from rapidfuzz.distance import Levenshtein
+
+from ocrd_histclf.domain import Page
+
+LEAST_CHARACTERS = 200
+"""Shorter documents are listed, but do not count in their group's mean while it has longer ones."""
+MOST_FEATURES = 40
+"""Kept of each page for a plot."""
 
 
 @dataclass
@@ -27,6 +38,9 @@ class TextErrors:
             found = [""] * (stop - start) if kind == "delete" else read[read_start:read_stop]
             self.confusions.update(zip(wanted, found, strict=True))
 
+    def __add__(self, other: "TextErrors") -> "TextErrors":
+        return TextErrors(*(value + vars(other)[name] for name, value in vars(self).items()))
+
     @property
     def cer(self) -> float:
         return 100 * self.character_errors / max(self.characters, 1)
@@ -44,3 +58,54 @@ def visible(symbol: str) -> str:
     if symbol in ("", " "):
         return "space" if symbol else "none"
     return f"◌{symbol}" if unicodedata.combining(symbol[0]) else symbol
+
+
+@dataclass
+class PageErrors:
+    errors: TextErrors = field(default_factory=TextErrors)
+    glyphs: list[tuple[str, np.ndarray]] = field(default_factory=list)
+    """Some glyphs as they were read, with their features."""
+    lines: list[np.ndarray] = field(default_factory=list)
+    """The features of some lines."""
+
+
+Scored = tuple[str, str, PageErrors]
+"""A page's group, its document and its errors."""
+
+
+def compare(true: Page, found: Page, convention: Callable[[str], str]) -> PageErrors:
+    """The pages have the same lines. One without true text is not judged; one that was not read counts as empty."""
+    result, readings = PageErrors(), [line.reading for line in found.lines if line.reading]
+    for line, read in zip(true.lines, found.lines, strict=True):
+        if line.reading and (text := convention(line.reading.text)):
+            result.errors.add(text, convention(read.reading.text) if read.reading else "")
+    glyphs = (glyph for reading in readings for word in reading.words for glyph in word.glyphs)
+    result.glyphs = _some([(glyph.text, glyph.features) for glyph in glyphs if glyph.features is not None])
+    result.lines = _some([reading.features for reading in readings if reading.features is not None])
+    return result
+
+
+def _some(items: list[Any]) -> list[Any]:
+    return items[:: len(items) // MOST_FEATURES + 1]
+
+
+def summary(pages: Sequence[Scored], confusions: int) -> dict[str, Any]:
+    """Means over documents for each group, each document (worst first), and the commonest confusions."""
+    totals: dict[str, dict[str, TextErrors]] = defaultdict(lambda: defaultdict(TextErrors))
+    for group, document, page in pages:
+        totals[group][document] += page.errors
+    groups = {}
+    for group, members in sorted(totals.items()):
+        long = [errors for errors in members.values() if errors.characters >= LEAST_CHARACTERS] or [*members.values()]
+        groups[group] = {"documents": len(long), **_rates(long)}
+    documents = sorted((item for members in totals.values() for item in members.items()), key=lambda item: -item[1].cer)
+    commonest = sum((errors for _, errors in documents), TextErrors()).commonest(confusions)
+    return {
+        "groups": groups,
+        "documents": {name: {"characters": errors.characters, **_rates([errors])} for name, errors in documents},
+        "confusions": {f"{visible(true)} → {visible(read)}": count for true, read, count in commonest},
+    }
+
+
+def _rates(documents: Sequence[TextErrors]) -> dict[str, float]:
+    return {"cer": round(mean(d.cer for d in documents), 2), "wer": round(mean(d.wer for d in documents), 2)}

@@ -29,6 +29,7 @@ class Spelling:
     symbols: Sequence[str]
     spans: np.ndarray
     probabilities: np.ndarray
+    features: Sequence[np.ndarray] | None = None
 
 
 def cut_lines(scan: Scan, page: Page, height: int) -> tuple[list[Cut], Page]:
@@ -66,9 +67,11 @@ def reading_of(spelling: Spelling, course: Course, calibration: Calibration, gly
         return list(zip(texts, boxes, confidences.tolist(), strict=True))
 
     words = [Word(*part) for part in parts("word", ranges)]
-    if glyphs:
-        letters = (parts("glyph", letter_ranges(symbols, *extent)) for extent in ranges)
-        words = [replace(w, glyphs=tuple(Glyph(*p) for p in own)) for w, own in zip(words, letters, strict=True)]
+    for index, extent in enumerate(ranges if glyphs else ()):
+        letters = letter_ranges(symbols, *extent)
+        seen = (spelling.features[start] if spelling.features else None for start, _ in letters)
+        own = (Glyph(*part, features) for part, features in zip(parts("glyph", letters), seen, strict=True))
+        words[index] = replace(words[index], glyphs=tuple(own))
     confidence = float(_calibrated(probabilities.mean(), calibration.get("line")))
     return Reading(" ".join(word.text for word in words), confidence, tuple(words))
 

@@ -14,7 +14,7 @@ from histclf_plugins.reader.train.lines import Sample, choose_alphabet, load_lin
 from histclf_plugins.reader.train.loss import Learner
 from histclf_plugins.reader.train.settings import Settings
 from histclf_plugins.reader.train.validation import error_rates, spread
-from histclf_plugins.reader.train.weights import inherit, write_networks
+from histclf_plugins.reader.train.weights import take_over, write_networks
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.formats.truth import split_by_document
 from ocrd_histclf.runtime.gpu import torch_device
@@ -28,8 +28,20 @@ def train(run: TrainingRun) -> None:
     settings = run.settings(Settings)
     start = Model.open(run.start, "reader") if run.start else None
     plan = _architecture(settings, start)
+    torch_device(run.device)
+    learn(run, settings, plan, *_lines(run, settings, plan.height), start)
+
+
+def learn(
+    run: TrainingRun,
+    settings: Settings,
+    plan: Architecture,
+    samples: Sequence[Sample],
+    held_out: Sequence[Sample],
+    start: Model | None = None,
+) -> None:
+    """Trains on lines that are already cut, and leaves the model in the run's output."""
     device = torch_device(run.device)
-    samples, held_out = _lines(run, settings, plan.height)
     known = start.config["alphabet"] if start else []
     alphabet = choose_alphabet(samples, known, settings.least_count)
     samples = _written_in(alphabet, samples)
@@ -41,7 +53,7 @@ def train(run: TrainingRun) -> None:
     torch.manual_seed(run.seed)
     learner = Learner(config)
     if start:
-        inherit(learner, start)
+        take_over(learner, start)
     learner.to(memory_format=torch.channels_last)
     batches = Batches(samples, alphabet, settings, device, run.seed, varied=plan.sees_whole_line)
     rate = settings.rate or (3e-4 if start else 2e-3)

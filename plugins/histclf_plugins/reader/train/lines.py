@@ -4,7 +4,6 @@ import logging
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -19,6 +18,7 @@ from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
 from ocrd_histclf.formats.transcription import has_gap, normalise, symbols
 from ocrd_histclf.formats.truth import Truth
 from ocrd_histclf.imaging.lines import course_of, straighten
+from ocrd_histclf.training.processes import map_in_processes
 
 log = logging.getLogger(__name__)
 MARGIN = 6
@@ -46,8 +46,7 @@ def load_lines(folders: Sequence[Path], height: int, settings: Settings, jobs: i
     truths = [
         (truth, truth.row.get("group") or folder.name) for folder in folders for truth in find_transcribed(folder)
     ]
-    with ProcessPoolExecutor(jobs, initializer=cv2.setNumThreads, initargs=(1,)) as pool:
-        pages = list(pool.map(partial(_cut, height, settings.foreign), truths, chunksize=32))
+    pages = map_in_processes(partial(_cut, height, settings.foreign), truths, jobs)
     samples = [sample for page, _ in pages for sample in page]
     if skipped := sum(count for _, count in pages):
         log.info("left out %d lines with gaps in their text, or with outlines too small for it", skipped)

@@ -4,34 +4,23 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import nn
 
 from histclf_plugins.reader.inputs import network_input
 from histclf_plugins.reader.train.lines import Sample
 from histclf_plugins.reader.train.loss import Learner
-from ocrd_histclf.runtime.gpu import stored_weights
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.training.export import export, export_float, save_weights
+from ocrd_histclf.training.inherit import inherit
 
 CALIBRATION_LINES = 64
 DECODER_AXES = {"tokens": {0: "batch"}, "past": {0: "batch", 1: "symbols"}, "memory": {0: "batch", 1: "steps"}}
 
 
-def inherit(learner: Learner, start: Model) -> None:
-    """Takes over the weights of `start`, whose alphabet the learner's extends."""
+def take_over(learner: Learner, start: Model) -> None:
+    """Loads the weights of `start`, whose alphabet the learner's extends."""
     for name, module in (("network", learner.encoder), ("decoder", learner.decoder)):
         if module is not None:
-            _load(module, stored_weights(start, name), len(start.config["alphabet"]), len(learner.alphabet))
-
-
-def _load(module: nn.Module, weights: dict[str, torch.Tensor], known: int, symbols: int) -> None:
-    """A new symbol starts out as the mean of the known ones."""
-    for key, own in module.state_dict().items():
-        if weights[key].shape != own.shape:
-            rows = weights[key].unflatten(0, (-1, known))
-            added = rows.mean(dim=1, keepdim=True).repeat_interleave(symbols - known, dim=1)
-            weights[key] = torch.cat([rows, added], dim=1).flatten(0, 1)
-    module.load_state_dict(weights)
+            inherit(module, start, len(start.config["alphabet"]), len(learner.alphabet), name)
 
 
 def write_networks(learner: Learner, model: Model, samples: Sequence[Sample]) -> None:
