@@ -2,7 +2,7 @@
 method: reader
 minutes: 8.2
 architecture: default
-columns: 262144
+columns: 196608
 row_width: 2048
 rate: 0.003
 weight_decay: 0.08

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from histclf_plugins.reader.architecture import Architecture
-from histclf_plugins.reader.network.layers import attend, heads, perceptron, positions
+from histclf_plugins.reader.network.layers import attend, heads, perceptron, positions, recur
 
 
 class Decoder(nn.Module):
@@ -70,5 +70,5 @@ class _Recurrent(nn.Module):
         self.gru = nn.GRU(size, size)
 
     def forward(self, x: Tensor, past: Tensor) -> tuple[Tensor, Tensor]:
-        state = self.gru(x.transpose(0, 1).float(), past[None, :, -1].contiguous())[0].transpose(0, 1)
+        state = recur(self.gru, x.transpose(0, 1), past[None, :, -1].contiguous()).transpose(0, 1)
         return state, state

@@ -30,6 +30,12 @@ class Residual(nn.Module):
         return x + self.branch(x)
 
 
+def recur(layer: nn.RNNBase, steps: Tensor, *state: Tensor) -> Tensor:
+    """Runs a recurrent layer in full precision: under autocast, cuDNN's half floats lose the small gradients."""
+    with torch.autocast(steps.device.type, enabled=False):
+        return layer(steps.float(), *state)[0]
+
+
 def positions(index: Tensor, size: int) -> Tensor:
     """Sinusoids for each of `index`, so that no length is too long."""
     rates = 2000.0 ** (-torch.arange(size // 2, device=index.device) / (size // 2))

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from histclf_plugins.reader.architecture import Architecture
-from histclf_plugins.reader.network.layers import Mixing, Residual, convolution, positions
+from histclf_plugins.reader.network.layers import Mixing, Residual, convolution, positions, recur
 
 
 def _convolution(plan: Architecture, index: int) -> nn.Module:
@@ -26,7 +26,7 @@ class _BiLstm(nn.Module):
         self.dropout = nn.Dropout(plan.dropout)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.dropout(self.lstm(x[:, :, 0].permute(2, 0, 1).float())[0]).permute(1, 2, 0)[:, :, None]
+        return self.dropout(recur(self.lstm, x[:, :, 0].permute(2, 0, 1))).permute(1, 2, 0)[:, :, None]
 
 
 class _Transformer(nn.Module):

@@ -51,6 +51,7 @@ def learn(
 
     config = {**(start.config if start else {}), "architecture": asdict(plan), "alphabet": alphabet}
     torch.manual_seed(run.seed)
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it would plan anew for each length of text
     learner = Learner(config)
     if start:
         take_over(learner, start)

@@ -64,7 +64,11 @@ def load_lines(folders: Sequence[Path], height: int, settings: Settings, jobs: i
 def _cut(height: int, foreign: tuple[str, ...], item: tuple[Truth, str]) -> tuple[list[Sample], int]:
     """A page's usable lines, and the number of its other transcribed lines."""
     truth, group = item
-    scan, page = read_transcribed(truth)
+    try:
+        scan, page = read_transcribed(truth)
+    except InputError as error:
+        log.warning("left out: %s", error)
+        return [], 0
     year = int(truth.row["not_before"]) if truth.row.get("not_before", "").isdigit() else None
     transcribed = [(line, line.reading.text) for line in page.lines if line.reading and line.reading.text.strip()]
     samples = []
