@@ -25,8 +25,8 @@ PARAGRAPHS = (
     "Air, and ſo returned to the ſame Place where it was found.",
     "But above all things let there be a Catalogue, wherein is ſet down the Name of the Author, the Town where the "
     "Work was printed, and the Year. And where the Title is loſt, the Keeper may yet judge of theſe by the Shape of "
-    "the Letter; for every Age and Country hath its own, as it hath its own Faſhion in Hats. Yet if he be in doubt, let "
-    "him ſay ſo plainly, ſince an honeſt Blank is better than a falſe Date.",
+    "the Letter; for every Age and Country hath its own, as it hath its own Faſhion in Hats. Yet if he be in doubt, "
+    "let him ſay ſo plainly, ſince an honeſt Blank is better than a falſe Date.",
 )
 
 

@@ -34,6 +34,7 @@ def plan_options(command: Callable[..., None]) -> Callable[..., None]:
         metavar="STAGE KEY VALUE",
         help="A setting of its method.",
     )
+    @click.option("--stamp-examples", type=options.EXISTING, help="A folder of named stamps: NAME.png or NAME/*.png.")
     @options.device
     @options.jobs
     @wraps(command)
@@ -44,8 +45,10 @@ def plan_options(command: Callable[..., None]) -> Callable[..., None]:
         methods: tuple[tuple[str, str], ...],
         models: tuple[tuple[str, Path], ...],
         parameters: tuple[tuple[str, str, str], ...],
+        stamp_examples: Path | None,
         **rest: Any,
     ) -> None:
+        parameters += (("stamps", "examples", str(stamp_examples)),) if stamp_examples else ()
         arguments = read_plan(config) if config else {}
         if stages is not None:
             arguments = {stage: arguments[stage] for stage in stage_names(stages) if stage in arguments}

@@ -16,8 +16,7 @@ BASELINE, TEXT, OTHER, STAMP = (213, 94, 0), (120, 70, 190), (230, 159, 0), (220
 def reduced(scan: Scan, side: int) -> tuple[np.ndarray, float]:
     """A new RGB image of the page with no side longer than `side`, and its scale."""
     scale = min(1.0, side / max(scan.width, scan.height))
-    colour = scan.pixels.ndim == 3
-    return Scan(scan.scaled(scale, colour)).rgb, scale
+    return Scan(scan.scaled(scale, scan.coloured)).rgb, scale
 
 
 def encode(pixels: np.ndarray, suffix: str, quality: int = 85) -> bytes:

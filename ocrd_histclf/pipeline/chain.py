@@ -1,9 +1,15 @@
 """A plan's stages, one after another, on pixels that are decoded once."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from ocrd_histclf.domain import Classification, Page, PageSource, Scan
+from ocrd_histclf.api import Classifier
+from ocrd_histclf.domain import Classification, Evidence, Page, PageSource, Record, Scan
+from ocrd_histclf.domain.layout import UNKNOWN_STAMP
+from ocrd_histclf.imaging.outlines import settle
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.pipeline.plan import Plan, make_plan
@@ -37,8 +43,10 @@ def look(plan: Plan, tools: Toolbox, batch: Sequence[tuple[Scan, Page]]) -> list
 
 
 def proofread(plan: Plan, tools: Toolbox, page: Page, context: Sequence[str] = ()) -> Page:
-    """Correct the text, given that of some other pages."""
-    return stages.correct(tools("correct", plan["correct"]), [page], context)[0] if "correct" in plan else page
+    """Correct the text, given that of some other pages, and fit the words into their lines."""
+    if "correct" in plan:
+        [page] = stages.correct(tools("correct", plan["correct"]), [page], context)
+    return settle(page)
 
 
 def page_labels(plan: Plan, tools: Toolbox, page: Page) -> Classification | None:
@@ -46,6 +54,20 @@ def page_labels(plan: Plan, tools: Toolbox, page: Page) -> Classification | None
     if "classify" not in plan or page.evidence is None:
         return None
     return tools("classify", plan["classify"]).conclude(page.id, {page.id: page.evidence}).pages.get(page.id)
+
+
+def conclude(
+    name: str, classifier: Classifier | None, evidence: Mapping[str, Evidence], summaries: Sequence[Mapping[str, Any]]
+) -> Record:
+    """A document's record from its pages' evidence and their `page_summary`, so that no page need stay in memory."""
+    record = classifier.conclude(name, evidence) if classifier and evidence else Record(name, Classification())
+    letters: Counter[str] = Counter()
+    for summary in summaries:
+        if summary["language"]:
+            letters[summary["language"]] += summary["letters"] + 1
+    stamps = (stamp for summary in summaries for stamp in summary["stamps"] if stamp not in (None, UNKNOWN_STAMP))
+    language = max(letters, key=letters.__getitem__, default=record.language)
+    return replace(record, language=language, stamps=tuple(dict.fromkeys(stamps)))
 
 
 def analyse(image: Path | str | PageSource | bytes, plan: Plan | None = None, tools: Toolbox | None = None) -> Page:

@@ -33,7 +33,7 @@ def _absorbed(scan: Scan, outline: Points) -> tuple[np.ndarray, np.ndarray]:
 
 def _clear_channel(scan: Scan, stamp: Stamp) -> tuple[int, np.ndarray] | None:
     """The channel in which a coloured stamp is faintest, with the paper's colour; None for a black stamp."""
-    if scan.pixels.ndim == 2:
+    if not scan.coloured:
         return None
     paper, ink = _absorbed(scan, stamp.outline)
     coloured = ink[np.ptp(ink, axis=1) > COLOURED]

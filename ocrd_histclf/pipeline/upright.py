@@ -24,7 +24,11 @@ class TurnedScan(Scan):
 
     @cached_property
     def pixels(self) -> np.ndarray:  # type: ignore[override]
-        return self.grey if self.source.pixels.ndim == 2 else self._turn(self.source.pixels)
+        return self._turn(self.source.pixels) if self.coloured else self.grey
+
+    @property
+    def coloured(self) -> bool:
+        return self.source.coloured
 
     @cached_property
     def grey(self) -> np.ndarray:

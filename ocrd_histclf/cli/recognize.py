@@ -1,0 +1,62 @@
+"""`histclf recognize`: from image to text."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ocrd_histclf.cli import options
+from ocrd_histclf.pipeline.images import process_images
+from ocrd_histclf.registry import Choice
+
+
+@click.command("recognize")
+@options.images
+@options.output
+@click.option(
+    "--lines",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Read the lines of <stem>.xml (PAGE or ALTO) in this folder instead of finding them.",
+)
+@click.option("--correct/--no-correct", default=True, help="Correct what was read. [default: correct]")
+@click.option("--stamps/--no-stamps", default=True, help="Keep stamps' lettering out of the text. [default: stamps]")
+@options.deskew
+@click.option(
+    "--level",
+    type=click.Choice(("line", "word", "glyph")),
+    default="word",
+    show_default=True,
+    help="The finest level to write.",
+)
+@click.option("--segmenter", metavar="NAME|DIR", help="The method or model that finds the lines.")
+@click.option("--corrector", metavar="NAME|DIR", help="The method or model that corrects.")
+@options.overlay
+@options.stage_options
+def command(
+    choice: Choice,
+    lines: Path | None,
+    correct: bool,
+    stamps: bool,
+    deskew: bool,
+    segmenter: str | None,
+    corrector: str | None,
+    **rest: Any,
+) -> None:
+    """Write <stem>.xml, a PAGE file with regions, lines and their text, for each of IMAGES."""
+    if rest["level"] == "glyph":
+        choice = replace(choice, parameters={"glyphs": True, **choice.parameters})
+    wanted = {
+        "deskew": deskew and not lines,
+        "stamps": stamps and not lines,
+        "segment": not lines,
+        "recognize": True,
+        "correct": correct,
+    }
+    choices = {"segment": _method_or_model(segmenter), "recognize": choice, "correct": _method_or_model(corrector)}
+    plan = {stage: choices.get(stage, Choice()) for stage, runs in wanted.items() if runs}
+    process_images(plan=plan, lines=lines, **rest)
+
+
+def _method_or_model(name: str | None) -> Choice:
+    return Choice(model=Path(name)) if name and Path(name).is_dir() else Choice(name)

@@ -1,0 +1,21 @@
+"""`histclf segment`: regions, lines and reading order."""
+
+from typing import Any
+
+import click
+
+from ocrd_histclf.cli import options
+from ocrd_histclf.pipeline.images import process_images
+from ocrd_histclf.pipeline.plan import make_plan
+from ocrd_histclf.registry import Choice
+
+
+@click.command("segment")
+@options.images
+@options.output
+@options.deskew
+@options.overlay
+@options.stage_options
+def command(choice: Choice, deskew: bool, **rest: Any) -> None:
+    """Write <stem>.xml, a PAGE file with regions, lines and reading order, for each of IMAGES."""
+    process_images(plan=make_plan(["deskew"] if deskew else [], segment=choice), **rest)

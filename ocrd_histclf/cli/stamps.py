@@ -1,0 +1,37 @@
+"""`histclf stamps`: finds stamps, and names or groups them."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ocrd_histclf.cli import options
+from ocrd_histclf.pipeline.images import process_images
+from ocrd_histclf.pipeline.plan import make_plan
+from ocrd_histclf.pipeline.stamp_groups import Specimen, specimens, write_groups
+from ocrd_histclf.registry import Choice
+
+
+@click.command("stamps")
+@options.images
+@options.output
+@click.option("--examples", type=options.EXISTING, help="A folder of named stamps: NAME.png or NAME/*.png.")
+@click.option("--group/--no-group", default=True, help="Without examples, group the stamps. [default: group]")
+@click.option("--segment", is_flag=True, help="Also write regions and lines.")
+@options.overlay
+@options.stage_options
+def command(choice: Choice, output: Path, examples: Path | None, group: bool, segment: bool, **rest: Any) -> None:
+    """Write <stem>.xml, a PAGE file with a region for each stamp, for each of IMAGES."""
+    if examples:
+        choice = replace(choice, parameters={**choice.parameters, "examples": str(examples)})
+    if group and "examples" not in choice.parameters:
+        rest |= {"collect": specimens, "conclude": partial(_group, output / "stamp-groups")}
+    process_images(output=output, plan=make_plan("deskew segment" if segment else "", stamps=choice), **rest)
+
+
+def _group(folder: Path, by_page: list[list[Specimen]]) -> None:
+    if found := [specimen for page in by_page for specimen in page]:
+        groups = write_groups(folder, found)
+        click.echo(f"Stamps: {len(found)}, groups: {groups}. Open {folder / 'index.html'}", err=True)

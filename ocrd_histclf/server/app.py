@@ -1,0 +1,137 @@
+"""The routes, and the server around them."""
+
+import logging
+import socket
+from collections.abc import Sequence
+from dataclasses import asdict
+from importlib.metadata import version
+from ipaddress import ip_address
+from typing import Annotated, Any, Literal
+
+import uvicorn
+from fastapi import APIRouter, Depends, FastAPI, Query, Request, UploadFile
+from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from ocrd_histclf.api import HistclfError, InputError
+from ocrd_histclf.formats.alto.write import alto_xml
+from ocrd_histclf.formats.page import page_xml
+from ocrd_histclf.formats.text import plain_text
+from ocrd_histclf.pipeline import chain
+from ocrd_histclf.pipeline.plan import Plan, stage_names
+from ocrd_histclf.pipeline.workers import Workers
+from ocrd_histclf.registry import registry
+from ocrd_histclf.report.index import drop_html
+from ocrd_histclf.report.pages import page_json
+from ocrd_histclf.server.gate import Gate
+from ocrd_histclf.server.limits import Limits
+from ocrd_histclf.server.service import Answer, Service, TooLarge
+
+log = logging.getLogger(__name__)
+
+REFUSALS: dict[int | str, dict[str, Any]] = {
+    413: {"description": "Too many bytes or pages"},
+    422: {"description": "The file or a parameter cannot be used; `detail` says why"},
+    503: {"description": "The queue is full"},
+}
+router = APIRouter()
+
+
+def _service(request: Request) -> Service:
+    return request.app.state.service
+
+
+Served = Annotated[Service, Depends(_service)]
+
+
+def _as_json(answer: Answer) -> dict[str, Any]:
+    return answer.record.as_json() | ({"failures": answer.failures} if answer.failures else {})
+
+
+@router.get("/", include_in_schema=False)
+async def drop_page() -> HTMLResponse:
+    return HTMLResponse(drop_html())
+
+
+@router.get("/health")
+async def health(service: Served) -> dict[str, Any]:
+    """The version, each stage's method, and the limits."""
+    methods = {stage: registry().resolve(stage, choice)[0].name for stage, choice in service.plan.items()}
+    return {"version": version("ocrd_histclf"), "methods": methods, "limits": asdict(service.limits)}
+
+
+@router.post("/classify", responses=REFUSALS)
+def classify(service: Served, file: UploadFile) -> JSONResponse:
+    """The record of an image, a multi-page TIFF or a PDF, as `histclf classify --format jsonl` gives it."""
+    return JSONResponse(_as_json(service.answer(file, ["classify"])))
+
+
+@router.post("/binarize", responses={200: {"content": {"image/png": {}}}, **REFUSALS}, response_class=Response)
+def binarize(service: Served, file: UploadFile) -> Response:
+    """One page as a PNG with black ink."""
+    return Response(service.answer(file, ["binarize"], single=True).pages[0].binary, media_type="image/png")
+
+
+@router.post("/analyse", responses=REFUSALS)
+def analyse(
+    service: Served,
+    file: UploadFile,
+    form: Annotated[
+        Literal["json", "text", "page", "alto"], Query(alias="format", description="PAGE and ALTO hold one page.")
+    ] = "json",
+    stages: Annotated[
+        str | None, Query(description="With commas; by default those the server was started with.")
+    ] = None,
+    preview: Annotated[bool, Query(description="Add a JPEG of each page, as a data URL.")] = False,
+) -> Response:
+    """The record, with each page's regions, lines, text and stamps under `layout`; or the text, PAGE or ALTO."""
+    chosen = stage_names(stages or service.plan.keys() - {"binarize"})
+    answer = service.answer(file, chosen, single=form in ("page", "alto"), preview=preview)
+    if form == "json":
+        content = _as_json(answer)
+        for entry, seen in zip(content["pages"], answer.pages, strict=True):
+            entry |= {"layout": page_json(seen.page)} | ({"preview": seen.preview} if preview else {})
+        return JSONResponse(content)
+    if answer.failures:
+        raise InputError("; ".join(answer.failures))
+    if form == "text":
+        return PlainTextResponse("\f".join(plain_text(seen.page) for seen in answer.pages))
+    page, write = answer.pages[0].page, page_xml if form == "page" else alto_xml
+    return Response(
+        write(page, file.filename or "upload", classification=answer.record.pages.get(page.id)),
+        media_type="application/xml",
+    )
+
+
+async def _explain(_: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, InputError):
+        return JSONResponse({"detail": str(error)}, 413 if isinstance(error, TooLarge) else 422)
+    log.error("%s", error)
+    return JSONResponse({"detail": "a method or model of the server failed: see its log"}, 500)
+
+
+def create_app(service: Service, hosts: Sequence[str] = ("*",)) -> FastAPI:
+    # FastAPI's documentation pages load scripts from the internet, so only the schema is served.
+    app = FastAPI(title="histclf", version=version("ocrd_histclf"), docs_url=None, redoc_url=None)
+    app.state.service = service
+    app.include_router(router)
+    app.add_exception_handler(HistclfError, _explain)
+    app.add_middleware(Gate, limits=service.limits)
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
+    return app
+
+
+def serve(host: str, port: int, limits: Limits, plan: Plan, device: str, jobs: int) -> None:
+    workers = Workers(device, jobs, pages=limits.queue * limits.pages + 1)
+    chain.prepare(plan, workers.tools)
+    with (
+        workers,
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener,
+    ):
+        address, port = listener.getsockname()[:2]
+        name = f"[{host}]" if ":" in host else host
+        # A web site whose name was pointed at this machine must not reach a server that is meant to be private.
+        hosts = ("localhost", "127.0.0.1", name) if ip_address(address).is_loopback else ("*",)
+        log.info("Serving on http://%s:%d/", name, port)
+        config = uvicorn.Config(create_app(Service(workers, plan, limits), hosts), log_config=None)
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from fakes import bars, histclf, write_page
+from ocrd_histclf.formats.layout import read_layout
+
+pytestmark = pytest.mark.usefixtures("fake_plugin")
+FAKE = ("--method", "fake")
+
+
+def test_binarize_writes_black_ink_and_an_overlay(tmp_path):
+    assert (
+        histclf("binarize", write_page(tmp_path / "a.tif"), "-o", tmp_path / "out", "--overlay", *FAKE).exit_code == 0
+    )
+    assert np.array_equal(Image.open(tmp_path / "out/a.png").convert("L"), bars()[..., 0])
+    assert Image.open(tmp_path / "out/overlays/a.jpg").size == (200, 300)
+
+
+def test_images_of_one_stem_and_frames_each_get_a_file(tmp_path):
+    images = [write_page(tmp_path / name, n) for n, name in enumerate(("x/a.png", "y/a.png", "a_2.png", "y/A.tif"), 1)]
+    Image.fromarray(bars(5)).save(tmp_path / "b.tif", save_all=True, append_images=[Image.fromarray(bars(6))])
+    arguments = *images, images[0], tmp_path / "b.tif", "-o", tmp_path / "out", "--no-deskew", "--overlay"
+    assert histclf("segment", *arguments, *FAKE).exit_code == 0
+    found = {path.stem: len(read_layout(path).lines) for path in (tmp_path / "out").glob("*.xml")}
+    assert found == {"a": 1, "a_3": 2, "a_2": 3, "A_4": 4, "b_0001": 5, "b_0002": 6}
+
+
+def test_an_input_is_never_overwritten(tmp_path):
+    image = write_page(tmp_path / "a.png", stamp=True)
+    before = image.read_bytes()
+    result = histclf("binarize", image, "-o", tmp_path, *FAKE)
+    assert result.exit_code == 1 and "would overwrite the input" in result.output
+    assert image.read_bytes() == before
+
+
+def test_a_bad_file_is_named_and_the_others_are_done(tmp_path, caplog):
+    (tmp_path / "bad.png").write_text("not an image")
+    images = tmp_path / "bad.png", tmp_path / "absent.png", write_page(tmp_path / "good.png")
+    assert histclf("binarize", *images, "-o", tmp_path / "out", *FAKE).exit_code == 1
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["good.png"]
+    assert "bad.png" in caplog.text and "absent.png" in caplog.text
+
+
+def test_recognize_reads_given_lines_afresh_and_corrects_unless_told_not_to(tmp_path):
+    image = write_page(tmp_path / "a.png", 2)
+    options = *FAKE, "--segmenter", "fake", "--corrector", "fake", "--no-stamps", "--no-deskew"
+    assert histclf("recognize", image, "-o", tmp_path / "first", *options).exit_code == 0
+    assert read_layout(tmp_path / "first/a.xml").text == "the 0\ntbe l2"
+    given = "--lines", tmp_path / "first", "--no-correct", "-P", "word", "new"
+    assert histclf("recognize", image, "-o", tmp_path / "second", *FAKE, *given).exit_code == 0
+    page = read_layout(tmp_path / "second/a.xml")
+    assert (page.text, page.lines[0].original) == ("new l1\nnew l2", None)
+    assert histclf("recognize", image, "-o", tmp_path / "first", *FAKE, *given).exit_code == 1

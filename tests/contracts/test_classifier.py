@@ -1,0 +1,34 @@
+import json
+from dataclasses import asdict
+
+from ocrd_histclf.api import Classifier
+from ocrd_histclf.domain import Classification, Evidence
+from ocrd_histclf.pipeline.stages import empty_page
+
+STAGE = "classify"
+
+
+def test_evidence_survives_json_and_a_blank_page_has_no_vote(method, example, blank):
+    assert isinstance(method, Classifier)
+    found = method.examine([(scan, empty_page("p", scan)) for scan in (blank, example)])
+    stored = [Evidence(**json.loads(json.dumps(asdict(evidence)))) for evidence in found]
+    record = method.conclude("book", dict(zip("ab", stored, strict=True)))
+    assert (record.document, list(record.pages), record.pages["a"]) == ("book", ["a", "b"], Classification())
+    assert (
+        record.classification.labels
+        and record.classification == method.conclude("book", {"b": found[1]}).classification
+    )
+    for verdict in record.classification.labels.values():
+        assert 0 <= verdict.confidence <= 1 and verdict.label in (None, *verdict.candidates)
+    json.dumps(record.as_json(), allow_nan=False)
+
+
+def test_given_lines_lead_to_the_same_medium(method, example, segmented):
+    found = method.examine([(example, empty_page("p", example)), (example, segmented)])
+    pages = method.conclude("book", dict(zip("ab", found, strict=True))).pages
+    assert pages["a"].labels["medium"].label == pages["b"].labels["medium"].label == "printed"
+
+
+def test_an_odd_image_gets_no_label(method, odd):
+    [evidence] = method.examine([(odd, empty_page("p", odd))])
+    assert method.conclude("odd", {"p": evidence}).classification == Classification()
