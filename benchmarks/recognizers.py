@@ -16,7 +16,7 @@ from statistics import mean
 
 from histclf_plugins.reader.architecture import SHIPPED, Architecture, read_architecture
 from histclf_plugins.reader.train import learn
-from histclf_plugins.reader.train.lines import _cut
+from histclf_plugins.reader.train.lines import cut_page
 from histclf_plugins.reader.train.settings import Settings
 from ocrd_histclf.api import TrainingRun
 from ocrd_histclf.domain import Page, Scan
@@ -41,7 +41,7 @@ def first_pages(folder: Path) -> list[Truth]:
 
 
 def cut(truth: Truth) -> list:
-    return _cut(Architecture.height, (), (truth, truth.row.get("group", "all")))[0]
+    return cut_page(Architecture.height, (), (truth, truth.row.get("group", "all")))[0]
 
 
 def test_page(truth: Truth) -> Test:

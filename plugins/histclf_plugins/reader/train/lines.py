@@ -46,7 +46,7 @@ def load_lines(folders: Sequence[Path], height: int, settings: Settings, jobs: i
     truths = [
         (truth, truth.row.get("group") or folder.name) for folder in folders for truth in find_transcribed(folder)
     ]
-    pages = map_in_processes(partial(_cut, height, settings.foreign), truths, jobs)
+    pages = map_in_processes(partial(cut_page, height, settings.foreign), truths, jobs)
     samples = [sample for page, _ in pages for sample in page]
     if skipped := sum(count for _, count in pages):
         log.info("left out %d lines with gaps in their text, or with outlines too small for it", skipped)
@@ -61,7 +61,7 @@ def load_lines(folders: Sequence[Path], height: int, settings: Settings, jobs: i
     ]
 
 
-def _cut(height: int, foreign: tuple[str, ...], item: tuple[Truth, str]) -> tuple[list[Sample], int]:
+def cut_page(height: int, foreign: tuple[str, ...], item: tuple[Truth, str]) -> tuple[list[Sample], int]:
     """A page's usable lines, and the number of its other transcribed lines."""
     truth, group = item
     try:

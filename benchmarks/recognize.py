@@ -1,0 +1,96 @@
+"""CPU seconds and CER from image to text, of `histclf recognize` and Tesseract, side by side on one core.
+
+    python benchmarks/recognize.py DATA [--pages 10]
+
+DATA is a corpus folder with PAGE or ALTO ground truth, of which the printed pages are used. Tesseract is told
+the font or the language. Both run as commands, so start-up is included. The last row is the speed of
+the recognizer alone on true lines of all groups, from decoded pages: cropping is included.
+"""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import mean
+from tempfile import TemporaryDirectory
+
+import click
+from timing import time_call, time_command
+
+from ocrd_histclf.domain import Scan
+from ocrd_histclf.evaluation.recognize import TextErrors
+from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.formats.transcription import fold
+from ocrd_histclf.formats.truth import Truth
+from ocrd_histclf.imaging.outlines import shape
+from ocrd_histclf.registry import Toolbox
+
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THREADS": "1"}
+PRINTED = ("blackletter", "roman")
+
+
+def histclf(truths: Sequence[Truth], output: Path) -> float:
+    images = [truth.image for truth in truths]
+    return time_command("histclf", "recognize", *images, "-o", output, "-j", 1, env=ONE_THREAD).cpu
+
+
+def tesseract(truths: Sequence[Truth], output: Path) -> float:
+    commands = (("tesseract", t.image, output / t.image.stem, "-l", tesseract_model(t), "alto") for t in truths)
+    return sum(time_command(*command, env=ONE_THREAD).cpu for command in commands)
+
+
+def tesseract_model(truth: Truth) -> str:
+    language = truth.row["language"].split(";")[0]
+    if truth.row["group"] == "blackletter":
+        return "Fraktur"
+    return language if language in ("deu", "fra", "ita", "lat", "spa") else "eng"
+
+
+def cer(truth: Truth, output: Path) -> float:
+    """A found line counts towards the true line that it overlaps most."""
+    true = [line for line in read_transcribed(truth)[1].lines if line.reading]
+    shapes, pieces, errors = [shape(line.outline) for line in true], defaultdict(list), TextErrors()
+    for line in read_layout(output / f"{truth.image.stem}.xml").lines:
+        own = shape(line.outline)
+        shared, index = max((own.intersection(other).area, index) for index, other in enumerate(shapes))
+        if line.reading and shared > 0.3 * min(own.area, shapes[index].area):
+            pieces[index].append((own.bounds[0], line.reading.text))
+    for index, line in enumerate(true):
+        if text := fold(line.reading.text):
+            errors.add(text, fold(" ".join(piece for _, piece in sorted(pieces[index]))))
+    return errors.cer
+
+
+def lines_a_second(truths: Sequence[Truth]) -> dict[str, float]:
+    recognizer, lines, seconds = Toolbox()("recognize"), 0, 0.0
+    recognizer.recognize([read_transcribed(truths[0])])
+    for scan, page in map(read_transcribed, truths):
+        seconds += time_call(recognizer.recognize, [(Scan(scan.grey), page)])[0].cpu
+        lines += len(page.lines)
+    return {"lines": lines, "lines_a_second": round(lines / seconds)}
+
+
+def spread(truths: Sequence[Truth], count: int) -> Sequence[Truth]:
+    return truths[:: max(1, len(truths) // count)][:count]
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, path_type=Path))
+@click.option("--pages", default=10, help="So many pages, spread evenly over DATA.")
+def main(data: Path, pages: int) -> None:
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    truths = find_transcribed(data)
+    printed = spread([truth for truth in truths if truth.row.get("group") in PRINTED], pages)
+    for tool in (histclf, tesseract):
+        with TemporaryDirectory() as folder:
+            seconds = tool(printed, Path(folder)) / len(printed)
+            rate = mean(cer(truth, Path(folder)) for truth in printed)
+        row = {"tool": tool.__name__, "pages": len(printed), "seconds_a_page": round(seconds, 2), "cer": round(rate, 1)}
+        print(json.dumps(row), flush=True)
+    print(json.dumps(lines_a_second(spread(truths, 3 * pages))))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,159 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import yaml
+from click.testing import CliRunner
+
+torch = pytest.importorskip("torch")
+
+from histclf_plugins.reader.architecture import SHIPPED, Architecture  # noqa: E402
+from histclf_plugins.reader.network.decoders import Decoder  # noqa: E402
+from histclf_plugins.reader.network.rectification import ThinPlateSpline  # noqa: E402
+from histclf_plugins.reader.train.assessment import curve  # noqa: E402
+from histclf_plugins.reader.train.batches import Batches, chances  # noqa: E402
+from histclf_plugins.reader.train.lines import Sample, load_lines  # noqa: E402
+from histclf_plugins.reader.train.loss import merge_symbols  # noqa: E402
+from histclf_plugins.reader.train.settings import Settings  # noqa: E402
+from ocrd_histclf.cli import main  # noqa: E402
+from ocrd_histclf.imaging.lines import INK  # noqa: E402
+from ocrd_histclf.runtime.model import Model  # noqa: E402
+
+TINY = {"height": 24, "channels": [16, 32, 32], "blocks": [0, 1], "size": 64, "layers": 1, "decoder_layers": 1}
+
+
+def histclf(*words, status=0):
+    result = CliRunner().invoke(main, [*map(str, words), "--jobs", "1"], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def rendered(folder, text, count):
+    (source := folder.with_suffix(".txt")).write_text(text, encoding="utf-8")
+    histclf("synthesize", "lines", "-o", folder, "--text", source, "--count", count, "--wear", 0)
+    return folder
+
+
+def train(data, output, architecture, *more):
+    (description := output.with_suffix(".yaml")).write_text(yaml.safe_dump(architecture))
+    small = "-P", "columns", 1024, "-P", "row_width", 512
+    histclf("train", "recognize", data, "-o", output, "-P", "architecture", description, *small, *more)
+    return output
+
+
+def cer(data, model, *more):
+    return json.loads(histclf("evaluate", "recognize", data, "--model", model, *more).stdout)["groups"]["all"]["cer"]
+
+
+@pytest.fixture(scope="module")
+def digits(tmp_path_factory):
+    numbers = np.random.default_rng(0).integers(1000, size=(40, 10))
+    return rendered(tmp_path_factory.mktemp("data") / "digits", "\n".join(" ".join(map(str, n)) for n in numbers), 40)
+
+
+@pytest.fixture(scope="module")
+def few(tmp_path_factory):
+    return rendered(tmp_path_factory.mktemp("data") / "few", "1x2 34x 567 890", 4)
+
+
+@pytest.fixture(scope="module")
+def learned(digits, tmp_path_factory):
+    quick = "--steps", 200, "-P", "augmentation", 0.2, "-P", "rate", 0.01
+    return train(digits, tmp_path_factory.mktemp("models") / "digits", TINY, *quick)
+
+
+def test_a_network_learns_to_read(digits, learned):
+    assert cer(digits, learned) < 5
+    assert cer(digits, learned, "-P", "decoding", "beam") < 5
+
+
+def test_going_on_adds_characters_and_keeps_what_was_learned(digits, few, learned, tmp_path):
+    histclf("train", "recognize", few, "--from", learned, "-o", tmp_path, "--steps", 1, "-P", "columns", 2048)
+    old, new = (Model.open(path).config["alphabet"] for path in (learned, tmp_path))
+    assert new[: len(old)] == old
+    assert len(new) > len(old)
+    assert cer(digits, tmp_path) < 10
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in SHIPPED.glob("*.yaml")))
+def test_each_architecture_trains_exports_and_reads(name, few, tmp_path):
+    """Export fails unless ONNX gives torch's answers at other widths and batch sizes than the traced one."""
+    architecture = yaml.safe_load((SHIPPED / f"{name}.yaml").read_text()) | TINY | {"blocks": [0, 2]}
+    model = train(few, tmp_path / "model", architecture, "--steps", 2)
+    head = "ctc" if architecture["prediction"] == "ctc" else "decoder"
+    sampling = "-P", "head", head, "-P", "decoding", "top-p"
+    assert cer(few, model, *sampling) == cer(few, model, *sampling) != cer(few, model, *sampling, "-P", "seed", 1)
+
+
+@pytest.mark.parametrize("prediction", ["attention", "transformer"])
+def test_a_decoder_reads_step_by_step_as_it_was_taught(prediction):
+    plan = Architecture(size=32, prediction=prediction)
+    decoder, tokens, memory = Decoder(plan, 9).eval(), torch.randint(9, (2, 5)), torch.randn(2, 7, 128)
+    past = torch.zeros(2, 1, plan.state_size)
+    taught = decoder(tokens, past, memory)[0]
+    for index in range(5):
+        logits, state, _ = decoder(tokens[:, index, None], past, memory)
+        past = torch.cat([past, state], dim=1)
+        assert torch.allclose(logits[:, 0], taught[:, index], atol=1e-4)
+
+
+def test_the_spline_starts_as_the_identity_and_can_move_a_line():
+    spline, images = ThinPlateSpline(40).eval(), torch.rand(1, 1, 40, 96)
+    assert torch.allclose(spline(images), images, atol=1e-4)
+    torch.nn.init.constant_(spline.locate[-1].bias, np.arctanh(2 * 3 * 2 / 39))
+    assert torch.allclose(spline(images)[:, :, :-3], images[:, :, 3:], atol=1e-2)
+
+
+def sample(width, text="a", document="d", group="g"):
+    return Sample(np.full((width, 52), INK, np.uint8), text, document, group)
+
+
+def test_a_row_holds_the_lines_that_its_text_names():
+    lines = [sample(100, "a"), sample(300, "bb")]
+    settings = Settings(columns=8192, row_width=1024, augmentation=0)
+    batch = next(iter(Batches(lines, ["", " ", "a", "b"], settings, torch.device("cpu"), 0)))
+    for image, targets, length in zip(batch.images, batch.targets, batch.lengths, strict=True):
+        edges = np.flatnonzero(np.diff(image[0, 20].numpy() > 0.5))
+        words = "".join("_ ab"[code] for code in targets[:length]).split(" ")
+        assert [{"a": 100, "bb": 300}[word] for word in words] == (edges[1::2] - edges[::2]).tolist()
+
+
+def test_groups_get_their_shares_and_long_documents_less_than_their_length():
+    lines = [sample(100, document="short"), *[sample(100, document="long")] * 9, sample(100, group="h")]
+    short, *long, other = chances(lines, Settings(shares={"g": 4, "h": 1}))
+    assert (short / other, sum(long) / other) == pytest.approx((1, 3))
+
+
+def test_a_merged_s_does_not_count_against_the_long_s():
+    logits = torch.tensor([[[0.1, 0.2, 0.7]] * 2]).log()
+    merged = merge_symbols(logits, 1, 2, torch.tensor([[True, False]])).softmax(dim=-1)
+    assert torch.allclose(merged, torch.tensor([[[0.1, 0.9, 0.0], [0.1, 0.2, 0.7]]]))
+
+
+def test_texts_are_normalised_and_lines_with_gaps_left_out(few, tmp_path):
+    image = next(few.rglob("*.png"))
+    for name, text in {"a": "\ufeffM^re é¬\r\n", "b": "a ~~~ b", "c": "да 1", "d": ""}.items():
+        shutil.copy(image, tmp_path / f"{name}.png")
+        (tmp_path / f"{name}.gt.txt").write_bytes(text.encode())
+    lines = load_lines([tmp_path], 40, Settings(foreign=("cyrillic",)), 1)
+    assert [line.text for line in lines] == ["Mre e\u0301-", "\ufffd\ufffd 1"]
+
+
+def test_calibration_turns_confidence_into_accuracy():
+    random = np.random.default_rng(0)
+    confidences = random.random(20_000)
+    x, y = curve(confidences, random.random(20_000) < confidences**2)
+    assert np.interp([0.5, 0.9], x, y) == pytest.approx([0.25, 0.81], abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("-P", "architecture", "resnet"), "neither a file nor one of: attention, crnn"),
+        (("-P", "row_width", "abc"), "row_width"),
+        (("--from", "default", "-P", "architecture", "crnn"), "either --from or an architecture"),
+    ],
+)
+def test_wrong_settings_are_named(words, message, few, tmp_path):
+    assert message in histclf("train", "recognize", few, "-o", tmp_path, *words, status=1).output
