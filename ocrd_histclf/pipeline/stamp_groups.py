@@ -1,7 +1,5 @@
 """Groups a collection's stamps by likeness, and shows the groups."""
 
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +8,12 @@ import numpy as np
 
 from ocrd_histclf.domain import Page, Scan, Stamp
 from ocrd_histclf.domain.geometry import bounds
-from ocrd_histclf.formats.records import as_text
 from ocrd_histclf.imaging.stamp_matching import group_patterns, pattern
 from ocrd_histclf.imaging.stamps import lift
-from ocrd_histclf.report.groups import Tile, contact_sheet, groups_html, jpeg
+from ocrd_histclf.report.groups import Tile, jpeg, write_members, write_sheets
 from ocrd_histclf.runtime.files import write_atomically
 
+COLUMNS = ("group", "source", "stamp", "confidence", "shape", "colour", "left", "top", "right", "bottom")
 PICTURE = 240
 EXAMPLES = 3
 """Pictures of each group that are offered as examples."""
@@ -45,9 +43,9 @@ def write_groups(folder: Path, found: Sequence[Specimen]) -> int:
         for number, members in enumerate(group_patterns([specimen.pattern for specimen in found]), 1)
     }
     tiles = {name: [Tile(member.source, member.picture) for member in members] for name, members in groups.items()}
-    write_atomically(folder / "stamps.csv", _table(groups))
-    write_atomically(folder / "contact-sheet.png", contact_sheet(tiles))
-    write_atomically(folder / "index.html", groups_html("Stamps", tiles))
+    rows = ([name, *_row(member)] for name, members in groups.items() for member in members)
+    write_members(folder / "stamps.csv", COLUMNS, rows)
+    write_sheets(folder, "Stamps", tiles)
     for earlier in folder.glob("examples/group-*/example-?.jpg"):
         earlier.unlink()
     for name, members in groups.items():
@@ -56,12 +54,6 @@ def write_groups(folder: Path, found: Sequence[Specimen]) -> int:
     return len(groups)
 
 
-def _table(groups: dict[str, list[Specimen]]) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["group", "source", "stamp", "confidence", "shape", "colour", "left", "top", "right", "bottom"])
-    for name, members in groups.items():
-        for member in members:
-            stamp, box = member.stamp, map(round, bounds(member.stamp.outline))
-            writer.writerow([name, as_text(member.source), stamp.id, stamp.confidence, stamp.shape, stamp.colour, *box])
-    return text.getvalue().encode("utf-8-sig", errors="replace")
+def _row(specimen: Specimen) -> list[object]:
+    stamp = specimen.stamp
+    return [specimen.source, stamp.id, stamp.confidence, stamp.shape, stamp.colour, *map(round, bounds(stamp.outline))]

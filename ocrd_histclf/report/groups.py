@@ -1,14 +1,18 @@
 """Groups of pictures, as a web page and as one contact sheet."""
 
+import csv
 import io
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 
+from ocrd_histclf.formats.records import as_text
 from ocrd_histclf.report.index import TEMPLATES
+from ocrd_histclf.runtime.files import write_atomically
 
 CELL, COLUMNS, ROWS = 120, 12, 60
 """A contact sheet shows the first COLUMNS pictures of the first ROWS groups."""
@@ -36,13 +40,21 @@ def jpeg(pixels: np.ndarray) -> bytes:
     return _encoded(Image.fromarray(pixels), "JPEG")
 
 
-def groups_html(title: str, groups: Mapping[str, Sequence[Tile]]) -> bytes:
-    return (
-        TEMPLATES.get_template("groups.html").render(title=title, groups=groups, shown=SHOWN).encode(errors="replace")
-    )
+def write_sheets(folder: Path, title: str, groups: Mapping[str, Sequence[Tile]]) -> None:
+    """Write `index.html` and `contact-sheet.png`."""
+    page = TEMPLATES.get_template("groups.html").render(title=title, groups=groups, shown=SHOWN)
+    write_atomically(folder / "index.html", page.encode(errors="replace"))
+    write_atomically(folder / "contact-sheet.png", _contact_sheet(groups))
 
 
-def contact_sheet(groups: Mapping[str, Sequence[Tile]]) -> bytes:
+def write_members(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A CSV file that a spreadsheet opens as it is."""
+    text = io.StringIO()
+    csv.writer(text).writerows(map(as_text, row) for row in (header, *rows))
+    write_atomically(path, text.getvalue().encode("utf-8-sig", errors="replace"))
+
+
+def _contact_sheet(groups: Mapping[str, Sequence[Tile]]) -> bytes:
     """A PNG with one row for each group."""
     rows = list(groups.items())[:ROWS]
     columns = min(COLUMNS, max((len(tiles) for _, tiles in rows), default=0))

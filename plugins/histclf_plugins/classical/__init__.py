@@ -1,0 +1,21 @@
+"""Classifiers that learn from a handful of pages, without torch."""
+
+from ocrd_histclf.api import Method, hookimpl
+
+
+@hookimpl
+def histclf_classify() -> list[Method]:
+    return [
+        Method(
+            "classical",
+            "your own classes from a few pages each: any features with any learner",
+            f"{__name__}.inference:make",
+            f"{__name__}.train:train",
+        ),
+        Method(
+            "stamp",
+            "a document's class from the stamp it bears",
+            f"{__name__}.by_stamp:StampClassifier",
+            f"{__name__}.train_stamp:train",
+        ),
+    ]

@@ -1,0 +1,123 @@
+"""Groups an unlabelled collection by k-means, on the vectors that a classifier's `embed` gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from ocrd_histclf.api import InputError
+from ocrd_histclf.domain import Document, Page, Scan
+from ocrd_histclf.formats.documents import is_image, natural_key
+from ocrd_histclf.pipeline.classify import stretches
+from ocrd_histclf.pipeline.failures import Failure
+from ocrd_histclf.pipeline.progress import Progress
+from ocrd_histclf.pipeline.sources import load_page, open_documents
+from ocrd_histclf.pipeline.workers import Workers
+from ocrd_histclf.registry import Choice, Toolbox
+from ocrd_histclf.report.groups import Tile, jpeg, write_members, write_sheets
+
+THUMBNAIL = 220
+MOST_CLUSTERS = 12
+"""The most that are tried when their number is not given."""
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    document: Document
+    vector: np.ndarray
+    picture: bytes
+
+
+def members_of(paths: Sequence[Path]) -> list[Path]:
+    """The documents meant: one folder alone is the collection itself."""
+    if len(paths) != 1 or not paths[0].is_dir() or (paths[0] / "mets.xml").is_file():
+        return list(paths)
+    entries = (path for path in paths[0].iterdir() if not path.name.startswith((".", "__MACOSX")))
+    found = [path for path in entries if path.is_dir() or is_image(path) or path.suffix.lower() == ".pdf"]
+    return sorted(found, key=lambda path: natural_key(path.name))
+
+
+def k_means(vectors: np.ndarray, count: int | None, seed: int = 0) -> list[list[int]]:
+    """Row indices by cluster, the largest first and each with its most typical member first.
+
+    Without `count`, the number of clusters is the one with the best silhouette.
+    """
+    from sklearn.cluster import KMeans
+    from sklearn.metrics import silhouette_score
+
+    spread = vectors.std(axis=0)
+    rows = (vectors - vectors.mean(axis=0)) / (spread + 0.1 * spread.mean() + 1e-9)
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9
+    distinct = len(np.unique(rows, axis=0))
+    counts = [min(count, distinct)] if count else range(2, min(MOST_CLUSTERS, distinct - 1) + 1) or [distinct]
+    fits = [KMeans(k, n_init=5, random_state=seed).fit(rows) for k in counts]
+    if len(fits) > 1:
+        fits.sort(key=lambda fit: -silhouette_score(rows, fit.labels_, sample_size=2000, random_state=seed))
+    labels, order = fits[0].labels_, np.argsort(fits[0].transform(rows).min(axis=1), kind="stable")
+    return sorted((order[labels[order] == label].tolist() for label in np.unique(labels)), key=len, reverse=True)
+
+
+def _describe(choice: Choice, tools: Toolbox, pages: Sequence[tuple[Scan, Page]]) -> list[tuple[np.ndarray, bytes]]:
+    pictures = (jpeg(scan.scaled(THUMBNAIL / max(scan.width, scan.height), scan.coloured)) for scan, _ in pages)
+    return list(zip(tools("classify", choice).embed(pages), pictures, strict=True))
+
+
+def _survey(
+    documents: Sequence[Document], sample: int, choice: Choice, device: str, jobs: int, progress: Progress
+) -> list[Member]:
+    samples = [[stretch[0] for stretch in stretches(document.pages, sample)] for document in documents]
+    sources = [source for chosen in samples for source in chosen]
+    workers, members = Workers(device, jobs, len(sources)), []
+    if not hasattr(workers.tools("classify", choice), "embed"):
+        raise InputError("this classifier does not describe pages as vectors, so it cannot be used for clustering")
+    with workers, progress.start(len(sources)):
+        results = workers.map(partial(_describe, choice), sources, load_page)
+        for document, chosen in zip(documents, samples, strict=True):
+            seen = []
+            for source, result in islice(results, len(chosen)):
+                progress.advance()
+                if isinstance(result, Failure):
+                    progress.fail(source, result)
+                else:
+                    seen.append(result)
+            if seen:
+                members.append(Member(document, np.mean([vector for vector, _ in seen], axis=0), seen[0][1]))
+    return members
+
+
+def cluster_collection(
+    paths: Sequence[Path],
+    output: Path,
+    count: int | None,
+    pages: bool,
+    sample: int,
+    choice: Choice,
+    device: str,
+    jobs: int,
+) -> int:
+    """Write `clusters.csv`, `index.html` and `contact-sheet.png`, and give the number of clusters."""
+    progress = Progress()
+    documents = open_documents([path for path in members_of(paths) if path.resolve() != output.resolve()], progress)
+    if pages:
+        documents = [replace(d, name=f"{d.name}/{page.id}", pages=(page,)) for d in documents for page in d.pages]
+    if len(documents) < max(2, count or 0):
+        raise InputError(
+            f"{len(documents)} documents are too few for {count or 2} clusters; --pages groups single pages"
+        )
+    members = _survey(documents, sample, choice, device, jobs, progress)
+    clusters = k_means(np.array([member.vector for member in members]), count) if members else []
+    named = {f"cluster-{number:02}": [members[k] for k in found] for number, found in enumerate(clusters, 1)}
+    rows = (
+        [member.document.name, (member.document.pages[0] if pages else member.document).path.absolute(), name]
+        for name, found in named.items()
+        for member in found
+    )
+    write_members(output / "clusters.csv", ["document", "path", "cluster"], rows)
+    write_sheets(
+        output, "Clusters", {k: [Tile(m.document.name, m.picture) for m in found] for k, found in named.items()}
+    )
+    progress.raise_failures()
+    return len(clusters)

@@ -1,0 +1,33 @@
+"""A multi-layer perceptron as plain arrays: fitted by scikit-learn, run by NumPy."""
+
+import warnings
+from collections.abc import Mapping
+
+import numpy as np
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return powers / powers.sum(axis=-1, keepdims=True)
+
+
+def fit_perceptron(
+    rows: np.ndarray, classes: np.ndarray, seed: int, hidden: int, decay: float
+) -> dict[str, np.ndarray]:
+    """`classes` counts from 0 without a gap. There is one hidden layer, and `decay` is the L2 penalty."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPClassifier
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        learner = MLPClassifier((hidden,), solver="lbfgs", alpha=decay, max_iter=150, random_state=seed)
+        learner.fit(rows, classes)
+    (first, second), (first_bias, second_bias) = learner.coefs_, learner.intercepts_
+    if len(second_bias) == 1:  # two classes share one output
+        second, second_bias = np.pad(second, ((0, 0), (1, 0))), np.pad(second_bias, (1, 0))
+    return {"first": first, "first_bias": first_bias, "second": second, "second_bias": second_bias}
+
+
+def run_perceptron(arrays: Mapping[str, np.ndarray], rows: np.ndarray) -> np.ndarray:
+    """A row of class probabilities for each of `rows`."""
+    hidden = np.maximum(rows @ arrays["first"] + arrays["first_bias"], 0)
+    return softmax(hidden @ arrays["second"] + arrays["second_bias"])

@@ -1,0 +1,65 @@
+"""A document's class follows from the stamp it bears."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ocrd_histclf.api import InputError, Options
+from ocrd_histclf.domain import Evidence, Page, Record, Scan
+from ocrd_histclf.imaging.stamp_examples import list_examples, read_examples
+from ocrd_histclf.imaging.stamp_matching import LIKENESS, Gallery, pattern
+from ocrd_histclf.judging.calibration import Calibration
+from ocrd_histclf.judging.verdicts import judge
+from ocrd_histclf.runtime.model import Model
+
+NEAR_BEST = 0.8
+"""Known stamps that reach this share of the best likeness also vote, so a stamp of several classes decides none."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    examples: Path | None = None
+    """In place of a model: a folder of named stamps, whose names become the classes of the task `stamp`."""
+    likeness: float = LIKENESS
+
+
+class StampClassifier:
+    def __init__(self, options: Options) -> None:
+        self.stage, self.settings = options.stage, options.settings(Settings)
+        if bool(self.settings.examples) == bool(options.model):
+            raise InputError("the method stamp needs either --model or -P examples FOLDER")
+        if self.settings.examples:
+            self.examples, self.model = list_examples(self.settings.examples), None
+            self.labels = [{"stamp": name} for name, _ in self.examples]
+        else:
+            self.model = Model.open(options.model, "stamp")
+            self.labels = self.model.config["labels"]
+
+    @cached_property
+    def gallery(self) -> Gallery:
+        if self.model:
+            return Gallery([""] * len(self.labels), self.model.arrays("stamps")["patterns"])
+        return read_examples(self.examples, self.stage("stamps").find_stamps)
+
+    def examine(self, pages: Sequence[tuple[Scan, Page]]) -> list[Evidence]:
+        return [self._evidence(scan, page) for scan, page in pages]
+
+    def conclude(self, name: str, evidence: Mapping[str, Evidence]) -> Record:
+        pages = {page: judge([said], Calibration()) for page, said in evidence.items()}
+        names = {label for page in pages.values() if (v := page.labels.get("stamp")) and (label := v.label)}
+        return Record(name, judge(list(evidence.values()), Calibration()), pages, stamps=tuple(sorted(names)))
+
+    def _evidence(self, scan: Scan, page: Page) -> Evidence:
+        votes: dict[str, Counter[str]] = {}
+        for stamp in page.stamps or self.stage("stamps").find_stamps(scan):
+            likeness = self.gallery.likenesses(pattern(scan, stamp.outline))
+            akin = np.flatnonzero(likeness >= max(self.settings.likeness, NEAR_BEST * likeness.max()))
+            for task in {task for known in akin for task in self.labels[known]}:
+                labels = {self.labels[known][task] for known in akin if task in self.labels[known]}
+                votes.setdefault(task, Counter()).update(dict.fromkeys(labels, len(labels) ** -3))
+        scores = {task: {label: n / counts.total() for label, n in counts.items()} for task, counts in votes.items()}
+        return Evidence(scores, float(bool(scores)))

@@ -1,0 +1,99 @@
+"""A trained combination of features and a learner, in use."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from histclf_plugins.classical.features import Features, Measured, feature_names, measure
+from histclf_plugins.classical.learners import LEARNERS, Arrays
+from histclf_plugins.classical.measures import Subject
+from ocrd_histclf.api import InputError, ModelError, Options
+from ocrd_histclf.domain import Evidence, Page, Record, Scan
+from ocrd_histclf.judging.calibration import Calibration
+from ocrd_histclf.judging.verdicts import conclude
+from ocrd_histclf.runtime.model import Model
+
+
+@dataclass(frozen=True)
+class Settings:
+    features: str | None = None
+    """What `embed` measures where there is no model, for `histclf cluster`."""
+
+
+@dataclass(frozen=True)
+class Head:
+    """What was learned for one task."""
+
+    learner: str
+    labels: Sequence[str]
+    arrays: Arrays
+
+    def scores(self, rows: np.ndarray) -> list[dict[str, float]]:
+        chances = LEARNERS[self.learner].predict(self.arrays, rows).astype(float).round(5)
+        return [dict(zip(self.labels, row, strict=True)) for row in chances.tolist()]
+
+
+def evidence_of(heads: Mapping[str, Head], rows: np.ndarray) -> list[Evidence]:
+    scores = {task: head.scores(rows) for task, head in heads.items()}
+    return [Evidence({task: found[k] for task, found in scores.items()}, 1.0) for k in range(len(rows))]
+
+
+def make(options: Options) -> "ClassicalClassifier | Measurer":
+    features = options.settings(Settings).features
+    if features and options.model:
+        raise InputError("a model has its own features: give the setting `features` to `histclf train`")
+    return Measurer(options, feature_names(features)) if features else ClassicalClassifier(options)
+
+
+class Measurer:
+    """Describes pages without having learned anything, and so cannot classify them."""
+
+    def __init__(self, options: Options, names: Sequence[str]) -> None:
+        if "sift" in names:
+            raise InputError("the feature sift needs the visual words of a trained model: name one with --model")
+        self.stage, self.names = options.stage, names
+
+    def embed(self, pages: Sequence[tuple[Scan, Page]]) -> np.ndarray:
+        return np.array([np.hstack([*measure(Subject(*page, self.stage), self.names).values()]) for page in pages])
+
+    def examine(self, pages: Sequence[tuple[Scan, Page]]) -> list[Evidence]:
+        raise ModelError("features alone do not classify: train a model with `histclf train`, and name it")
+
+
+class ClassicalClassifier:
+    def __init__(self, options: Options) -> None:
+        self.stage, self.model = options.stage, Model.open(options.model, "classical")
+        self.config = self.model.config
+        self.calibration = Calibration.from_json(self.config["calibration"])
+
+    @cached_property
+    def features(self) -> Features:
+        if self.config["network"] and self.config["network"] != self.stage("classify").model.identity:
+            raise ModelError(f"{self.model.path} was trained on another version of the shipped network: train it again")
+        return Features(self.config["features"], self.model.arrays("features"))
+
+    @cached_property
+    def heads(self) -> dict[str, Head]:
+        return {
+            task: Head(self.config["learner"], labels, self.model.arrays(f"task{index}"))
+            for index, (task, labels) in enumerate(self.config["classes"].items())
+        }
+
+    def embed(self, pages: Sequence[tuple[Scan, Page]]) -> np.ndarray:
+        return self.features.rows([self._measure(Subject(*page, self.stage)) for page in pages])
+
+    def examine(self, pages: Sequence[tuple[Scan, Page]]) -> list[Evidence]:
+        return [self._evidence(Subject(*page, self.stage)) for page in pages]
+
+    def conclude(self, name: str, evidence: Mapping[str, Evidence]) -> Record:
+        return conclude(name, evidence, self.calibration)
+
+    def _measure(self, subject: Subject) -> Measured:
+        return measure(subject, self.features.names)
+
+    def _evidence(self, subject: Subject) -> Evidence:
+        if subject.blank and not self.config["knows_blanks"]:
+            return Evidence()
+        return evidence_of(self.heads, self.features.rows([self._measure(subject)]))[0]

@@ -1,0 +1,39 @@
+"""`histclf train classify --method stamp`: keeps the stamps of labelled documents, with their labels."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from histclf_plugins.classical.survey import survey
+from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.domain import Page, Scan
+from ocrd_histclf.formats.labels import read_collection
+from ocrd_histclf.imaging.stamp_matching import pattern
+from ocrd_histclf.runtime.model import Model
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """There are none."""
+
+
+def train(run: TrainingRun) -> None:
+    run.settings(Settings)
+    finder, collection = run.stage("stamps"), read_collection(run.data)
+
+    def look(scan: Scan, page: Page) -> list[np.ndarray]:
+        return [pattern(scan, stamp.outline) for stamp in finder.find_stamps(scan)]
+
+    found = survey([(item, page) for item in collection if item.labels for page in item.document.pages], look, run.jobs)
+    labels = [{task: values[0] for task, values in item.labels.items()} for item, stamps in found for _ in stamps]
+    if not labels:
+        raise InputError("found no stamp on these pages")
+    wanted = {values[0] for item in collection for values in item.labels.values()}
+    if missing := wanted - {label for stamp in labels for label in stamp.values()}:
+        log.warning("no stamp was found for these classes, so they are never given: %s", ", ".join(sorted(missing)))
+    model = Model(run.output, "classify", "stamp", {"labels": labels}, run.sources, {"stamps": len(labels)})
+    model.save_arrays("stamps", {"patterns": np.stack([layers for _, stamps in found for layers in stamps])})
+    model.save()

@@ -1,0 +1,23 @@
+"""The MLP that names the kind of each RLSA block."""
+
+import numpy as np
+
+from ocrd_histclf.api import ModelError
+from ocrd_histclf.imaging.blocks import FEATURES
+from ocrd_histclf.runtime.model import Model
+from ocrd_histclf.runtime.perceptron import run_perceptron
+
+CAUTION = 3.0
+"""Another kind must be this many times as likely as text, since writing that is named otherwise is not read."""
+
+
+class BlockNamer:
+    def __init__(self, model: Model) -> None:
+        if tuple(model.config["features"]) != FEATURES:
+            raise ModelError(f"{model.path} was trained on other block features: train it again")
+        self.names, self.arrays = model.config["kinds"], model.arrays("blocks")
+
+    def kinds(self, features: np.ndarray) -> list[str]:
+        """A region kind for each row of `block_features`."""
+        chances = run_perceptron(self.arrays, (features - self.arrays["mean"]) / self.arrays["spread"])
+        return [self.names[best] for best in (chances * np.where(np.equal(self.names, "text"), CAUTION, 1)).argmax(1)]

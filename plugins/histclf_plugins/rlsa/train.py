@@ -1,0 +1,110 @@
+"""`histclf train segment --method rlsa`: learns the kinds of blocks from PAGE or ALTO regions. Needs no torch."""
+
+import logging
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from histclf_plugins.rlsa.naming import BlockNamer
+from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.domain import Page
+from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.formats.truth import Truth, find_truth, split_by_document
+from ocrd_histclf.imaging.blocks import FEATURES, block_features, find_blocks
+from ocrd_histclf.imaging.ink import Ink, find_ink
+from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.runtime.model import Model
+from ocrd_histclf.runtime.perceptron import fit_perceptron
+
+log = logging.getLogger(__name__)
+KINDS = ("noise", "other", "table", "image", "separator", "text")
+"""Where regions overlap, the later kind counts. Ink outside every region is noise; `other` is not learned."""
+PURITY = 0.7
+PER_PAGE = 30
+"""The most blocks of one kind that a page gives."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    pages: int = 500
+    """The most that are used, spread evenly over the data."""
+    hidden: int = 32
+
+    def __post_init__(self) -> None:
+        if min(self.pages, self.hidden) < 1:
+            raise InputError("pages and hidden must be at least 1")
+
+
+def _kind_map(page: Page, ink: Ink) -> np.ndarray:
+    areas = [("other" if region.lines else region.kind, region.outline) for region in page.regions]
+    areas += [("text", line.outline) for line in page.lines] + [("image", stamp.outline) for stamp in page.stamps]
+    kinds = np.zeros_like(ink.mask)
+    for kind, outline in sorted(areas, key=lambda area: KINDS.index(area[0])):
+        if len(outline) > 2:
+            cv2.fillPoly(kinds, [np.round(outline * ink.scale).astype(np.int32)], KINDS.index(kind))
+    return kinds
+
+
+def _examples(item: Truth) -> tuple[np.ndarray, np.ndarray]:
+    """Features and kinds of a page's blocks that lie in one kind of region, preferring large ones."""
+    assert item.truth
+    scan = read_scan(item.image, grey=True)
+    ink = find_ink(scan)
+    blocks, inked = find_blocks(ink), ink.mask > 0
+    if not len(blocks):
+        return np.zeros((0, len(FEATURES)), np.float32), np.zeros(0, str)
+    counts = np.zeros((len(blocks) + 1, len(KINDS)))
+    np.add.at(
+        counts, (blocks.labels[inked], _kind_map(read_layout(item.truth, (scan.width, scan.height)), ink)[inked]), 1
+    )
+    counts = counts[1:]
+    kinds = np.array(KINDS)[counts.argmax(axis=1)]
+    usable = (counts.max(axis=1) > PURITY * counts.sum(axis=1)) & (kinds != "other")
+    order = np.argsort(-np.random.default_rng(0).random(len(blocks)) * blocks.area**0.5)
+    chosen = np.concatenate([order[(usable & (kinds == kind))[order]][:PER_PAGE] for kind in KINDS])
+    return block_features(ink, blocks)[chosen], kinds[chosen]
+
+
+def _gather(items: Sequence[Truth], most: int, jobs: int) -> tuple[np.ndarray, np.ndarray]:
+    with ThreadPoolExecutor(jobs) as pool:
+        features, kinds = zip(*pool.map(_examples, items[:: -(-len(items) // most)]), strict=True)
+    return np.concatenate(features), np.concatenate(kinds)
+
+
+def _with_layout(items: Sequence[Truth]) -> list[Truth]:
+    found = [i for i in items if i.truth and i.truth.suffix.lower() == ".xml" and i.row.get("complete") != "0"]
+    if not found:
+        raise InputError("found no ground truth: each image needs a PAGE or ALTO file of the same name")
+    return found
+
+
+def _scores(true: np.ndarray, found: np.ndarray) -> dict[str, dict[str, float]]:
+    return {
+        kind: {
+            "blocks": int((true == kind).sum()),
+            "recall": round(100 * float((found[true == kind] == kind).mean()), 1),
+            "precision": round(100 * float((true[found == kind] == kind).sum() / max((found == kind).sum(), 1)), 1),
+        }
+        for kind in np.unique(true).tolist()
+    }
+
+
+def train(run: TrainingRun) -> None:
+    settings, items = run.settings(Settings), _with_layout(find_truth(run.data))
+    items, held = (items, _with_layout(find_truth(run.dev))) if run.dev else split_by_document(items, 0.15, run.seed)
+    features, kinds = _gather(items, settings.pages, run.jobs)
+    names, classes = np.unique(kinds, return_inverse=True)
+    if len(names) < 2:
+        raise InputError("the pages' blocks are all of one kind: mark pictures, rules or tables as regions too")
+    mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-3
+    arrays = fit_perceptron((features - mean) / spread, classes, run.seed, settings.hidden, decay=1.0)
+    model = Model(run.output, "segment", "rlsa", {"features": FEATURES, "kinds": names.tolist()}, run.sources)
+    model.save_arrays("blocks", arrays | {"mean": mean, "spread": spread})
+    if held:
+        features, kinds = _gather(held, settings.pages, run.jobs)
+        model = replace(model, scores=_scores(kinds, np.array(BlockNamer(model).kinds(features))))
+        log.info("held out: %s", model.scores)
+    model.save()
