@@ -13,7 +13,7 @@ from typing import Any
 import pluggy
 
 from ocrd_histclf.api import STAGES, Method, ModelError, Options, PluginError, hooks
-from ocrd_histclf.runtime.model import Model
+from ocrd_histclf.runtime.model import DESCRIPTION, Model
 
 log = logging.getLogger(__name__)
 
@@ -84,6 +84,13 @@ class Registry:
         if choice.model and not (method.model or method.trainer):
             raise ModelError(f"the {stage} method {method.name!r} takes no model")
         return method, choice.model or method.model
+
+    def identity(self, stage: str, choice: Choice) -> str:
+        """The method's name and, if its model is in our format, a digest of that: what results are signed with."""
+        method, model = self.resolve(stage, choice)
+        if model and (model.name == DESCRIPTION or (model / DESCRIPTION).is_file()):
+            return f"{method.name} {Model.open(model).identity.rpartition('-')[2]}"
+        return method.name
 
 
 @cache

@@ -53,7 +53,7 @@ def plan_options(command: Callable[..., None]) -> Callable[..., None]:
         if stages is not None:
             arguments = {stage: arguments[stage] for stage in stage_names(stages) if stage in arguments}
             arguments["stages"] = stages
-        named = {stage for stage, *_ in (*methods, *models, *parameters)}
+        named = {*dict(methods), *dict(models), *(stage for stage, _, _ in parameters)}
         for stage in named:
             own = {key: value for owner, key, value in parameters if owner == stage}
             choice = arguments.get(stage, Choice())

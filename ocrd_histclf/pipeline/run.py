@@ -23,6 +23,7 @@ from ocrd_histclf.pipeline.store_document import store_document
 from ocrd_histclf.pipeline.store_page import Draft, draft_pages, load_slot, store_pages, unless_failed
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.pipeline.workspace import STATE, Slot, Workspace, read_state
+from ocrd_histclf.registry import registry
 
 CONTEXT = 24
 """So many preceding pages tell the corrector the document's language and its recurring words."""
@@ -86,6 +87,7 @@ def _process(
     workspaces: Sequence[Workspace], plan: Plan, link: bool, workers: Workers, progress: Progress
 ) -> Iterator[Record]:
     classifier = workers.tools("classify", plan["classify"]) if "classify" in plan else None
+    model = registry().identity("classify", plan["classify"]) if classifier else ""
     pending = (slot for workspace in workspaces for slot in workspace.pending)
     drafts = workers.map(partial(draft_pages, plan, link), pending, load_slot)
     results = workers.map(partial(store_pages, plan), _with_context(workspaces, drafts), unless_failed)
@@ -95,7 +97,7 @@ def _process(
             progress.advance()
             if isinstance(result, Failure):
                 failed[slot.key] = progress.fail(slot.source, result).cause
-        record = attempt(store_document, workspace, classifier, failed)
+        record = attempt(store_document, workspace, classifier, model, failed)
         if isinstance(record, Failure):
             progress.fail(workspace.document.path, record)
         else:

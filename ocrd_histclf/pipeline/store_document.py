@@ -7,6 +7,7 @@ from typing import Any
 
 from ocrd_histclf.api import Classifier
 from ocrd_histclf.domain import Evidence, Record
+from ocrd_histclf.formats.mets.attach import RESULT_PREFIX
 from ocrd_histclf.formats.mets.read import ALTO_TYPE, PAGE_TYPE, MetsFile, MetsPage
 from ocrd_histclf.formats.mets.write import mets_xml
 from ocrd_histclf.formats.mods import mods_xml
@@ -21,8 +22,10 @@ ROW = Path(STATE, "row.json")
 MODS = "OCR-D-OCR-MODS"
 
 
-def store_document(workspace: Workspace, classifier: Classifier | None, failed: Mapping[str, str]) -> Record:
-    """`failed` has the cause for the key of each page that failed. A finished workspace is left as it is."""
+def store_document(
+    workspace: Workspace, classifier: Classifier | None, model: str, failed: Mapping[str, str]
+) -> Record:
+    """`model` signs the MODS. `failed` has the causes by page key. A finished workspace is left as it is."""
     folder = workspace.folder
     stored = [slot for slot in workspace.slots if slot.key not in failed]
     states = {slot: {**read_state(slot.state), "text": None} for slot in stored}
@@ -32,7 +35,7 @@ def store_document(workspace: Workspace, classifier: Classifier | None, failed: 
         return record
     (folder / ROW).unlink(missing_ok=True)
     if stored:
-        _write_mets(workspace, record, states)
+        _write_mets(workspace, record, model, states)
     else:
         (folder / "mets.xml").unlink(missing_ok=True)
     pages = [_entry(slot, record, states.get(slot), failed.get(slot.key)) for slot in workspace.slots]
@@ -66,26 +69,16 @@ def _entry(slot: Slot, record: Record, state: Any, cause: str | None) -> dict[st
     }
 
 
-def _write_mets(workspace: Workspace, record: Record, states: Mapping[Slot, Any]) -> None:
-    types = {PAGE: PAGE_TYPE, ALTO: ALTO_TYPE, TEXT: "text/plain"}
-    pages = (
-        MetsPage(
-            slot.key,
-            slot.source.id,
-            {
-                group: MetsFile(name, types.get(group) or IMAGE_TYPES[Path(name).suffix])
-                for group, name in state["files"].items()
-            },
-        )
-        for slot, state in states.items()
-    )
-    mods, name = (
-        mods_xml(record, covered=len(states), expected=len(workspace.slots)),
-        f"{MODS}/FULLDOWNLOAD_MODS_{MODS}.xml",
-    )
+def _write_mets(workspace: Workspace, record: Record, model: str, states: Mapping[Slot, Any]) -> None:
+    name = f"{MODS}/{RESULT_PREFIX}{MODS}.xml"
+    mods = mods_xml(record, model, covered=len(states), expected=len(workspace.slots))
     write_atomically(workspace.folder / name, mods)
-    source = workspace.document.path
-    write_atomically(
-        workspace.folder / "mets.xml",
-        mets_xml(record.document, pages, (MODS, name, mods), source if source.suffix.lower() == ".xml" else None),
-    )
+    pages = (MetsPage(slot.key, slot.source.id, _mets_files(state["files"])) for slot, state in states.items())
+    path = workspace.document.path
+    source = path if path.suffix.lower() == ".xml" else None
+    write_atomically(workspace.folder / "mets.xml", mets_xml(record.document, pages, (MODS, name, mods), source))
+
+
+def _mets_files(names: Mapping[str, str]) -> dict[str, MetsFile]:
+    types = {PAGE: PAGE_TYPE, ALTO: ALTO_TYPE, TEXT: "text/plain"}
+    return {group: MetsFile(name, types.get(group) or IMAGE_TYPES[Path(name).suffix]) for group, name in names.items()}

@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import islice
 from queue import SimpleQueue
@@ -113,6 +113,8 @@ class Workers:
     def _in_child(self, work: Work[Result], load: Callable[[Any], Any], item: Any) -> Result | Failure:
         child = self._idle.get()
         try:
+            with suppress(Died):  # it may have been killed for another's use of memory, or while it was idle
+                return child.call(_do, work, load, item)
             return child.call(_do, work, load, item)
         except Died as error:
             return Failure(str(error))

@@ -79,7 +79,6 @@ class Service:
     def __init__(self, workers: Workers, plan: Plan, limits: Limits) -> None:
         self.workers, self.plan, self.limits = workers, plan, limits
         self._turn: AbstractContextManager[Any] = nullcontext() if workers.processes else Lock()
-        self._listing = Lock()  # PDFium is not safe for threads
 
     def answer(self, upload: UploadFile, wanted: Iterable[str], single: bool = False, preview: bool = False) -> Answer:
         """Raises `InputError` if no page can be read. Messages show the upload's own name, not the server's path."""
@@ -100,8 +99,7 @@ class Service:
         return Answer(self._record(Path(name).stem, plan, [entry.page for entry in seen]), seen, failures)
 
     def _pages(self, path: Path, most: int) -> Sequence[PageSource]:
-        with self._listing:
-            pages = open_document(path).pages
+        pages = open_document(path).pages
         if len(pages) > most:
             raise TooLarge(f"{path} has {len(pages)} pages, and the limit for this request is {most}")
         return pages

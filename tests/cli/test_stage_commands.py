@@ -52,3 +52,11 @@ def test_recognize_reads_given_lines_afresh_and_corrects_unless_told_not_to(tmp_
     page = read_layout(tmp_path / "second/a.xml")
     assert (page.text, page.lines[0].original) == ("new l1\nnew l2", None)
     assert histclf("recognize", image, "-o", tmp_path / "first", *FAKE, *given).exit_code == 1
+
+
+def test_stamps_are_written_and_grouped_on_a_contact_sheet(tmp_path):
+    images = [write_page(tmp_path / f"{name}.png", stamp=name != "clean") for name in ("a", "b", "clean")]
+    result = histclf("stamps", *images, "-o", tmp_path / "out", *FAKE)
+    assert result.exit_code == 0 and "Stamps: 2, groups: 1" in result.stderr
+    assert [len(read_layout(tmp_path / f"out/{image.stem}.xml").stamps) for image in images] == [1, 1, 0]
+    assert (tmp_path / "out/stamp-groups/contact-sheet.png").is_file()

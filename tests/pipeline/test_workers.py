@@ -53,6 +53,14 @@ def test_bad_pages_and_dying_workers_cost_only_their_own_page(jobs):
     assert found[3:5] == [Failure("it is damaged"), Failure("KeyError: 'odd'")]
 
 
+def test_a_worker_killed_from_outside_costs_no_page():
+    with Workers("cpu", 1, 2) as workers:
+        [(_, first)] = workers.map(work, [1])
+        os.kill(first[1], signal.SIGKILL)
+        [(_, second)] = workers.map(work, [2])
+    assert second[0] == 2 and second[1] != first[1]
+
+
 @pytest.mark.parametrize("error", [ModelError("damaged"), OSError(errno.ENOSPC, "full")])
 def test_what_would_fail_everywhere_stops_the_work(error):
     with pytest.raises(type(error)):
