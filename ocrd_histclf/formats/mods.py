@@ -67,7 +67,6 @@ def _language(parent: Element) -> Element:
 def _describe(parent: Element, classification: Classification) -> Element:
     """Add a classification, and return the extension element that holds its scores."""
     date, place = classification.date, label_of(classification, "place")
-    date = None if date and date.reason else date
     if date or place:
         origin = add(parent, "originInfo")
         if place:
@@ -82,7 +81,7 @@ def _describe(parent: Element, classification: Classification) -> Element:
             add(parent, "note", verdict.label, type=task, displayLabel=f"Estimated {task}")
     scores = etree.SubElement(add(parent, "extension"), f"{{{EXTENSION}}}estimates", nsmap={"histclf": EXTENSION})
     for task, verdict in passed.items():
-        add(scores, "label", verdict.label, task=task, confidence=score(verdict.confidence))
+        add(scores, "label", verdict.label, task=task, confidence=score(verdict.confidence), reason=verdict.reason)
     if date:
-        add(scores, "year", str(date.year))
+        add(scores, "year", str(date.year), reason=date.reason)
     return scores

@@ -41,7 +41,7 @@ def production(classification: Classification) -> str | None:
 
 
 def line_fonts(page: Page, line: Line, classification: Classification | None) -> Mapping[str, float]:
-    """The line's own estimate, or else what its file said, or else its page's. A manuscript has no font."""
+    """The line's own estimate, or else its page's. Where the page has none, as a manuscript, what its file said."""
     font = classification.labels.get("font") if classification else None
     own = page.evidence.line_fonts.get(line.id) if font and page.evidence else None
-    return own or line.fonts or (font.candidates if font else {})
+    return own or (font.candidates if font else line.fonts)

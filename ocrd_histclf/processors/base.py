@@ -22,7 +22,6 @@ from ocrd_histclf.formats.xml import serialise
 from ocrd_histclf.processors.sheet import Sheet
 from ocrd_histclf.registry import Choice, Toolbox, registry
 from ocrd_histclf.runtime.files import write_atomically
-from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import check_device
 
 
@@ -42,8 +41,7 @@ class StageProcessor(Processor):
         choice = Choice(given["method"] or None, self.resource("model"), self.method_settings())
         self.tools = Toolbox(given["device"], int(given["threads"]))
         self.method = self.tools(self.stage, choice)
-        method, model = registry().resolve(self.stage, choice)
-        self.identity = f"{method.name} {Model.open(model).identity.rpartition('-')[2]}" if model else method.name
+        self.identity = registry().identity(self.stage, choice)
 
     def resource(self, parameter: str) -> Path | None:
         """The folder that a parameter names, looked up where OCR-D keeps resources."""
@@ -70,7 +68,9 @@ class StageProcessor(Processor):
         # Core's version of this passes over what it cannot parse, loses table cells, and costs more than some stages.
         group = self.output_file_grp
         file_id = file.ID if file.fileGrp == group else make_file_id(file, group)
-        if config.OCRD_EXISTING_OUTPUT != "OVERWRITE" and any(self.workspace.mets.find_files(ID=file_id)):
+        if config.OCRD_EXISTING_OUTPUT != "OVERWRITE" and any(
+            self.workspace.mets.find_files(ID=file_id, fileGrp=group)
+        ):
             raise FileExistsError(f"{file_id} exists already")
         sheet = Sheet(self.workspace, file, file_id, self.download)
         self.logger.info("processing page %s", sheet.id)
@@ -94,7 +94,8 @@ class StageProcessor(Processor):
         group = self.output_file_grp
         name = f"{group}/{file_id}{suffix}"
         write_atomically(Path(self.workspace.directory, name), content)
-        if page_id or not any(self.workspace.mets.find_files(ID=file_id)):
+        # The entry is there already if this is a rerun, or a job that a killed worker had begun.
+        if not any(file.local_filename == name for file in self.workspace.mets.find_files(ID=file_id, fileGrp=group)):
             self.workspace.add_file(group, file_id=file_id, page_id=page_id, local_filename=name, mimetype=mimetype)
         return name
 

@@ -42,7 +42,7 @@ class Correct(StageProcessor):
             sheet.warnings.append("it has no lines with text to correct")
             return
         before = list(takewhile(sheet.id.__ne__, self._files))[-CONTEXT:]
-        context = [self._text(self._files[name]) for name in before]
+        context = [self._text(self._files[name]) for name in reversed(before)]
         given = page.with_lines({line.id: replace(line, original=None) for line in page.lines})
         [result] = stages.correct(self.method, [with_lattices(sheet.tree, given)], context)
         changed = result.with_lines(

@@ -73,6 +73,8 @@ FORMS = {
     "16-cmyk": (tiff(deep(CMYK, 16), photometric="separated"), RGB),
     "float": (tiff(GREY.astype(np.float32) / 255), GREY),
     "palette": (saved(Image.fromarray(RGB).quantize(), "TIFF"), RGB),
+    "ycbcr": (saved(Image.fromarray(RGB).convert("YCbCr"), "TIFF"), RGB),
+    "lab": (saved(Image.fromarray(RGB).convert("LAB"), "TIFF"), RGB),
     "cmyk": (tiff(CMYK, photometric="separated"), RGB),
     "alpha": (saved(with_alpha(RGB, 255), "TIFF"), RGB),
     "tiles": (tiff(RGB, tile=(32, 32), compression="zlib", bigtiff=True), RGB),
@@ -86,8 +88,8 @@ FORMS = {
 def test_every_form_gives_the_same_pixels(form):
     content, expected = FORMS[form]
     scan = read_scan(content)
-    assert difference(scan.pixels, expected) < 1
-    assert difference(scan.grey, Scan(expected).grey) < 1
+    assert difference(scan.pixels, expected) < (2 if form == "lab" else 1)
+    assert difference(scan.grey, Scan(expected).grey) < (2 if form == "lab" else 1)
     assert scan.coloured == (expected.ndim == 3)
 
 

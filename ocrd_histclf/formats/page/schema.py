@@ -48,5 +48,6 @@ LANGUAGES = {
     **{"ger": "German", "gre": "Greek", "heb": "Hebrew", "hun": "Hungarian", "ita": "Italian", "lat": "Latin"},
     **{"oci": "Occitan", "pol": "Polish", "por": "Portuguese", "spa": "Spanish", "swe": "Swedish"},
     **{"dum": "Dutch", "enm": "English", "frm": "French", "fro": "French", "gmh": "German", "grc": "Greek"},
+    **{"fin": "Finnish", "pro": "Occitan", "slo": "Slovak"},
 }
 """PAGE's names for ISO 639-2/B codes. It has none for the older stages of a language."""

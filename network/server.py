@@ -1,0 +1,28 @@
+"""Start OCR-D's Processing Server with our processors made known to it, leaving the installed ocrd as it is.
+
+python network/server.py HOST PORT
+"""
+
+import json
+import os
+import sys
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from tempfile import NamedTemporaryFile
+
+from ocrd_network import ProcessingServer
+
+
+def main(host: str, port: str) -> None:
+    os.environ.setdefault("OCRD_METS_CACHING", "true")  # for the METS Servers that it starts
+    with NamedTemporaryFile("w", suffix=".yml") as config:
+        config.write(Template(Path(__file__).with_name("config.yml").read_text()).substitute(os.environ))
+        config.flush()
+        server = ProcessingServer(config.name, host, int(port))
+    server.ocrd_all_tool_json |= json.loads(files("ocrd_histclf").joinpath("ocrd-tool.json").read_bytes())["tools"]
+    server.start()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
