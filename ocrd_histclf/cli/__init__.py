@@ -8,7 +8,7 @@ from ocrd_histclf.cli.lazy import LazyGroup
 
 COMMANDS = (
     *("run", "classify", "binarize", "segment", "stamps", "recognize", "cluster"),
-    *("train", "evaluate", "synthesize", "mods", "serve", "plugins"),
+    *("train", "evaluate", "synthesize", "mods", "export", "serve", "plugins"),
 )
 
 

@@ -26,3 +26,8 @@ def read_layout(path: Path, size: tuple[int, int] | None = None, words: bool = T
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     return replace(page, width=size[0], height=size[1]) if size else page
+
+
+def image_name(path: Path) -> str:
+    """The image that a PAGE or ALTO file says it describes."""
+    return str(parse(path).xpath("string(/*/*/@imageFilename | /*/*/*/*[local-name()='fileName'])")).strip()

@@ -56,9 +56,10 @@ def _scale(page: pdfium.PdfPage, limit: int) -> float:
     """Pixels for each point of the page."""
     area, scales = math.prod(page.get_size()), []
     for image in page.get_objects((raw.FPDF_PAGEOBJ_IMAGE,)):
-        check_size(*image.get_px_size(), limit)
+        width, height = image.get_px_size()
+        check_size(width, height, limit)
         if (covered := _area(image)) >= 0.25 * area:
-            scales.append(math.sqrt(math.prod(image.get_px_size()) / covered))
+            scales.append(math.sqrt(width * height / covered))
     drawn = min(DRAWN_SCALE, DRAWN_SIDE / max(page.get_size()))
     return scales[0] if len(scales) == 1 else max([drawn, *scales])
 

@@ -10,7 +10,7 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
 from ocrd_histclf.api import InputError
 from ocrd_histclf.imaging.samples import check_size, eight_bit, on_white, turned
 
-CHANNELS = {
+CHANNELS: dict[int, int] = {
     **dict.fromkeys((PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK), 1),
     **dict.fromkeys((PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR, PHOTOMETRIC.CIELAB), 3),
     PHOTOMETRIC.SEPARATED: 4,
@@ -22,7 +22,8 @@ logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # it logs every odd ta
 def list_pages(file: BinaryIO) -> list[int]:
     file.seek(0)
     with TiffFile(file) as tiff:
-        frames = [index for index, page in enumerate(tiff.pages) if not (page.is_reduced or page.is_mask)]
+        pages = (page.aspage() for page in tiff.pages)
+        frames = [index for index, page in enumerate(pages) if not (page.is_reduced or page.is_mask)]
         # tifffile stops without a word where the chain of pages leads out of the file.
         file.seek(tiff.pages.next_page_offset or 0)
         if not tiff.pages or file.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
@@ -40,7 +41,7 @@ def decode_page(file: BinaryIO, frame: int, limit: int) -> np.ndarray:
         planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
         orientation = page.tags.valueof("Orientation", 1)
     samples = np.moveaxis(planes, 0, -1).reshape(page.imagelength, page.imagewidth, -1)
-    if page.photometric == PHOTOMETRIC.PALETTE:
+    if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
         return turned(eight_bit(page.colormap.T[samples[..., 0]], 16), orientation)
     if page.photometric not in CHANNELS:
         raise InputError(f"its colour space, {page.photometric!r}, is not supported at {page.bitspersample} bits")

@@ -26,8 +26,7 @@ class Recognize(StageProcessor):
         view, level = sheet.view(crop=False), self.parameter["textequiv_level"]
         [read] = stages.recognize(self.method, [sheet.seen(view, replace(unread, unreadable=False))])
         sheet.warnings += [*read.warnings, *mend_outlines(sheet.tree)]
-        # What others have transcribed is worth more than our silence.
-        read = replace(unread, unreadable=True) if read.unreadable else view.leave(read, page)
+        read = view.leave(read, page)
         put_readings(sheet.tree, read if level == "line" else with_words_inside(sheet.tree, read), level)
         put_lattices(sheet.tree, read if self.parameter["alternatives"] else unread)
 

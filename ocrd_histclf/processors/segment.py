@@ -25,7 +25,7 @@ def segment_sheet(segmenter: Segmenter, sheet: Sheet) -> None:
         found = clipped(found, {region.id: region.outline for region in empty})
         add_lines(sheet.tree, found.regions)
     else:
-        border = sheet.border if view.transform is not None else None
+        border = sheet.border
         found = settle(found) if border is None else clipped(found, {region.id: border for region in found.regions})
         add_regions(sheet.tree, found.regions)
     sheet.warnings += found.warnings

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
+import numpy as np
 from ocrd import Workspace
 from ocrd_models import OcrdFileType
 
@@ -53,8 +54,13 @@ class Sheet:
 
     @cached_property
     def border(self) -> Points | None:
+        """None unless the page has a border that encloses some of it."""
         element = self.tree.find(PC + "Border")
-        return None if element is None else points_of(element)
+        border = None if element is None else points_of(element)
+        is_usable = (
+            border is not None and np.ptp(border, axis=0).all() and (border.min(axis=0) < page_size(self.tree)).all()
+        )
+        return border if is_usable else None
 
     def original(self, crop: bool = True) -> View:
         return cropped(self.scan, self.border) if crop and self.border is not None else View(self.scan)

@@ -21,8 +21,7 @@ class Stamps(StageProcessor):
     def patch(self, sheet: Sheet) -> None:
         page, view = replace(sheet.page(), regions=()), sheet.view(colour=True)
         found = view.leave(stages.find_stamps(self.method, *sheet.seen(view, page)), page)
-        is_cropped = sheet.border is not None and view.transform is not None
-        frame = sheet.border if is_cropped else rectangle(0, 0, page.width - 1, page.height - 1)
+        frame = rectangle(0, 0, page.width - 1, page.height - 1) if sheet.border is None else sheet.border
         outlines = ((stamp, repair(stamp.outline, frame)) for stamp in found.stamps)
         put_stamps(sheet.tree, [replace(stamp, outline=outline) for stamp, outline in outlines if outline is not None])
 

@@ -69,11 +69,9 @@ class CroppedScan(Scan):
 
 
 def cropped(scan: Scan, border: Points) -> View:
-    """The same box as OCR-D cuts, without its passes over the whole image. A border with no area is ignored."""
+    """The same box as OCR-D cuts, without its passes over the whole image."""
     crop = CroppedScan(scan, np.rint(border).astype(np.int32))
     left, top = crop.corner
-    if not (crop.width and crop.height and left < scan.width and top < scan.height):
-        return View(scan)
     return View(crop, np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]], float), ("cropped",))
 
 

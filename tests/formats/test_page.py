@@ -5,6 +5,7 @@ import pytest
 from lxml import etree
 from ocrd_validators import PageValidator
 
+from fakes import histclf
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Classification, Evidence, Glyph, Line, Page, Reading, Region, Stamp, Verdict, Word
 from ocrd_histclf.domain.geometry import rectangle
@@ -233,6 +234,23 @@ def test_alternatives_come_back_unless_the_text_was_edited(foreign, checked):
     assert np.allclose(found.probabilities, lattice.probabilities, atol=1e-4)
     edited = page.with_lines({"al": replace(page.lines[0], reading=Reading("e"))})
     assert with_lattices(tree, edited).lines[0].reading.lattice is None
+
+
+def test_export_writes_alto_and_text_and_goes_on_after_a_bad_file(tmp_path, foreign):
+    good, bad, twin = foreign(region("b") + region("a")), tmp_path / "bad.xml", tmp_path / "other" / "IN.xml"
+    bad.write_text("<html/>")
+    twin.parent.mkdir()
+    twin.write_bytes(page_xml(FULL, "full.png", classification=PRINT))
+    assert histclf("export", bad, good, twin.parent, "-o", tmp_path / "out").exit_code == 1
+    texts = sorted(path.read_text(encoding="utf-8") for path in (tmp_path / "out").glob("*.txt"))
+    assert texts == ["b\n\na\n", plain_text(FULL)]
+    [second] = (tmp_path / "out").glob("IN?*.xml")
+    assert values(etree.parse(second).getroot(), "//p:fileName/text() | //@FONTFAMILY") == [
+        "full.png",
+        "greek",
+        "fraktur",
+    ]
+    assert "would overwrite" in histclf("export", good, "-o", tmp_path).output
 
 
 def test_an_outside_entity_is_not_read(tmp_path, foreign):

@@ -106,6 +106,10 @@ def page_sources(path: Path) -> list[PageSource]:
     return [_source(page, best, path.parent) for page in pages]
 
 
+def layout_files(path: Path, group: str | None = None) -> list[Path]:
+    return [layout for page in read_pages(open_mets(path)) if (layout := _layout(page, path.parent, group))]
+
+
 def _rank(group: str) -> int:
     name = group.upper()
     return SCAN_GROUPS.index(name) if name in SCAN_GROUPS else len(SCAN_GROUPS) + (name in SMALL_GROUPS)
@@ -115,7 +119,12 @@ def _source(page: MetsPage, best: str, folder: Path) -> PageSource:
     local = {group: file for group, file in page.files.items() if not file.is_remote}
     images = [group for group, file in local.items() if file.is_image and group.upper() not in SMALL_GROUPS]
     scan = local.get(best) or local.get(min(images, key=_rank, default=best)) or page.files.get(best)
-    layouts = [file for file in local.values() if file.mimetype == ALTO_TYPE]
-    layouts += [file for file in local.values() if file.mimetype == PAGE_TYPE]
     image = scan.path(folder) if scan else folder / best / page.id
-    return PageSource(page.id, image, layout=layouts[-1].path(folder) if layouts else None)
+    return PageSource(page.id, image, layout=_layout(page, folder))
+
+
+def _layout(page: MetsPage, folder: Path, group: str | None = None) -> Path | None:
+    """The newest local PAGE file or, failing that, ALTO."""
+    files = [file for name, file in page.files.items() if group in (None, name) and not file.is_remote]
+    layouts = [file for kind in (ALTO_TYPE, PAGE_TYPE) for file in files if file.mimetype == kind]
+    return layouts[-1].path(folder) if layouts else None

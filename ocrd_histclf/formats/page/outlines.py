@@ -25,9 +25,10 @@ def mend_outlines(tree: Element) -> list[str]:
             continue
         lines = tuple(line for line in region.lines if region.id in faults or line.id in faults)
         settled = settle(replace(page, regions=(replace(region, lines=lines),), stamps=()))
-        for mended in (*settled.regions, *settled.lines):
-            _put_geometry(elements[mended.id], mended)
-        kept = {item.id for item in (*settled.regions, *settled.lines)}
+        mended: tuple[Region | Line, ...] = (*settled.regions, *settled.lines)
+        for item in mended:
+            _put_geometry(elements[item.id], item)
+        kept = {item.id for item in mended}
         for name, fault in faults.items():
             warnings.append(f"the outline of {name} {fault}: {'repaired' if name in kept else 'left as it is'}")
     return warnings

@@ -1,0 +1,61 @@
+"""Any tool's PAGE or ALTO as ALTO and plain text, in reading order."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ocrd_histclf.api import InputError
+from ocrd_histclf.formats.alto.write import alto_xml
+from ocrd_histclf.formats.documents import natural_key
+from ocrd_histclf.formats.layout import image_name, read_layout
+from ocrd_histclf.formats.mets.read import layout_files
+from ocrd_histclf.formats.text import plain_text
+from ocrd_histclf.formats.xml import local_name, parse
+from ocrd_histclf.pipeline.failures import Failure, attempt
+from ocrd_histclf.pipeline.names import folded, numbered
+from ocrd_histclf.pipeline.progress import Progress
+from ocrd_histclf.runtime.files import write_atomically
+
+SUFFIXES = {"alto": ".xml", "text": ".txt"}
+
+
+def export(sources: Iterable[Path], output: Path, forms: Sequence[str] = (), group: str | None = None) -> None:
+    """Write `<stem>.xml` and `<stem>.txt` for each file. Failures are logged, and raised at the end."""
+    progress, files = Progress(), {}
+    for source in sources:
+        if isinstance(found := attempt(_layouts, source, group), Failure):
+            progress.fail(source, found)
+        else:
+            files |= {path.resolve(): path for path in found}
+    if output.resolve() in {path.parent for path in files} and "alto" in (forms or SUFFIXES):
+        raise InputError(f"the results would overwrite the files in {output}: choose another output folder")
+    taken: set[str] = set()
+    with progress.start(len(files)):
+        for path in files.values():
+            name = next(name for name in numbered(path.stem) if folded(name) not in taken)
+            taken.add(folded(name))
+            if name != path.stem:
+                progress.warn(f"{path} shares its name with another file, so its result is called {name}")
+            if isinstance(result := attempt(_convert, path, output, name, forms or tuple(SUFFIXES)), Failure):
+                progress.fail(path, result)
+            progress.advance()
+    progress.raise_failures()
+
+
+def _layouts(source: Path, group: str | None) -> list[Path]:
+    if source.is_dir() and not (source / "mets.xml").is_file():
+        files = [path for path in source.glob("*.[xX][mM][lL]") if not path.name.startswith(".")]
+        found = sorted(files, key=lambda path: natural_key(path.stem))
+    elif source.is_dir() or local_name(parse(source)) == "mets":
+        found = layout_files(source / "mets.xml" if source.is_dir() else source, group)
+    else:
+        found = [source]
+    if not found:
+        raise InputError(f"{source} has no PAGE or ALTO files" + (f" in the group {group}" if group else ""))
+    return found
+
+
+def _convert(path: Path, output: Path, name: str, forms: Sequence[str]) -> None:
+    page = read_layout(path)
+    for form in forms:
+        content = alto_xml(page, image_name(path)) if form == "alto" else plain_text(page)
+        write_atomically(output / (name + SUFFIXES[form]), content)
