@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from math import ceil, log
 
+import cv2
 import numpy as np
 
 from histclf_plugins.inknet.inputs import MULTIPLE, ink_depth, network_inputs
@@ -20,12 +21,14 @@ OVERLAP = 128
 
 @dataclass(frozen=True)
 class Settings:
-    threshold: float | None = None
-    """The probability above which a pixel is ink. The default is the model's."""
+    threshold: float = 0.33
+    """The probability above which a pixel is ink."""
+    certainty: float = 0.85
+    """The probability that a mark must reach somewhere to be kept."""
 
     def __post_init__(self) -> None:
-        if self.threshold is not None and not 0 < self.threshold < 1:
-            raise InputError("setting threshold: must lie between 0 and 1")
+        if not (0 < self.threshold < 1 and 0 < self.certainty < 1):
+            raise InputError("settings threshold and certainty: must lie between 0 and 1")
 
 
 def spans(length: int) -> Iterator[tuple[slice, slice, slice]]:
@@ -36,20 +39,28 @@ def spans(length: int) -> Iterator[tuple[slice, slice, slice]]:
         yield slice(first, stop + OVERLAP), slice(start - first, stop - first), slice(start, stop)
 
 
-def find_ink(network: Callable[..., list[np.ndarray]], scan: Scan, threshold: float) -> np.ndarray:
+def hysteresis(logits: np.ndarray, settings: Settings) -> np.ndarray:
+    low, high = (log(probability / (1 - probability)) for probability in (settings.threshold, settings.certainty))
+    count, labels = cv2.connectedComponents((logits > low).view(np.uint8))
+    kept = np.zeros(count, bool)
+    kept[labels[logits > max(low, high)]] = True
+    return kept.take(labels)
+
+
+def find_ink(network: Callable[..., list[np.ndarray]], scan: Scan, settings: Settings) -> np.ndarray:
     depth, ink = ink_depth(scan), np.empty((scan.height, scan.width), bool)
     for rows, columns in product(spans(scan.height), spans(scan.width)):
         seen, kept, place = zip(rows, columns, strict=True)
         (logits,) = network(*network_inputs(scan.pixels[seen], depth))
-        ink[place] = logits[0, 0][kept] > log(threshold / (1 - threshold))
+        ink[place] = hysteresis(logits[0, 0], settings)[kept]
     return ink
 
 
 class InkNet:
     def __init__(self, options: Options) -> None:
         model = Model.open(options.model, "inknet")
-        self.threshold = options.settings(Settings).threshold or model.config["threshold"]
+        self.settings = options.settings(Settings)
         self.network = Network(model, options, "histclf_plugins.inknet.network:build")
 
     def binarize(self, scan: Scan) -> np.ndarray:
-        return scan.grey == 0 if is_bitonal(scan) else find_ink(self.network, scan, self.threshold)
+        return scan.grey == 0 if is_bitonal(scan) else find_ink(self.network, scan, self.settings)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from histclf_plugins.inknet.inference import find_ink
+from histclf_plugins.inknet import inference
 from histclf_plugins.inknet.inputs import MULTIPLE
 from histclf_plugins.inknet.network import build
 from histclf_plugins.inknet.train_crops import Atlas
@@ -79,7 +79,7 @@ def train(run: TrainingRun) -> None:
     taught, held = (found, find_masks(run.dev)) if run.dev else split_by_document(found, settings.held_out, run.seed)
     pages, held_pages = read_masked_pages(taught, run.jobs), read_masked_pages(held, run.jobs)
     start = Model.open(run.start, "inknet") if run.start else None
-    config = start.config if start else {"width": settings.width, "threshold": 0.5}
+    config = start.config if start else {"width": settings.width}
     network = build(config).to(memory_format=torch.channels_last)
     if start:
         network.load_state_dict(stored_weights(start))
@@ -90,5 +90,7 @@ def train(run: TrainingRun) -> None:
     model = Model(run.output, "binarize", "inknet", config, (*(start.sources if start else ()), *run.sources))
     export(network, model, examples, AXES, op_types_to_quantize=["Conv", "Relu", "Add", "Resize"])
     engine = onnx_engine(model.file("network.onnx"), run.jobs)
-    scores = [(p.document, ink_scores(find_ink(engine, p.scan, config["threshold"]), p.ink)) for p in held_pages]
+    scores = [
+        (p.document, ink_scores(inference.find_ink(engine, p.scan, inference.Settings()), p.ink)) for p in held_pages
+    ]
     replace(model, scores={"training": spent, "held_out": summary(scores)}).save()
