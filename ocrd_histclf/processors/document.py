@@ -1,17 +1,23 @@
-"""A whole file group, whichever of its pages this job was given."""
+"""Where a workspace's files lie, whichever of its pages this job was given."""
 
 from pathlib import Path
 
 from ocrd import Workspace
+from ocrd_models import OcrdFileType
 
-from ocrd_histclf.formats.mets.read import PAGE_TYPE
+from ocrd_histclf.formats.mets.read import PAGE_TYPE, MetsFile
+
+
+def located(file: OcrdFileType) -> MetsFile:
+    """Older METS files give local paths as URLs, and those need no download."""
+    return MetsFile(str(file.local_filename or file.url or ""), file.mimetype or "")
 
 
 def page_files(workspace: Workspace, group: str) -> dict[str, Path]:
     """The group's local PAGE files by page id, in the order of the pages."""
-    files = workspace.mets.find_files(fileGrp=group, mimetype=PAGE_TYPE)
-    paths = {file.pageId: Path(workspace.directory, file.local_filename) for file in files if file.local_filename}
-    return {page: paths[page] for page in workspace.mets.physical_pages if page in paths}
+    files = {file.pageId: located(file) for file in workspace.mets.find_files(fileGrp=group, mimetype=PAGE_TYPE)}
+    local = (page for page in workspace.mets.physical_pages if page in files and not files[page].is_remote)
+    return {page: files[page].path(Path(workspace.directory)) for page in local}
 
 
 def page_ids(workspace: Workspace, group: str) -> set[str]:

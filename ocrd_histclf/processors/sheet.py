@@ -10,6 +10,7 @@ from ocrd_models import OcrdFileType
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Page, Points, Scan
+from ocrd_histclf.formats.mets.read import MetsFile
 from ocrd_histclf.formats.page import open_page
 from ocrd_histclf.formats.page.read import page_size, read_page
 from ocrd_histclf.formats.page.regions import TURNED, features_of
@@ -17,6 +18,7 @@ from ocrd_histclf.formats.page.schema import PC
 from ocrd_histclf.formats.page.tree import new_tree, points_of
 from ocrd_histclf.formats.xml import Element
 from ocrd_histclf.imaging.read import exif_turn, read_scan
+from ocrd_histclf.processors.document import located
 from ocrd_histclf.processors.views import View, cropped, through_core
 
 HOW_TO_DOWNLOAD = "fetch it with `ocrd workspace find --download`, or set OCRD_DOWNLOAD_INPUT=true"
@@ -26,12 +28,12 @@ class Sheet:
     def __init__(self, workspace: Workspace, file: OcrdFileType, output_id: str, download: bool) -> None:
         self.workspace, self.id, self.output_id, self.download = workspace, file.pageId, output_id, download
         self.warnings: list[str] = []
-        if not file.local_filename:
+        if (location := located(file)).is_remote:
             raise InputError(f"{file.ID} is not in the workspace: {HOW_TO_DOWNLOAD}")
-        path = Path(workspace.directory, file.local_filename)
-        if (file.mimetype or "").startswith("image/"):
+        path = location.path(Path(workspace.directory))
+        if location.is_image:
             self.scan = read_scan(path, exif=False)
-            self.tree = new_tree(file.local_filename, self.scan.width, self.scan.height)
+            self.tree = new_tree(location.href, self.scan.width, self.scan.height)
         else:
             self.tree, self.warnings = open_page(path)
 
@@ -91,14 +93,13 @@ class Sheet:
 
     def _local(self, name: str) -> Path:
         """An image that PAGE names by its path, by a URL that the METS knows, or as other editors do, by name alone."""
-        folder = Path(self.workspace.directory)
-        if "://" not in name and (folder / name).is_file():
-            return folder / name
+        folder, named = Path(self.workspace.directory), MetsFile(name, "")
+        if not named.is_remote and named.path(folder).is_file():
+            return named.path(folder)
         for file in self.workspace.mets.find_files(pageId=self.id):
             if name == file.url and self.download:
                 file = self.workspace.download_file(file)
-            if file.local_filename and (
-                name == file.url or PureWindowsPath(name).name == Path(file.local_filename).name
-            ):
-                return folder / file.local_filename
-        raise InputError(f"the image {name} is not in the workspace" + f": {HOW_TO_DOWNLOAD}" * ("://" in name))
+            location = located(file)
+            if not location.is_remote and (name == file.url or PureWindowsPath(name).name == Path(location.href).name):
+                return location.path(folder)
+        raise InputError(f"the image {name} is not in the workspace" + f": {HOW_TO_DOWNLOAD}" * named.is_remote)

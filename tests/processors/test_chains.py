@@ -209,6 +209,15 @@ def test_a_remote_file_is_not_fetched_unasked_and_what_is_not_page_fails(bench, 
             bench.run("classify", group, "CLASS")
 
 
+@pytest.mark.parametrize("url", ["1.png", "file://1.png"])
+def test_a_local_file_that_is_listed_as_a_url_is_read(bench, url):
+    bench.add_scans(2)
+    bench.add("OLD", "p1", None, "image/png", url=url)
+    bench.run("deskew", "OLD", "DESKEW")
+    bench.run("segment", "DESKEW", "SEG")
+    assert len(bench.pages("SEG")[0].lines) == 2
+
+
 @pytest.mark.parametrize("wrong", [{"method": "none"}, {"device": "gpu"}, {"settings": "k"}, {"model": "."}])
 def test_a_wrong_parameter_fails_before_any_page(bench, wrong):
     with pytest.raises(HistclfError):

@@ -39,7 +39,9 @@ def attach_results(path: Path, group: str | None = None) -> str:
     section = attach_mods(root, mods, file_id)
     etree.indent(section, level=1)
     section.tail = root.text
+    mode = path.stat().st_mode
     write_atomically(path.resolve(), etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True) + b"\n")
+    path.chmod(mode)
     return str(source)
 
 
