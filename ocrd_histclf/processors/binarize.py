@@ -20,7 +20,7 @@ class Binarize(StageProcessor):
         pixels, features = stages.binarize(self.method, view.scan), list(view.features)
         if not view.upright and float(sheet.tree.get("orientation", 0)):
             # Turning ink costs a fraction of turning the scan. Core wants at least one feature, so ours goes first.
-            turned = through_core(sheet.workspace, sheet.tree, pixels, [*features, "binarized"])
+            turned = through_core(sheet.workspace, sheet.tree, sheet.border, pixels, [*features, "binarized"])
             pixels, features = turned.scan.pixels, list(turned.features)
         content = io.BytesIO()
         Image.fromarray(pixels > 127).save(content, "PNG", dpi=density(sheet.image_path), compress_level=3)

@@ -4,14 +4,14 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
-import numpy as np
 from ocrd import Workspace
 from ocrd_models import OcrdFileType
 
 from ocrd_histclf.api import InputError
-from ocrd_histclf.domain import Page, Points, Scan
+from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.formats.mets.read import MetsFile
 from ocrd_histclf.formats.page import open_page
+from ocrd_histclf.formats.page.outlines import mend_border
 from ocrd_histclf.formats.page.read import page_size, read_page
 from ocrd_histclf.formats.page.regions import TURNED, features_of
 from ocrd_histclf.formats.page.schema import PC
@@ -36,6 +36,8 @@ class Sheet:
             self.tree = new_tree(location.href, self.scan.width, self.scan.height)
         else:
             self.tree, self.warnings = open_page(path)
+        self.warnings += mend_border(self.tree)
+        self.border = next(map(points_of, self.tree.iterfind(PC + "Border")), None)
 
     def page(self, words: bool = False) -> Page:
         return read_page(self.tree, self.id, words)
@@ -53,16 +55,6 @@ class Sheet:
             hint = "; OCR-D does not apply EXIF rotation" if stated == (scan.height, scan.width) else ""
             raise InputError(f"{self.image_path} has {sizes}{hint}")
         return scan
-
-    @cached_property
-    def border(self) -> Points | None:
-        """None unless the page has a border that encloses some of it."""
-        element = self.tree.find(PC + "Border")
-        border = None if element is None else points_of(element)
-        is_usable = (
-            border is not None and np.ptp(border, axis=0).all() and (border.min(axis=0) < page_size(self.tree)).all()
-        )
-        return border if is_usable else None
 
     def original(self, crop: bool = True) -> View:
         return cropped(self.scan, self.border) if crop and self.border is not None else View(self.scan)
@@ -89,7 +81,7 @@ class Sheet:
 
     def _derived(self, image: Element) -> View:
         scan = read_scan(self._local(image.get("filename", "")), exif=False)
-        return through_core(self.workspace, self.tree, scan.pixels, features_of(image))
+        return through_core(self.workspace, self.tree, self.border, scan.pixels, features_of(image))
 
     def _local(self, name: str) -> Path:
         """An image that PAGE names by its path, by a URL that the METS knows, or as other editors do, by name alone."""

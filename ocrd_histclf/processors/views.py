@@ -14,8 +14,7 @@ from PIL import Image
 from ocrd_histclf.domain import Page, Points, Scan
 from ocrd_histclf.domain.geometry import moved
 from ocrd_histclf.formats.page.read import page_size
-from ocrd_histclf.formats.page.schema import PC
-from ocrd_histclf.formats.xml import Element, number
+from ocrd_histclf.formats.xml import Element, number, write_points
 
 
 @dataclass(frozen=True)
@@ -75,16 +74,17 @@ def cropped(scan: Scan, border: Points) -> View:
     return View(crop, np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]], float), ("cropped",))
 
 
-def through_core(workspace: Workspace, tree: Element, pixels: np.ndarray, features: list[str]) -> View:
+def through_core(
+    workspace: Workspace, tree: Element, border: Points | None, pixels: np.ndarray, features: list[str]
+) -> View:
     """Let OCR-D finish cropping and turning an image that has these features, so that other tools agree with us.
 
     Its loader misreads several kinds of TIFF and opens URLs, so it is handed the pixels instead.
     """
-    border = tree.find(f"{PC}Border/{PC}Coords")
     page = PageType(
         imageFilename="original",
         orientation=number(tree.get("orientation")),
-        Border=None if border is None else BorderType(CoordsType(border.get("points"))),
+        Border=None if border is None else BorderType(CoordsType(write_points(border))),
         AlternativeImage=[AlternativeImageType("derived", ",".join(features))],
     )
     images = {"original": Image.new("1", page_size(tree)), "derived": Image.fromarray(pixels)}

@@ -18,7 +18,7 @@ class Allotting(Fake):
 
     def segment(self, scan, regions=()):
         found = super().segment(scan)
-        return distribute(found[0].lines, regions) if regions else found
+        return distribute([line for region in found for line in region.lines], regions) if regions else found
 
 
 class Bench:

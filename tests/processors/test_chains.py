@@ -84,7 +84,7 @@ def test_our_crop_is_that_of_core(bench):
         open_page(bench.files("GIVEN")[0])[0],
         np.array([(10, 10), (190, 10), (150, 100), (230, 290), (10, 290)]),
     )
-    ours, theirs = cropped(Scan(bars()), border), through_core(bench.open(), tree, bars(), ["despeckled"])
+    ours, theirs = cropped(Scan(bars()), border), through_core(bench.open(), tree, border, bars(), ["despeckled"])
     assert np.array_equal(ours.transform, theirs.transform)
     assert (ours.scan.pixels != theirs.scan.pixels).mean() < 0.002
 
@@ -135,6 +135,16 @@ def test_broken_lines_are_repaired_or_named_and_none_is_dropped(bench, caplog):
     assert bench.pages("OCR")[0].text.split()[1::2] == list(outlines)
     assert all(f"outline of {name}" in caplog.text for name in outlines)
     assert bench.errors("OCR") == []
+
+
+@pytest.mark.parametrize("points", ["10,10 190,290 190,10 10,290", "10,10 190,10", "300,10 400,10 400,90 300,90"])
+def test_a_broken_border_costs_no_line(bench, caplog, points):
+    bench.add_scans(3)
+    bench.add_layout(BORDER.format(points), 'orientation="180"')
+    bench.run("binarize", "GIVEN", "BIN")
+    bench.run("segment", "BIN", "SEG")
+    assert (len(bench.pages("SEG")[0].lines), bench.errors("SEG")) == (3, [])
+    assert "its border" in caplog.text
 
 
 def test_an_unreadable_page_keeps_its_transcription(bench):

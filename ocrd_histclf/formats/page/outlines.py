@@ -1,5 +1,6 @@
 """Repairs the broken outlines of a PAGE tree, and fits new ones into those that are there."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -7,11 +8,13 @@ from shapely import Polygon
 
 from ocrd_histclf.domain import Line, Page, Points, Region
 from ocrd_histclf.domain.geometry import rectangle
-from ocrd_histclf.formats.page.read import read_page
+from ocrd_histclf.formats.page.read import page_size, read_page
 from ocrd_histclf.formats.page.schema import PC, REGIONS
 from ocrd_histclf.formats.page.tree import points_of, put_outline
 from ocrd_histclf.formats.xml import Element, remove, write_points
 from ocrd_histclf.imaging.outlines import repair, settle
+
+NO_AREA = "has no area"
 
 
 def mend_outlines(tree: Element) -> list[str]:
@@ -20,7 +23,7 @@ def mend_outlines(tree: Element) -> list[str]:
     elements = {element.get("id"): element for element in tree.iter(*REGIONS, PC + "TextLine")}
     for region in page.regions:
         items: tuple[Region | Line, ...] = (region, *region.lines)
-        faults = {item.id: fault for item in items if (fault := _fault(item.outline, page))}
+        faults = {item.id: fault for item in items if (fault := _fault(item.outline, (page.width, page.height)))}
         if not faults:
             continue
         lines = tuple(line for line in region.lines if region.id in faults or line.id in faults)
@@ -32,6 +35,22 @@ def mend_outlines(tree: Element) -> list[str]:
         for name, fault in faults.items():
             warnings.append(f"the outline of {name} {fault}: {'repaired' if name in kept else 'left as it is'}")
     return warnings
+
+
+def mend_border(tree: Element) -> list[str]:
+    """Nothing can be cut along a broken border. One that merely reaches past the page stays."""
+    border = tree.find(PC + "Border")
+    if border is None:
+        return []
+    outline, size = points_of(border), page_size(tree)
+    fault = _fault(outline, (math.inf, math.inf))
+    inside = None if fault == NO_AREA else repair(outline, rectangle(0, 0, *size))
+    if inside is None:
+        tree.remove(border)
+        return ["its border has no area on the page: removed"]
+    if fault:
+        put_outline(border, inside)
+    return [f"its border {fault}: repaired"] if fault else []
 
 
 def clipped(page: Page, outlines: dict[str, Points]) -> Page:
@@ -66,12 +85,12 @@ def with_words_inside(tree: Element, page: Page) -> Page:
     return page.with_lines(changed)
 
 
-def _fault(outline: Points, page: Page) -> str | None:
+def _fault(outline: Points, size: tuple[float, float]) -> str | None:
     if len(outline) < 3 or not (polygon := Polygon(outline)).convex_hull.area:
-        return "has no area"
+        return NO_AREA
     if not polygon.is_valid:
         return "crosses itself"
-    if (outline > (page.width, page.height)).any():
+    if (outline > size).any():
         return "leaves the page"
     return "has only three points" if len(outline) == 3 else None
 
