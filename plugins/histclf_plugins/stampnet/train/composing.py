@@ -67,7 +67,7 @@ class Composer:
         self.counts = self._tensor([len(sheet.outlines) for sheet in sheets])
         self.checked = self._tensor([sheet.checked for sheet in sheets])
         self.stamp_odds = self._tensor(stamp_weights(sheets)).float().cumsum(0)
-        self.page_odds = (1.0 + self.checked).cumsum(0)
+        self.page_odds = (1.0 + 3 * self.checked).cumsum(0)
         self.inks = self._tensor([mark.ink for mark in marks])
         self.mark_outlines = self._tensor([mark.outline for mark in marks]).float()
         self.mark_shapes = self._tensor([mark.shape for mark in marks])
@@ -137,7 +137,7 @@ class Composer:
         """One more mark on each crop that has room: the pixels, its outline and shape, and whether it is a stamp."""
         index, centre = self._draw(self.mark_odds), self._uniform(8, CROP - 8, 2)
         plain = self.needs_colour[index]
-        radius = torch.where(self._chance(0.7), self._spread(20, 65), self._spread(9, 90))
+        radius = torch.where(self._chance(0.7), self._spread(20, 65), self._spread(11, 90))
         radius = torch.where(plain, radius.clamp(min=28), radius)
         stretch = torch.stack([self._spread(0.93, 1.07), self._spread(0.93, 1.07)], dim=1) * MARGIN * radius[:, None]
         angle = self._angle(0.5, 0.2)
