@@ -1,6 +1,6 @@
 # The shipped glyph classifier. docs/recognize.md gives the command and how its data folders are made.
 method: glyphs
-steps: 2500
+steps: 1664
 channels: [16, 32, 64]
 hidden: 128
 batch: 1024
