@@ -9,7 +9,8 @@ import numpy as np
 
 from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map
 from histclf_plugins.parsenet.pyramid import View, survey
-from histclf_plugins.parsenet.tracing import trace_lines
+from histclf_plugins.parsenet.refine import joined, tightened, without_facing_page
+from histclf_plugins.parsenet.tracing import find_traces
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Line, Region, Scan
 from ocrd_histclf.domain.geometry import moved, rectangle
@@ -24,7 +25,9 @@ SHORTEST_SIDEWAYS = 3 * THICKNESS / STRIDE
 
 @dataclass(frozen=True)
 class Settings:
-    min_confidence: float = 0.55
+    min_confidence: float = 0.66
+    facing_page: bool = False
+    """Keep the stumps of lines that the left or right edge of the scan cuts off."""
     sideways: bool = True
     """Also find lines that run up or down the page."""
 
@@ -52,8 +55,11 @@ class LineDetector:
         return [*self._lines(view), *(line for region in self._sideways(scan, view) for line in region.lines)]
 
     def _lines(self, view: View) -> tuple[Line, ...]:
-        lines = (line for line in trace_lines(view.maps) if (line.confidence or 0) >= self.settings.min_confidence)
-        return moved(tuple(lines), np.eye(3) / view.scale)
+        traces = joined(find_traces(view.maps), view.maps)
+        traces = [trace for trace in traces if trace.confidence >= self.settings.min_confidence]
+        if not self.settings.facing_page:
+            traces = without_facing_page(traces, view.grey.shape[1])
+        return moved(tuple(tightened(trace, view.grey).line() for trace in traces), np.eye(3) / view.scale)
 
     def _sideways(self, scan: Scan, view: View) -> Iterator[Region]:
         """Each patch of writing that runs up or down is cut out, turned upright and searched as a page."""

@@ -16,8 +16,12 @@ MOST_PIXELS = 14_000_000
 MOST_ZOOM = 3.0
 TILE, MARGIN = 1408, 128
 SIZED = (Map.ABOVE, Map.BELOW, Map.SIZE)
-AIMS = (18.0, 13.5)
-SAME = 0.13
+AIMS = (19.5, 14.0)
+SAME_SCALE = 1.14
+FINE = 1.7
+SMALL_AT, SMALL, SMALL_AIM = 2, 12.0, 17.0
+DETAIL_PIXELS = 3_000_000
+CENTRE = 17.0
 SPREAD = 0.45
 
 
@@ -25,38 +29,50 @@ SPREAD = 0.45
 class View:
     """The maps of a page. `scale` is input pixels to a pixel of the page."""
 
+    grey: np.ndarray
     maps: np.ndarray
     scale: float
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        """The logarithm of the thickness on the page, sampled evenly along all writing."""
-        sizes = np.sort(self.maps[Map.SIZE][self.maps[Map.TEXT] > 0])
+        """The hundred percentiles of the thickness on the page, along all writing. Empty if there is none."""
+        sizes = np.exp(np.sort(self.maps[Map.SIZE][self.maps[Map.TEXT] > 0]))
         if len(sizes) < 20:
             return sizes[:0]
-        lengths = np.cumsum(np.exp(-sizes))
-        return sizes[np.searchsorted(lengths, np.linspace(0.005, 0.995, 100) * lengths[-1])] + np.log(
-            THICKNESS / self.scale
-        )
+        lengths = np.cumsum(1 / sizes, dtype=float)
+        return sizes[np.searchsorted(lengths, np.linspace(0.005, 0.995, 100) * lengths[-1])] * THICKNESS / self.scale
+
+    @property
+    def misfit(self) -> float:
+        return abs(float(np.log(np.median(self.sizes) * self.scale / THICKNESS)))
 
 
 def survey(network: Run, scan: Scan) -> View:
+    """A small first look measures the writing. Further ones suit its usual size, then its smallest and largest."""
     pixels = scan.width * scan.height
     largest = min(MOST_ZOOM, (MOST_PIXELS / pixels) ** 0.5)
-    views = [look(network, scan, min(1.0, (FIRST_PIXELS / pixels) ** 0.5))]
+    first = min(1.0, (FIRST_PIXELS / pixels) ** 0.5)
+    views = [look(network, scan, first)]
 
-    def add(scale: float) -> None:
+    def add(scale: float, unless_within: float = SAME_SCALE) -> None:
         scale = min(scale, largest)
-        if all(abs(np.log(scale / view.scale)) > SAME for view in views):
+        if all(abs(np.log(scale / view.scale)) > np.log(unless_within) for view in views):
             views.append(look(network, scan, scale))
 
     if not len(views[0].sizes):
-        add(2 * views[0].scale)
-    if not len(views[-1].sizes):
-        return views[-1]
+        add(2 * first)
+    measured = views[-1]
+    if not len(measured.sizes):
+        return measured
     for aim in AIMS:
-        if len(views[-1].sizes):
-            add(aim / float(np.exp(np.median(views[-1].sizes))))
+        add(aim / float(np.median(measured.sizes)))
+        measured = min((view for view in views if len(view.sizes)), key=lambda view: view.misfit)
+    add(max(FINE * first, *(view.scale for view in views)), 1.3)
+    finest = max(views, key=lambda view: view.scale)
+    if len(finest.sizes) and finest.sizes[SMALL_AT] * finest.scale < SMALL:
+        add(min(SMALL_AIM / finest.sizes[SMALL_AT], 1.6 * finest.scale, (DETAIL_PIXELS / pixels) ** 0.5), 1.3)
+    if views[0].sizes.max(initial=0) * min(view.scale for view in views) > 2 * THICKNESS:
+        add(1.25 * THICKNESS / views[0].sizes.max())
     return blend(views)
 
 
@@ -69,7 +85,7 @@ def look(network: Run, scan: Scan, scale: float) -> View:
             maps[:, kept_rows, kept_columns] = network(network_input(grey[rows, columns]))[0][
                 0, :, own_rows, own_columns
             ]
-    return View(maps, scale)
+    return View(grey, maps, scale)
 
 
 def _spans(side: int) -> Iterator[tuple[slice, slice, slice]]:
@@ -88,7 +104,7 @@ def blend(views: Sequence[View]) -> View:
         return finest
     size = finest.maps.shape[:0:-1]
     local = _local_size(views)
-    misfits = np.stack([((local + np.log(view.scale / THICKNESS)) / SPREAD) ** 2 / 2 for view in views])
+    misfits = np.stack([((local + np.log(view.scale / CENTRE)) / SPREAD) ** 2 / 2 for view in views])
     weights = np.exp(misfits.min(axis=0) - misfits)
     weights /= weights.sum(axis=0)
     maps = np.zeros_like(finest.maps)
@@ -97,7 +113,7 @@ def blend(views: Sequence[View]) -> View:
         for name in Map:
             plane = view.maps[name] + (np.float32(np.log(finest.scale / view.scale)) if name in SIZED else 0)
             cv2.accumulateProduct(cv2.resize(plane, size), weight, maps[name])
-    return View(maps, finest.scale)
+    return View(finest.grey, maps, finest.scale)
 
 
 def _local_size(views: Sequence[View]) -> np.ndarray:

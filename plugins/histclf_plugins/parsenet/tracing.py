@@ -1,4 +1,7 @@
-"""From the network's maps to lines."""
+"""From the map of line cores to traces: the middle of each line, with the measures along it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -6,34 +9,73 @@ import numpy as np
 from histclf_plugins.parsenet.maps import INSET, STRIDE, THICKNESS, Map, sigmoid
 from ocrd_histclf.domain import Line
 
+THRESHOLD = 0.4
+END_WEIGHT = 0.5
+KNOT_SPACING = 0.6
+"""In thicknesses of the line."""
 
-def trace_lines(maps: np.ndarray, threshold: float = 0.4) -> list[Line]:
-    """Lines in the pixels of the network's input."""
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Arrays with an entry for each column of cells, in the pixels of the network's input."""
+
+    x: np.ndarray
+    y: np.ndarray
+    above: np.ndarray
+    below: np.ndarray
+    drop: np.ndarray
+    """From the middle down to the baseline."""
+    sizes: np.ndarray
+    strength: np.ndarray
+
+    @property
+    def size(self) -> float:
+        return float(self.sizes.mean())
+
+    @property
+    def confidence(self) -> float:
+        return float(self.strength.mean())
+
+    @property
+    def span(self) -> tuple[float, float]:
+        inset = min(INSET * self.size, len(self.x) * STRIDE / 2) + STRIDE / 2
+        return self.x[0] - inset, self.x[-1] + inset
+
+    def line(self) -> Line:
+        left, right = self.span
+        knots = np.linspace(left, right, 2 + int((right - left) / (KNOT_SPACING * self.size)))
+
+        def curve(offsets: np.ndarray) -> np.ndarray:
+            return np.column_stack([knots, np.interp(knots, self.x, self.y + offsets)]).astype(np.float32)
+
+        outline = np.vstack([curve(-self.above), curve(self.below)[::-1]])
+        return Line("", outline, curve(self.drop), self.confidence)
+
+
+def find_traces(maps: np.ndarray) -> list[Trace]:
     core = sigmoid(maps[Map.CORE])
-    mask = core - 0.5 * sigmoid(maps[Map.END]) > threshold
-    count, labels, boxes, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
-    lines = []
-    for number in range(1, count):
-        left, top, width, height, area = boxes[number]
+    traces = []
+    for left, top, inside in _bands(core - END_WEIGHT * sigmoid(maps[Map.END]), THRESHOLD):
+        height, width = inside.shape
+        weights = core[top : top + height, left : left + width] * inside
+        xs, ys = left + np.arange(width), top + np.arange(height) @ weights / weights.sum(axis=0)
+        above, below, sizes, drop = maps[Map.ABOVE :, np.rint(ys).astype(int), xs]
+        above, below, sizes = np.exp([above, below, sizes]) * THICKNESS
+        x, y = (xs + 0.5) * STRIDE, (ys + 0.5) * STRIDE
+        traces.append(Trace(x, y, above / 2, below / 2, drop * sizes.mean(), sizes, weights.max(axis=0)))
+    return traces
+
+
+def _bands(score: np.ndarray, threshold: float) -> Iterator[tuple[int, int, np.ndarray]]:
+    """The left, top and mask of each band. Where two have run together, a higher threshold parts them."""
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats((score > threshold).view(np.uint8), connectivity=4)
+    for number, (left, top, width, height, area) in enumerate(boxes[1:].tolist(), 1):
         if area < 3:
             continue
         window = np.s_[top : top + height, left : left + width]
-        weights = core[window] * (labels[window] == number)
-        ys = top + np.arange(height) @ weights / weights.sum(axis=0)
-        lines.append(_line(maps, np.arange(left, left + width), ys, float(weights.max(axis=0).mean())))
-    return lines
-
-
-def _line(maps: np.ndarray, xs: np.ndarray, ys: np.ndarray, confidence: float) -> Line:
-    above, below, size, drop = maps[Map.ABOVE :, np.rint(ys).astype(int), xs]
-    size = THICKNESS * float(np.exp(size.mean()))
-    inset = min(INSET * size, len(xs) * STRIDE / 2)
-    count = 2 + int(len(xs) * STRIDE / (0.6 * size))
-    knots = np.linspace(xs[0] * STRIDE - inset, (xs[-1] + 1) * STRIDE + inset, count)
-    x, middle = (xs + 0.5) * STRIDE, (ys + 0.5) * STRIDE
-
-    def curve(values: np.ndarray) -> np.ndarray:
-        return np.column_stack([knots, np.interp(knots, x, values)]).astype(np.float32)
-
-    top, bottom = curve(middle - np.exp(above) * THICKNESS / 2), curve(middle + np.exp(below) * THICKNESS / 2)
-    return Line("", np.vstack([top, bottom[::-1]]), curve(middle + drop * size), confidence)
+        inside = labels[window] == number
+        doubled = np.count_nonzero(inside[0] + (inside[1:] & ~inside[:-1]).sum(axis=0) > 1)
+        if doubled > max(6, 0.08 * width) and threshold < 0.85:
+            yield from ((left + x, top + y, part) for x, y, part in _bands(score[window] * inside, threshold + 0.1))
+        else:
+            yield left, top, inside

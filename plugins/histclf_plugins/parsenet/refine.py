@@ -1,0 +1,89 @@
+"""What the maps cannot settle alone: broken lines, the facing page, and how far the ink really reaches."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+
+import numpy as np
+
+from histclf_plugins.parsenet.maps import STRIDE, Map
+from histclf_plugins.parsenet.tracing import Trace
+
+STRAY_INK = 0.02
+"""A row is clear if it has this share of the ink of the line's fullest row, or less."""
+TIGHTEST = 0.72
+"""The least share of the network's extent that an outline keeps."""
+CUT_OFF_WIDTH = 0.15
+"""Lines at the left or right edge that are shorter than this share of the scan may be from the facing page."""
+RULE = dict(level=0.16, faint=-2.5, far=2.4, near=3, gap=15, end=-1.1, alone=1.0)
+
+
+def joined(traces: Sequence[Trace], maps: np.ndarray) -> list[Trace]:
+    """Join pieces that are level across a gap, unless that gap is a gutter. Each join may vouch for others."""
+    traces = sorted(traces, key=lambda trace: trace.x[0])
+    while len(traces) > 1:
+        ends = np.array([(t.x[0], t.x[-1], t.y[:8].mean(), t.y[-8:].mean(), t.size) for t in traces]).T
+        before = {right: left for left in range(len(traces)) if (right := _sequel(ends, left, maps)) is not None}
+        if not before:
+            break
+        chains: dict[int, Trace] = {}
+        for index, trace in enumerate(traces):
+            chains[index] = _concatenated(chains.pop(before[index]), trace) if index in before else trace
+        traces = sorted(chains.values(), key=lambda trace: trace.x[0])
+    return traces
+
+
+def _sequel(ends: np.ndarray, index: int, maps: np.ndarray) -> int | None:
+    left, right, left_y, right_y, sizes = ends
+    size = sizes[index]
+    gaps, steps = (left - right[index]) / size, np.abs(left_y - right_y[index]) / size
+    level = np.flatnonzero((gaps > 0) & (gaps < RULE["gap"]) & (steps < 0.4))
+    if not len(level):
+        return None
+    other = int(level[gaps[level].argmin()])
+    path = np.linspace((right[index], right_y[index]), (left[other], left_y[other]), 2 + int(gaps[other] * size))
+    xs, ys = (path.T // STRIDE).astype(int)
+    traced = maps[Map.CORE, ys, xs].min() > RULE["faint"]
+    if traced and maps[Map.END, ys, xs].max() < RULE["end"]:
+        return other
+    if steps[other] > RULE["level"] or not 0.7 < sizes[other] / size < 1.4:
+        return None
+    x, y = path.mean(axis=0)
+    rows = (left_y + (right_y - left_y) * np.clip((x - left) / (right - left + 1), 0, 1) - y) / size
+    across = rows[(left < right[index]) & (right > left[other])]
+    over, under = (-across[across < 0]).min(initial=np.inf), across[across > 0].min(initial=np.inf)
+    if not traced:
+        return other if max(over, under) < RULE["far"] else None
+    gutter = np.count_nonzero((np.abs(rows) < 3) & (np.abs(left - left[other]) < 0.5 * size)) > 1
+    return other if min(over, under) < RULE["near"] or (gaps[other] < RULE["alone"] and not gutter) else None
+
+
+def _concatenated(first: Trace, second: Trace) -> Trace:
+    return Trace(*(np.append(getattr(first, item.name), getattr(second, item.name)) for item in fields(Trace)))
+
+
+def without_facing_page(traces: Sequence[Trace], width: float) -> list[Trace]:
+    """Leave out the stumps of lines that the scan's edge cuts off, if the page proper keeps clear of that edge."""
+    left, right, size = np.array([(*trace.span, trace.size) for trace in traces]).reshape(-1, 3).T
+    short, stumps = right - left < CUT_OFF_WIDTH * width, np.zeros(len(traces), bool)
+    for room in (left, width - right):
+        touching = room < 0.6 * size
+        if np.count_nonzero(touching & ~short) < 0.2 * np.count_nonzero(~short):
+            stumps |= touching & short
+    return [trace for trace, stump in zip(traces, stumps, strict=True) if not stump]
+
+
+def tightened(trace: Trace, grey: np.ndarray) -> Trace:
+    """Draw the outline in to the ascenders and descenders where clear paper lies between."""
+    reach, body = int(max(trace.above.max(), trace.below.max())) + 1, int(0.2 * trace.size)
+    ys = np.float32(trace.y - 0.5 + np.arange(-reach, reach + 1)[:, None])
+    xs = np.broadcast_to(np.float32(trace.x - 0.5), ys.shape)
+    strip = grey[np.rint(ys).astype(int).clip(0, len(grey) - 1), xs.astype(int).clip(0, grey.shape[1] - 1)]
+    dark, paper = np.sort(strip, axis=None)[[int(0.03 * strip.size), int(0.7 * strip.size)]]
+    ink = np.count_nonzero(strip < 0.6 * paper + 0.4 * dark, axis=1)
+    clear = ink <= STRAY_INK * ink.max()
+
+    def drawn_in(extent: np.ndarray, outwards: np.ndarray) -> np.ndarray:
+        rows = np.flatnonzero(outwards[body:])
+        return np.clip(body + rows[0], TIGHTEST * extent, extent) if len(rows) else extent
+
+    return replace(trace, above=drawn_in(trace.above, clear[reach::-1]), below=drawn_in(trace.below, clear[reach:]))
