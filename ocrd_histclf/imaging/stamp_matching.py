@@ -17,13 +17,13 @@ from ocrd_histclf.imaging.stamps import MARGIN, lift
 
 SIDE = 96
 RINGS, ANGLES = 20, 96
-LIKENESS = 0.4
-KINSHIP = 0.5
+LIKENESS = 0.35
+KINSHIP = 0.45
 """Likeness that joins two stamps in a group. It is stricter, as one wrong link unites two groups."""
 REPRESENTATIVES = 6
 SHORTLIST = 8
 """How many of the known stamps are fitted closely."""
-POSES = tuple(product((0.93, 1.0, 1.075), (-2.5, 0.0, 2.5), (-2.5, 0.0, 2.5)))
+POSES = tuple((1.07**step, x, y) for step, x, y in product(range(-4, 5), *[range(-4, 5, 2)] * 2) if abs(x * y) < 16)
 """Scales and shifts, for outlines that are a little off."""
 CENTRE = (SIDE - 1) / 2
 
@@ -46,6 +46,13 @@ def _strokes(ink: np.ndarray, fine: float, coarse: float) -> np.ndarray:
     return band / np.sqrt(energy + 0.3 * energy.mean() + 1e-8)
 
 
+def _tangle(strokes: np.ndarray) -> np.ndarray:
+    """Near 1 where strokes run in many directions, as in lettering, and near 0 along a frame or a rule."""
+    dy, dx = np.gradient(strokes)
+    xx, yy, xy = (_blur(square, 2.5) for square in (dx * dx, dy * dy, dx * dy))
+    return (1 - ((xx - yy) ** 2 + 4 * xy**2) / ((xx + yy) ** 2 + 1e-9)) ** 0.75
+
+
 @cache
 def _polar_maps(pose: tuple[float, float, float]) -> tuple[np.ndarray, np.ndarray]:
     radii = pose[0] * np.linspace(3, SIDE / 2 / MARGIN, RINGS)[:, None]
@@ -58,16 +65,18 @@ class _Shape:
 
     def __init__(self, layers: np.ndarray) -> None:
         ink, extent = layers.astype(np.float32) / 255
+        ink = np.sqrt(ink + 0.03)
         reach = _blur(cv2.dilate(extent, np.ones((7, 7), np.uint8)), 1.5)
-        self.rough = _strokes(ink, 1.3, 4) * reach
-        self.fine = _strokes(ink, 0.8, 2.5)
-        self.inside = cv2.erode(extent, np.ones((7, 7), np.uint8))
-        if self.inside.sum() < 0.5 * extent.sum():
-            self.inside = extent
+        fine = _strokes(ink, 0.8, 2.5)
+        tangle = _tangle(fine)
+        self.inside = extent
+        self.marks = _strokes(ink, 1.0, 3) * reach * tangle  # to find the rotation
+        self.rough = _strokes(ink, 1.3, 4) * reach * tangle**0.6  # to refine the fit
+        self.fine = fine * tangle  # to score it
 
     def spectrum(self, pose: tuple[float, float, float] = (1.0, 0.0, 0.0)) -> np.ndarray:
         """Of each ring around the centre, scaled so that products of two give correlations."""
-        rings = cv2.remap(self.rough, *_polar_maps(pose), cv2.INTER_LINEAR)
+        rings = cv2.remap(self.marks, *_polar_maps(pose), cv2.INTER_LINEAR)
         rings = (rings - 0.7 * rings.mean(axis=1, keepdims=True)) * np.linspace(0.4, 1, RINGS)[:, None]
         return np.fft.rfft(rings / (np.linalg.norm(rings) + 1e-6)).astype(np.complex64)
 
@@ -96,7 +105,9 @@ def _fit(known: _Shape, found: _Shape, pose: tuple[float, float, float], turn: f
     )
     weights = (inside + known.inside) / 2
     first, second = (_without_rings(values, weights) * np.sqrt(weights) for values in (known.fine, fine))
-    return max(0.0, float((first * second).sum() / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6)))
+    correlation = (first * second).sum() / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6)
+    # Two small or narrow stamps agree by chance more easily.
+    return max(0.0, float(correlation * min(1.0, 2 * min(inside.mean(), known.inside.mean())) ** 0.25))
 
 
 class Gallery:

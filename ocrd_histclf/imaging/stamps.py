@@ -12,6 +12,7 @@ from ocrd_histclf.domain.geometry import bounds, rectangle
 
 MARGIN = 1.25
 """The side of an imprint, in diameters of its stamp."""
+SECTORS, LEAST_PURITY = 8, 0.012
 HUES = ((22, "red"), (60, "orange"), (180, "green"), (245, "blue"), (325, "violet"), (360, "red"))
 
 
@@ -80,20 +81,38 @@ def lift(scan: Scan, outline: Points, side: int = 128) -> Imprint:
     return Imprint(pixels, inside, *_separate(absorption(pixels, side // 5), _filled(inside, side)))
 
 
+def _coloured_ink(missing: np.ndarray, mask: np.ndarray) -> np.ndarray | None:
+    """What the stamp's ink absorbs, if a warm or a cool colour is found all around its centre.
+
+    Colour on one side only is an initial, a rubric or the edge of the leaf.
+    """
+    pixels, places = missing[mask], np.argwhere(mask) - len(mask) / 2
+    sectors = ((np.arctan2(*(places / (places.std(axis=0) + 1e-6)).T) + np.pi) * SECTORS / (2 * np.pi + 1e-6)).astype(
+        int
+    )
+    red, green, blue = pixels.T
+    most = np.maximum(np.maximum(red, green), blue)
+    purities = green - red - 0.2 * most, np.maximum(red, green) - blue - 0.15 * most
+    best, tint = LEAST_PURITY, None
+    for purity in purities:
+        members = (np.flatnonzero(sectors == sector) for sector in np.unique(sectors))
+        purest = [found[np.argsort(-purity[found])[: len(found) // 20 + 1]] for found in members]
+        if (level := np.percentile([purity[found].mean() for found in purest], 40)) > best:
+            best, tint = level, np.median([pixels[found].mean(axis=0) for found in purest], axis=0)
+    return tint
+
+
 def _separate(missing: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
-    """The ink, its tint and whether it is coloured. The most colourful pixels say what the ink is like."""
-    soft = cv2.GaussianBlur(missing, (0, 0), 0.8)
-    purity = np.ptp(soft, axis=2) - 0.3 * soft.max(axis=2)
-    purest = mask & (purity >= np.percentile(purity[mask], 94))
-    tint = soft[purest].mean(axis=0)
-    coloured = bool(purity[purest].mean() > 0.015 and np.ptp(tint) > 0.05)
+    """The ink, its tint and whether it is coloured."""
+    soft = cv2.GaussianBlur(missing, (0, 0), len(mask) / 100)
+    tint = _coloured_ink(soft, mask)
     ink = missing.mean(axis=2)
-    if coloured:
+    if tint is not None:
         hue = tint - tint.mean()
         ink = ink * np.clip(1.4 * (soft @ hue) / (hue @ hue) * tint.mean() / (soft.mean(axis=2) + 0.01) - 0.3, 0, 1)
     full = max(float(np.percentile(ink[mask], 97)), 0.03)
-    tint = tint * full / tint.mean() if coloured else np.full(3, full, np.float32)
-    return np.minimum(ink / full, 1), np.minimum(tint, 1), coloured
+    shares = np.ones(3, np.float32) if tint is None else tint / tint.mean()
+    return np.minimum(ink / full, 1), np.minimum(full * shares, 1), tint is not None
 
 
 def ellipse(centre: Iterable[float], size: Iterable[float], degrees: float = 0.0, corners: int = 32) -> Points:
