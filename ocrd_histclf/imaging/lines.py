@@ -34,6 +34,10 @@ class Course:
     def length(self) -> float:
         return float(self.along[-1] - self.along[0])
 
+    def reversed(self) -> "Course":
+        """The same line for writing that is upside down."""
+        return Course(-self.axes, -self.along[::-1], -self.middle[::-1], self.thickness)
+
     def points(self, shares: np.ndarray) -> Points:
         """Where on the page the middle lies at each share of the line's length."""
         along = self.along[0] + shares * self.length

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from histclf_plugins.reader.alphabet import FOREIGN
 from histclf_plugins.reader.architecture import Architecture
 from histclf_plugins.reader.decoding import Decoded, Decoding
 from histclf_plugins.reader.decoding.attention import decode_memory
@@ -35,6 +36,7 @@ class LineReader:
         self.model, self.decoding, self.glyphs = model, decoding, glyphs
         self.budget = CPU_COLUMNS if options.device == "cpu" else GPU_COLUMNS
         self.is_mark = np.array([bool(symbol and unicodedata.combining(symbol)) for symbol in self.alphabet])
+        self.is_legible = np.array([symbol != FOREIGN for symbol in self.alphabet])
         self.encoder = Network(model, options, "histclf_plugins.reader.network:encoder")
         self.decoder = None
         if not {"ctc": self.plan.has_ctc, "decoder": self.plan.has_decoder}.get(decoding.head, True):
@@ -68,7 +70,8 @@ class LineReader:
         else:
             decoded = decode_frames(outputs[2], self.decoding, random)
         symbols = [self.alphabet[code] for code in decoded.codes.tolist()]
-        spelling = Spelling(symbols, self._spans(decoded, image.shape[1]), decoded.probabilities)
+        probabilities = decoded.probabilities * self.is_legible[decoded.codes]
+        spelling = Spelling(symbols, self._spans(decoded, image.shape[1]), probabilities)
         reading = reading_of(spelling, course, self.model.config.get("calibration", {}), self.glyphs)
         steps = slice(LEAD // self.plan.stride, (LEAD + image.shape[1] - 1) // self.plan.stride + 1)
         style = np.concatenate([part for layer in outputs[:2] for part in (layer[steps].mean(0), layer[steps].std(0))])

@@ -1,25 +1,33 @@
 """The recognizer for pages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from histclf_plugins.reader.alphabet import FOREIGN
 from histclf_plugins.reader.decoding import Decoding
 from histclf_plugins.reader.engine import LineReader
-from ocrd_histclf.api import Options
+from histclf_plugins.reader.second_look import is_better, other_courses
+from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Page, Reading, Scan
+from ocrd_histclf.imaging.lines import straighten
 from ocrd_histclf.imaging.readings import Cut, cut_lines, with_readings
 from ocrd_histclf.runtime.model import Model
 
-LEAST_LETTERS = 20
-"""With fewer, a page is not judged."""
+LEGIBLE = 0.45
+"""The least mean confidence of a page that is given text. A foreign letter has none."""
+LEAST_LETTERS, LEAST_FOREIGN_LETTERS = 150, 15
+"""With fewer of both, a page is not judged."""
+UNREADABLE = "the page seems to be in a writing system that the model cannot read; `-P force true` reads it anyway"
 
 
 @dataclass(frozen=True)
 class Settings(Decoding):
     glyphs: bool = False
     """Give each word's glyphs too."""
+    second_look: bool = True
+    """Read unsure lines again at another size or turned, and keep the better reading."""
     force: bool = False
     """Keep the text of a page that seems to be in an unknown writing system."""
 
@@ -30,19 +38,40 @@ class Reader:
         self.lines = LineReader(Model.open(options.model, "reader"), options, self.settings, self.settings.glyphs)
 
     def recognize(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
-        prepared = [cut_lines(scan, page, self.lines.plan.height) for scan, page in pages]
-        every = [cut for cuts, _ in prepared for cut in cuts]
-        readings = iter(self.lines.read([cut.image for cut in every], [cut.course for cut in every]))
-        return [self._finished(page, cuts, list(islice(readings, len(cuts)))) for cuts, page in prepared]
+        prepared = [(scan, *cut_lines(scan, page, self.lines.plan.height)) for scan, page in pages]
+        every = [(scan, page, cut) for scan, cuts, page in prepared for cut in cuts]
+        readings = self._read([cut for _, _, cut in every])
+        if self.settings.second_look:
+            self._look_again(every, readings)
+        queue = iter(readings)
+        return [self._finished(page, cuts, list(islice(queue, len(cuts)))) for _, cuts, page in prepared]
+
+    def _read(self, cuts: Sequence[Cut]) -> list[Reading]:
+        return self.lines.read([cut.image for cut in cuts], [cut.course for cut in cuts])
+
+    def _look_again(self, every: Sequence[tuple[Scan, Page, Cut]], readings: list[Reading]) -> None:
+        """The features stay those of the first cut, so that they compare from line to line."""
+        others = [(index, cut) for index, item in enumerate(every) for cut in _other_cuts(*item, readings[index])]
+        for (index, _), other in zip(others, self._read([cut for _, cut in others]), strict=True):
+            if is_better(other, readings[index]):
+                readings[index] = replace(other, features=readings[index].features)
 
     def _finished(self, page: Page, cuts: Sequence[Cut], readings: Sequence[Reading]) -> Page:
-        if self.settings.force or not is_foreign(readings):
+        if self.settings.force or not is_unreadable(readings):
             return with_readings(page, cuts, readings)
-        warning = "the page seems to be in a writing system that the model cannot read; `-P force true` reads it anyway"
         silent = [replace(reading, text="", confidence=0.0, words=(), lattice=None) for reading in readings]
-        return replace(with_readings(page, cuts, silent), unreadable=True, warnings=(*page.warnings, warning))
+        return replace(with_readings(page, cuts, silent), unreadable=True, warnings=(*page.warnings, UNREADABLE))
 
 
-def is_foreign(readings: Sequence[Reading]) -> bool:
-    text = "".join(reading.text for reading in readings).replace(" ", "")
-    return len(text) >= LEAST_LETTERS and text.count(FOREIGN) > 0.5 * len(text)
+def _other_cuts(scan: Scan, page: Page, cut: Cut, reading: Reading) -> Iterator[Cut]:
+    with suppress(InputError):
+        for course in other_courses(cut, reading, page.orientation):
+            yield Cut(cut.line, course, straighten(scan, course, len(cut.image)))
+
+
+def is_unreadable(readings: Sequence[Reading]) -> bool:
+    text = "".join(reading.text for reading in readings)
+    legible = sum(len(reading.text) * (reading.confidence or 0.0) for reading in readings)
+    return (len(text) >= LEAST_LETTERS or text.count(FOREIGN) >= LEAST_FOREIGN_LETTERS) and legible < LEGIBLE * len(
+        text
+    )

@@ -57,7 +57,7 @@ def learn(
         take_over(learner, start)
     learner.to(memory_format=torch.channels_last)
     batches = Batches(samples, alphabet, settings, device, run.seed, varied=plan.sees_whole_line)
-    rate = settings.rate or (3e-4 if start else 2e-3)
+    rate = settings.rate or (1e-3 if start else 2e-3)
     schedule = Schedule(1000 if start else 20_000, rate, settings.optimizer, settings.weight_decay)
     validate = partial(error_rates, learner, spread(held_out, 1200 if device.type == "cuda" else 100))
     spent = fit(learner, learner, batches, run, schedule, validate if held_out and plan.has_ctc else None)

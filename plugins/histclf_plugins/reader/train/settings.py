@@ -16,7 +16,7 @@ class Settings:
     row_width: Annotated[int, Field(ge=256, multiple_of=8)] = 2048
     """Lines are laid end to end in rows of this width."""
     rate: Annotated[float, Field(gt=0)] | None = None
-    """By default 0.002 from scratch, and 0.0003 with `--from`."""
+    """By default 0.002 from scratch, and 0.001 with `--from`."""
     optimizer: str = "muon"
     weight_decay: Annotated[float, Field(ge=0)] = 0.05
     augmentation: Annotated[float, Field(ge=0, le=2)] = 1.0
