@@ -11,6 +11,8 @@ def assert_inside(points, parent):
     assert np.array_equal(points, np.rint(points))
     assert Polygon(points).is_valid
     assert Polygon(points).within(parent)
+    assert len(points) >= 4
+    assert Polygon(points).simplify(1).within(parent.simplify(1).buffer(1.5))
     return Polygon(points)
 
 
@@ -33,7 +35,7 @@ def test_any_points_become_valid_or_are_named(seed):
         area = assert_inside(region.outline, box(0, 0, 119, 89))
         for kept in region.lines:
             outline = assert_inside(kept.outline, area)
-            assert kept.baseline is None or LineString(kept.baseline).within(outline)
+            assert kept.baseline is None or outline.covers(LineString(kept.baseline))
             assert len(kept.reading.words) == 2
             for word in kept.reading.words:
                 assert_inside(word.glyphs[0].outline, assert_inside(word.outline, outline))
@@ -63,3 +65,13 @@ def test_a_baseline_under_its_outline_is_drawn_into_it():
 def test_a_line_outside_its_region_is_kept():
     region = Region("r", rectangle(0, 0, 20, 20), lines=(Line("l", rectangle(30, 30, 90, 50)),))
     assert Polygon(settle(Page("p", 100, 100, regions=(region,))).lines[0].outline).area == 1200
+
+
+def test_words_cut_from_a_ragged_line_pass_ocrd_validation():
+    rng, xs = np.random.default_rng(0), np.arange(10, 990, 3)
+    top, bottom = (np.column_stack([xs, y + rng.integers(-2, 3, len(xs))]) for y in (20, 50))
+    words = tuple(Word("w", rectangle(x, 0, x + 25, 70)) for x in range(10, 960, 7))
+    line = Line("l", np.float32([*top, *bottom[::-1]]), words=words)
+    (settled,) = settle(Page("p", 999, 99, regions=(Region("r", rectangle(0, 0, 998, 98), lines=(line,)),))).lines
+    for word in settled.words:
+        assert 500 < assert_inside(word.outline, Polygon(settled.outline)).area < 900
