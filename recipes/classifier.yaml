@@ -1,13 +1,13 @@
 # The shipped classifier. docs/model-card.md gives the commands around it.
 method: patches
-steps: 2000
+steps: 1200
 tasks: [medium, script, font, place, writing]
 eras: {handwritten: 1560}
 pages: 6
 copies: 2
 line_classifier: true
 reader_features: true
-batch: 256
+batch: 320
 rate: 0.002
 folds: 4
 sources:
