@@ -1,5 +1,5 @@
-# The shipped orientation network. CORPUS is the training split after recipes/shrink_corpus.py.
-#   histclf train deskew CORPUS --recipe recipes/upright.yaml --device cuda -o MODEL
+# The first stage of the shipped orientation network. CORPUS is the training split after recipes/shrink_corpus.py.
+#   histclf train deskew CORPUS --recipe recipes/upright.yaml --device cuda -o FIRST_STAGE
 method: upright
 minutes: 1.3
 batch: 512

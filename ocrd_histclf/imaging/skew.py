@@ -1,12 +1,15 @@
 """The tilt of a page's lines: the angle at which the projection of its writing is sharpest."""
 
+from math import cos, radians, sin
+
 import numpy as np
 
+from ocrd_histclf.imaging.cuts import spans
 from ocrd_histclf.imaging.ink import Components
 
 POINTS = 12000
 STRIPS = 3
-"""Projected apart, since the lines of neighbouring columns need not be level with each other."""
+"""Projected apart in the rough search, since the lines of neighbouring columns need not be level with each other."""
 LEAST_SHARPNESS = 1.4
 """Times the median over all angles. Pictures and noise stay below it."""
 
@@ -30,10 +33,18 @@ def find_skew(parts: Components, turns: int = 0, limit: float = 20) -> float:
     scores = _sharpness(x, y, strips, coarse)
     if scores.max() < LEAST_SHARPNESS * np.median(scores):
         return 0.0
-    fine = coarse[scores.argmax()] + np.linspace(-0.8, 0.8, 17)
-    weights = _sharpness(x, y, strips, fine)
+    rough = float(coarse[scores.argmax()])
+    fine = rough + np.linspace(-1.2, 1.2, 31)
+    weights = _sharpness(x, y, _columns(x * cos(radians(rough)) - y * sin(radians(rough))), fine)
     weights = np.maximum(weights - (weights.max() + np.median(weights)) / 2, 1e-9)
     return float(np.clip(np.average(fine, weights=weights), -limit, limit))
+
+
+def _columns(x: np.ndarray) -> np.ndarray:
+    """The number of each point's column of writing."""
+    places = ((x - x.min()) * (200 / (np.ptp(x) + 1))).astype(np.intp)
+    counts = np.bincount(places)
+    return np.searchsorted([start for start, _ in spans(counts > 0.2 * np.median(counts), 2)], places, "right")
 
 
 def _sharpness(x: np.ndarray, y: np.ndarray, strips: np.ndarray, angles: np.ndarray) -> np.ndarray:

@@ -19,6 +19,12 @@ LETTER_HEIGHTS = {"line": 12, "word": 12, "glyph": 24}
 """The size in pixels to which letters are shrunk for each level."""
 
 
+@dataclass(frozen=True)
+class Settings:
+    level: Level = "line"
+    """The finest unit that is cut out."""
+
+
 @dataclass(frozen=True, eq=False)
 class Spine:
     """A line's middle: `rows` has its y for each column from `left` on. `height` is about its x-height."""

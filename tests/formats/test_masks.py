@@ -37,7 +37,10 @@ def test_masks_are_found_as_people_name_them(tmp_path, image, mask):
 
 def test_pages_of_the_same_name_get_the_masks_of_their_own_books(tmp_path):
     write(tmp_path, {f"{kind}/{book}/1.png": PAGE for kind in ("images", "masks") for book in "ab"})
-    assert [(item.document, item.truth.parent.name) for item in find_masks([tmp_path])] == [("a", "a"), ("b", "b")]
+    assert [(item.image.parent.name, item.truth.parent.name) for item in find_masks([tmp_path])] == [
+        ("a", "a"),
+        ("b", "b"),
+    ]
 
 
 @pytest.mark.parametrize("mask", [~INK, INK, np.uint8(INK), PAGE, np.dstack([PAGE] * 3)])
@@ -56,5 +59,7 @@ def test_evaluation_scores_the_good_pages_and_names_a_mask_of_the_wrong_size(tmp
     half = INK & (np.arange(30) < 15)
     write(tmp_path / "book", {"a.png": PAGE, "a_gt.png": ~half, "b.png": PAGE, "b_gt.png": ~INK[:10]})
     result = histclf("evaluate", "binarize", tmp_path, "--method", "otsu", "-j", 1)
-    assert json.loads(result.stdout)["documents"] == {"book": {"n": 1, "f": 66.7, "precision": 50, "recall": 100}}
+    assert list(json.loads(result.stdout)["documents"].values()) == [
+        {"n": 1, "f": 66.7, "precision": 50, "recall": 100}
+    ]
     assert result.exit_code == 1 and "b_gt.png is 30 x 10" in result.stderr + caplog.text

@@ -14,6 +14,10 @@ from ocrd_histclf.runtime.network import Network
 
 GLANCE, STUDY = 6, 24
 """Patches for the first look at a page, and for a page that does not seem upright."""
+STRICTNESS = 32
+"""A patch's vote is its probability to this power: cloth and hatching reach 0.9, but only writing 0.99."""
+DOUBT = 0.45
+"""Votes for no answer, so that one or two patches cannot turn a page."""
 
 
 @dataclass(frozen=True)
@@ -67,8 +71,8 @@ class Upright:
     def shares(self, patches: np.ndarray) -> np.ndarray:
         """Each turn's share of the votes. A patch votes as far as it gives the same answer from all four sides."""
         views = [np.roll(self.probabilities(np.rot90(patches, k, (1, 2))), -k, axis=1) for k in range(4)]
-        votes = (np.mean(views, axis=0) ** 4).sum(axis=0)
-        return votes / (votes.sum() + 0.2)
+        votes = (np.mean(views, axis=0) ** STRICTNESS).sum(axis=0)
+        return votes / (votes.sum() + DOUBT)
 
     def probabilities(self, patches: np.ndarray) -> np.ndarray:
         odds = np.exp(self.network(network_input(patches))[0].astype(float))

@@ -17,11 +17,12 @@ from ocrd_histclf.runtime.network import Network
 
 TILE = 2560
 OVERLAP = 128
+FAR_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
 class Settings:
-    threshold: float = 0.33
+    threshold: float = 0.35
     """The probability above which a pixel is ink."""
     certainty: float = 0.85
     """The probability that a mark must reach somewhere to be kept."""
@@ -39,6 +40,13 @@ def spans(length: int) -> Iterator[tuple[slice, slice, slice]]:
         yield slice(first, stop + OVERLAP), slice(start - first, stop - first), slice(start, stop)
 
 
+def two_looks(network: Callable[..., list[np.ndarray]], tile: Scan, depth: float) -> np.ndarray:
+    """Logits of ink at full size, blended with those at half size, where soft strokes are sharper."""
+    views = tile.pixels, tile.scaled(0.5, tile.coloured)
+    near, far = (network(*network_inputs(view, depth))[0][0, 0, : view.shape[0], : view.shape[1]] for view in views)
+    return cv2.addWeighted(near, 1 - FAR_WEIGHT, cv2.resize(far, (tile.width, tile.height)), FAR_WEIGHT, 0)
+
+
 def hysteresis(logits: np.ndarray, settings: Settings) -> np.ndarray:
     low, high = (log(probability / (1 - probability)) for probability in (settings.threshold, settings.certainty))
     count, labels = cv2.connectedComponents((logits > low).view(np.uint8))
@@ -51,8 +59,7 @@ def find_ink(network: Callable[..., list[np.ndarray]], scan: Scan, settings: Set
     depth, ink = ink_depth(scan), np.empty((scan.height, scan.width), bool)
     for rows, columns in product(spans(scan.height), spans(scan.width)):
         seen, kept, place = zip(rows, columns, strict=True)
-        (logits,) = network(*network_inputs(scan.pixels[seen], depth))
-        ink[place] = hysteresis(logits[0, 0], settings)[kept]
+        ink[place] = hysteresis(two_looks(network, Scan(scan.pixels[seen]), depth), settings)[kept]
     return ink
 
 

@@ -86,7 +86,12 @@ def train(run: TrainingRun) -> None:
     schedule = Schedule(steps=1000, rate=settings.rate or (4e-4 if start else 4e-3), optimizer="muon")
     atlas = Atlas(pages, device)
     stream, examples = batches(atlas, settings), calibration(atlas)
-    spent = fit(network, lambda batch: ink_loss(network(*batch[:3]).float(), batch[3]), stream, run, schedule)
+
+    def loss(batch: tuple[Tensor, ...]) -> Tensor:
+        network.train(not start)  # a few pages in small batches would spoil a trained network's normalisation
+        return ink_loss(network(*batch[:3]).float(), batch[3])
+
+    spent = fit(network, loss, stream, run, schedule)
     model = Model(run.output, "binarize", "inknet", config, (*(start.sources if start else ()), *run.sources))
     export(network, model, examples, AXES, op_types_to_quantize=["Conv", "Relu", "Add", "Resize"])
     engine = onnx_engine(model.file("network.onnx"), run.jobs)

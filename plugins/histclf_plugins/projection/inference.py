@@ -1,7 +1,6 @@
 """Cuts a page in turn along its gutters and between its paragraphs, then each block into lines."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import cv2
@@ -11,17 +10,11 @@ from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Region, Scan
 from ocrd_histclf.imaging.cuts import Span, body_span, line_spans, smoothed, spans
 from ocrd_histclf.imaging.ink import box_kernel
-from ocrd_histclf.imaging.spines import LETTER_HEIGHTS, Level, Spine, page_regions
+from ocrd_histclf.imaging.spines import LETTER_HEIGHTS, Settings, Spine, page_regions
 from ocrd_histclf.imaging.writing import Writing, levelled, sort_ink
 
 WIDE_GAP = 5
 """In letter heights. No space between words is this wide."""
-
-
-@dataclass(frozen=True)
-class Settings:
-    level: Level = "word"
-    """The finest unit that is cut out."""
 
 
 def column_spans(mask: np.ndarray, size: float) -> list[Span]:

@@ -1,7 +1,7 @@
 """Smooths the writing into one bar for each line, without crossing gutters."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,19 +12,13 @@ from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.imaging.blocks import block_features, fill_runs, find_blocks, long_runs
 from ocrd_histclf.imaging.cuts import line_spans, smoothed
 from ocrd_histclf.imaging.ink import Components, Ink, box_kernel
-from ocrd_histclf.imaging.spines import LETTER_HEIGHTS, Level, Spine, page_regions
+from ocrd_histclf.imaging.spines import LETTER_HEIGHTS, Settings, Spine, page_regions
 from ocrd_histclf.imaging.writing import Writing, levelled, sort_ink
 from ocrd_histclf.runtime.model import Model
 
 STRETCH = 26
 """The height, in letters, over which the lines that end at a white run are counted."""
 LINES_AT_NARROW_GUTTER, LINES_AT_WIDE_GUTTER = 11, 5
-
-
-@dataclass(frozen=True)
-class Settings:
-    level: Level = "line"
-    """The finest unit that is cut out."""
 
 
 def share(mask: np.ndarray, across: float, down: float) -> np.ndarray:
