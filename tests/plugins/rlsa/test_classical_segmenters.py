@@ -4,11 +4,14 @@ import cv2
 import numpy as np
 import pytest
 
+from histclf_plugins.rlsa.inference import Rlsa
+from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Region, Scan
 from ocrd_histclf.domain.geometry import bounds, rectangle
 from ocrd_histclf.evaluation.segment import line_counts, scores
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.truth import find_truth
+from ocrd_histclf.imaging.blocks import FEATURES
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.registry import Choice, Toolbox
@@ -75,3 +78,12 @@ def test_real_prints_are_segmented_well(corpus, method):
             pages = read_layout(item.truth), stages.segment(segmenter, scan, stages.empty_page("p", scan))
             results.append(scores(line_counts(*([line.outline for line in page.lines] for page in pages)))["f1"])
     assert np.mean(results) > 82
+
+
+def test_a_block_model_keeps_what_it_calls_a_picture_out_of_the_lines():
+    segmenter = Rlsa(Options(Toolbox()))
+    segmenter.kinds = lambda features: ["image" if x > 0.5 else "text" for x in features[:, FEATURES.index("x")]]
+    page, _ = typeset(((60, 460), (890, 1290)), rows=5, size=(1350, 400))
+    regions = segmenter.segment(Scan(aged(page)))
+    assert [line.outline[:, 0].max() < 500 for line in lines_of(regions)] == [True] * 5
+    assert min(bounds(region.outline)[0] for region in regions if region.kind == "image") > 850
