@@ -16,20 +16,18 @@ WIDEST_LEADING = 1.2
 WITH_LINES = ("text", "table")
 
 
-def reading_order(outlines: Sequence[Points]) -> list[int]:
-    """Indices of blocks as they are read: down each column, then on to the right, then below what spans them."""
-    return _cut(_boxes(outlines, _levelling(outlines)), np.arange(len(outlines))) if outlines else []
-
-
 def arrange(lines: Sequence[Line], others: Sequence[Region] = (), divided: Divided | None = None) -> tuple[Region, ...]:
-    """Text regions for the lines, together with `others`, in reading order and with new ids."""
+    """Text regions for the lines, together with `others`, with new ids.
+
+    They come as they are read: down each column, then on to the right, then below what spans the columns.
+    """
     level = _levelling([line.outline for line in lines])
-    regions = [*(_region(group) for group in _groups(lines, level, divided)), *others]
+    regions = [*(_region(group, level) for group in _groups(lines, level, divided)), *others]
     boxes = _boxes([region.outline for region in regions], level)
-    return numbered([regions[index] for index in _cut(boxes, np.arange(len(regions)))])
+    return _numbered([regions[index] for index in _cut(boxes, np.arange(len(regions)))])
 
 
-def numbered(regions: Sequence[Region]) -> tuple[Region, ...]:
+def _numbered(regions: Sequence[Region]) -> tuple[Region, ...]:
     """The regions with the ids r1, r2, ..., and their lines with r1_l1, ..."""
     return tuple(_with_lines(replace(region, id=f"r{n}"), region.lines) for n, region in enumerate(regions, 1))
 
@@ -100,12 +98,19 @@ def _next_row(boxes: np.ndarray, sizes: np.ndarray, index: int, direction: int) 
     return near[distance[near] < distance[near].min(initial=np.inf) + 0.5 * size[near]].tolist()
 
 
-def _region(lines: Sequence[Line]) -> Region:
-    """The hull of the lines, two pixels wider so that rounding leaves them inside."""
-    hull = cv2.convexHull(np.float32(np.vstack([line.outline for line in lines])))
-    corners = np.float32([(-2, -2), (2, -2), (2, 2), (-2, 2)])
-    grown = cv2.convexHull((hull + corners).reshape(-1, 2))
-    return Region("", cv2.approxPolyDP(grown, 0.5, True)[:, 0], "text", tuple(lines))
+def _region(lines: Sequence[Line], level: np.ndarray) -> Region:
+    """An outline in steps around the lines, two pixels wider so that rounding leaves them inside."""
+    left, top, right, bottom = (_boxes([line.outline for line in lines], level) + np.array([-2, -2, 2, 2])).T
+    size = np.median(bottom - top)
+    ys = np.unique([top, bottom])
+    sides = []
+    for sign, reach in ((1, right), (-1, -left)):
+        reach = np.where(reach > reach.max() - size, reach.max(), reach)
+        begun, unfinished = top < ys[1:, None], bottom > ys[:-1, None]
+        xs = sign * np.minimum(*(np.where(rows, reach, -np.inf).max(axis=1) for rows in (begun, unfinished)))
+        steps = np.flatnonzero(np.diff(xs)) + 1
+        sides.append(np.column_stack([xs[np.r_[0, steps]].repeat(2), ys[np.r_[0, steps.repeat(2), -1]]])[::sign])
+    return Region("", np.float32(np.vstack(sides) @ level), "text", tuple(lines))
 
 
 def _cut(boxes: np.ndarray, members: np.ndarray) -> list[int]:

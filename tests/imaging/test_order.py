@@ -3,10 +3,11 @@ import random
 import cv2
 import numpy as np
 import pytest
+from shapely import Polygon, box
 
 from ocrd_histclf.domain import Line, Region
 from ocrd_histclf.domain.geometry import bounds, moved, rectangle
-from ocrd_histclf.imaging.order import arrange, distribute, reading_order
+from ocrd_histclf.imaging.order import arrange, distribute
 
 
 def column(left, top, count, width=300):
@@ -47,9 +48,8 @@ def test_columns_become_regions_and_pictures_take_their_place():
 
 def test_blocks_that_no_cut_parts_are_all_ordered():
     wheel = [rectangle(0, 0, 200, 90), rectangle(210, 0, 300, 200), rectangle(0, 100, 90, 300)]
-    order = reading_order([*wheel, rectangle(100, 210, 300, 300)])
-    assert order == [0, 2, 1, 3]
-    assert reading_order([]) == []
+    blocks = [Region("", outline, "image") for outline in (*wheel, rectangle(100, 210, 300, 300))]
+    assert [region.outline[0].tolist() for region in arrange([], blocks)] == [[0, 0], [0, 100], [210, 0], [100, 210]]
     assert arrange([]) == ()
 
 
@@ -80,3 +80,11 @@ def test_a_table_is_read_by_rows():
         [0, 30],
         [320, 30],
     ]
+
+
+def test_a_region_holds_its_lines_and_steps_around_a_picture():
+    outlines = [*column(0, 0, 3), *column(200, 90, 5, 100)]
+    (region,) = arrange([Line("", outline) for outline in outlines])
+    assert all(Polygon(region.outline).contains(Polygon(outline)) for outline in outlines)
+    assert not Polygon(region.outline).intersects(box(0, 92, 195, 240))
+    assert len(region.outline) == 6
