@@ -31,7 +31,8 @@ class Sight:
 def look(stage: Callable[[str], Any], pages: Sequence[tuple[Scan, Page]], read: bool) -> list[Sight]:
     sights = []
     for scan, page in pages:
-        runs = runs_of(page.lines or stage("segment").find_lines(scan))
+        lines = page.lines or [replace(line, id=str(k)) for k, line in enumerate(stage("segment").find_lines(scan))]
+        runs = runs_of(lines)
         sights.append(Sight(runs, weight_of(runs)))
     if not read:
         return sights
