@@ -23,12 +23,13 @@ from ocrd_histclf.formats.truth import Truth, find_truth
 from ocrd_histclf.imaging.stamps import ellipse, working_scale
 
 
-def shrink(source: Path, dest: Path, stamped: bool) -> None:
+def shrink(source: Path, dest: Path, checked: bool) -> None:
+    """Checked pages keep the grain of their paper, which must not be taken for a faded stamp."""
     image = Image.open(source)
-    scale = min(1.0, working_scale(*image.size, SIDE * 5 // 4 if stamped else SIDE * 15 // 16))
+    scale = min(1.0, working_scale(*image.size, SIDE * 5 // 4 if checked else SIDE * 15 // 16))
     image.thumbnail((image.width * scale, image.height * scale), Image.Resampling.BICUBIC, reducing_gap=1.0)
     dest.parent.mkdir(parents=True, exist_ok=True)
-    ImageOps.exif_transpose(image).convert("RGB").save(dest, quality=80 if stamped else 42, method=3)
+    ImageOps.exif_transpose(image).convert("RGB").save(dest, quality=88 if checked else 42, method=2)
 
 
 def stamp_of(number: int, mark: str, size: tuple[int, int]) -> Stamp:
@@ -43,7 +44,7 @@ def copy(truth: Truth, cell: str, dest: Path) -> dict[str, str]:
     name = truth.image.stem
     image, layout = f"images/{name}.webp", f"truth/{name}.xml"
     if not (dest / image).exists():
-        shrink(truth.image, dest / image, bool(marks))
+        shrink(truth.image, dest / image, bool(cell))
     size = Image.open(dest / image).size
     if marks:
         stamps = tuple(stamp_of(number, mark, size) for number, mark in enumerate(marks))

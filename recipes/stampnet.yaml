@@ -2,6 +2,7 @@
 method: stampnet
 minutes: 4.2
 batch: 64
+crop: 320
 invented: 4000
 sources:
   - name: Pages and stamp boxes of the training corpus (HTR-United, Gallicorpora, HTRomance, HTRogene, FoNDUE, OCR-D and others)

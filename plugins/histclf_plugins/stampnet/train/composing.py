@@ -12,9 +12,10 @@ from torch.nn import functional
 from histclf_plugins.stampnet.train.material import CORNERS, Mark, Sheet, stamp_weights
 from ocrd_histclf.imaging.stamps import MARGIN
 
-CROP = 320
-PRINTS = 3
-"""Marks tried on each crop."""
+AREA_PER_PRINT = 34_000
+"""One mark is tried on each so many pixels of a crop."""
+ON_STAMP, ON_ALARM = 0.25, 0.35
+"""The shares of crops that are taken around a real stamp and around a false alarm."""
 INKS = (
     *((0.15, 0.75, 0.8), (0.25, 0.85, 0.85), (0.1, 0.5, 0.75), (0.2, 0.7, 0.5)),  # reds
     *((0.55, 0.7, 0.8), (0.8, 0.8, 0.7), (0.9, 0.9, 0.9), (0.9, 0.9, 0.9), (0.85, 0.87, 0.9)),  # brown and blacks
@@ -53,8 +54,10 @@ def _each(values: Tensor) -> Tensor:
 
 
 class Composer:
-    def __init__(self, sheets: Sequence[Sheet], marks: Sequence[Mark], size: int, device: torch.device) -> None:
-        self.size, self.device = size, device
+    def __init__(
+        self, sheets: Sequence[Sheet], marks: Sequence[Mark], size: int, side: int, device: torch.device
+    ) -> None:
+        self.size, self.side, self.device = size, side, device
         slots = max(1, *(len(sheet.outlines) for sheet in sheets))
         outlines = np.zeros((len(sheets), slots, CORNERS, 2), np.float32)
         shapes = np.zeros((len(sheets), slots), np.int64)
@@ -67,7 +70,10 @@ class Composer:
         self.counts = self._tensor([len(sheet.outlines) for sheet in sheets])
         self.checked = self._tensor([sheet.checked for sheet in sheets])
         self.stamp_odds = self._tensor(stamp_weights(sheets)).float().cumsum(0)
-        self.page_odds = (1.0 + 3 * self.checked).cumsum(0)
+        self.page_odds = (1.0 + self.checked).cumsum(0)
+        alarms = [(k, centre, len(sheet.alarms) ** -0.5) for k, sheet in enumerate(sheets) for centre in sheet.alarms]
+        pages, centres, odds = map(self._tensor, zip(*(alarms or [(0, np.zeros(2), 0.0)]), strict=True))
+        self.alarm_pages, self.alarm_centres, self.alarm_odds = pages, centres.float(), odds.float().cumsum(0)
         self.inks = self._tensor([mark.ink for mark in marks])
         self.mark_outlines = self._tensor([mark.outline for mark in marks]).float()
         self.mark_shapes = self._tensor([mark.shape for mark in marks])
@@ -75,7 +81,7 @@ class Composer:
         self.needs_colour = self._tensor([mark.needs_colour for mark in marks])
         self.mark_odds = self._tensor([mark.weight for mark in marks]).float().cumsum(0)
         self.tints, self.luma = self._tensor(INKS).float(), self._tensor([0.3, 0.55, 0.15]).float()
-        steps = torch.arange(CROP, device=device) + 0.5
+        steps = torch.arange(self.side, device=device) + 0.5
         self.grid = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), dim=-1)[None]
 
     def _tensor(self, values: Sequence | np.ndarray) -> Tensor:
@@ -98,44 +104,53 @@ class Composer:
         return torch.where(self._chance(free), self._uniform(-math.pi, math.pi), self._uniform(-wobble, wobble))
 
     def _clouds(self, cells: int) -> Tensor:
-        return functional.interpolate(self._uniform(0, 1, 1, cells, cells), size=CROP, mode="bilinear")
+        return functional.interpolate(self._uniform(0, 1, 1, cells, cells), size=self.side, mode="bilinear")
 
     def __call__(self) -> Batch:
-        on_stamp = self._chance(0.25) & (self.stamp_odds[-1] > 0)
-        index = torch.where(on_stamp, self._draw(self.stamp_odds), self._draw(self.page_odds))
-        pixels, outlines = self._crop(index, on_stamp)
+        index, focus, focused = self._choose()
+        pixels, outlines = self._crop(index, focus, focused)
         shapes = self.shapes[index]
         present = torch.arange(shapes.shape[1], device=self.device) < self.counts[index, None]
         bilevel = self._chance(0.1) & ~present.any(dim=1)
         grey = bilevel | self._chance(0.22)
-        for _ in range(PRINTS):
+        for _ in range(max(1, self.side**2 // AREA_PER_PRINT)):
             pixels, outline, shape, is_stamp = self._print(pixels, outlines, present, grey, bilevel)
             outlines = torch.cat([outlines, outline[:, None]], dim=1)
             shapes, present = torch.cat([shapes, shape[:, None]], dim=1), torch.cat([present, is_stamp[:, None]], dim=1)
         pixels = self._rescan(pixels, grey, bilevel).contiguous(memory_format=torch.channels_last)
         return Batch(pixels, outlines, shapes, present, self.checked[index])
 
-    def _crop(self, index: Tensor, on_stamp: Tensor) -> tuple[Tensor, Tensor]:
+    def _choose(self) -> tuple[Tensor, Tensor, Tensor]:
+        """For each crop its page, a point on it, and whether that point is to be in view."""
+        lot, alarm = self._uniform(0, 1), self._draw(self.alarm_odds)
+        on_stamp = (lot < ON_STAMP) & (self.stamp_odds[-1] > 0)
+        on_alarm = (lot > 1 - ON_ALARM) & (self.alarm_odds[-1] > 0)
+        index = torch.where(on_alarm, self.alarm_pages[alarm], self._draw(self.page_odds))
+        index = torch.where(on_stamp, self._draw(self.stamp_odds), index)
+        stamp = self.outlines[index, (self._uniform(0, 1) * self.counts[index]).long()].mean(dim=1)
+        return index, torch.where(on_alarm[:, None], self.alarm_centres[alarm], stamp), on_stamp | on_alarm
+
+    def _crop(self, index: Tensor, focus: Tensor, focused: Tensor) -> tuple[Tensor, Tensor]:
         """Pixels from 0 to 1, and the outlines of the pages' own stamps in them."""
         sizes, outlines = self.sizes[index], self.outlines[index]
-        slot = (self._uniform(0, 1) * self.counts[index]).long()
-        stamp = outlines[torch.arange(self.size, device=self.device), slot]
         zoom = self._spread(0.65, 1.5)
-        near = stamp.mean(dim=1) + self._uniform(-0.35, 0.35, 2) * CROP / zoom[:, None]
-        centre = torch.where(on_stamp[:, None], near, self._uniform(0.12, 0.88, 2) * sizes)
+        near = focus + self._uniform(-0.3, 0.3, 2) * self.side / zoom[:, None]
+        centre = torch.where(focused[:, None], near, self._uniform(0.12, 0.88, 2) * sizes)
         angle = self._angle(0.08, 0.06) + self._chance(0.2) * self._uniform(1, 4).floor() * math.pi / 2
-        points = _apply((self.grid - CROP / 2).expand(self.size, -1, -1, -1), _rotation(-angle) / zoom[:, None, None])
+        points = _apply(
+            (self.grid - self.side / 2).expand(self.size, -1, -1, -1), _rotation(-angle) / zoom[:, None, None]
+        )
         grid = (points + centre[:, None, None]) / sizes[:, None, None] * 2 - 1
         pixels = functional.grid_sample(self.pages[index].float(), grid, padding_mode="border", align_corners=False)
         beyond = (grid.abs().amax(dim=-1) > 1)[:, None]
         pixels = torch.where(beyond, _each(self._uniform(-0.5, 1.5).clamp(0, 1)), pixels / 255)
-        return pixels, _apply(outlines - centre[:, None, None], _rotation(angle) * zoom[:, None, None]) + CROP / 2
+        return pixels, _apply(outlines - centre[:, None, None], _rotation(angle) * zoom[:, None, None]) + self.side / 2
 
     def _print(
         self, pixels: Tensor, outlines: Tensor, present: Tensor, grey: Tensor, bilevel: Tensor
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """One more mark on each crop that has room: the pixels, its outline and shape, and whether it is a stamp."""
-        index, centre = self._draw(self.mark_odds), self._uniform(8, CROP - 8, 2)
+        index, centre = self._draw(self.mark_odds), self._uniform(8, self.side - 8, 2)
         plain = self.needs_colour[index]
         radius = torch.where(self._chance(0.7), self._spread(20, 65), self._spread(11, 90))
         radius = torch.where(plain, radius.clamp(min=28), radius)
@@ -154,7 +169,7 @@ class Composer:
         reach = (outlines - middles[:, :, None]).norm(dim=-1).amax(dim=-1) + radius[:, None]
         crowded = (present & ((middles - centre[:, None]).norm(dim=-1) < 0.8 * reach)).any(dim=1)
         like_print = plain & grey & (angle.abs() < 0.1)
-        used = self._chance(0.6) & ~crowded & ~like_print & (contrast * tint.amax(dim=1) > 0.04)
+        used = self._chance(0.7) & ~crowded & ~like_print & (contrast * tint.amax(dim=1) > 0.04)
         pixels = pixels * (1 - ink * _each(tint.clamp(0, 0.97) * used[:, None]))
         return pixels, outline, self.mark_shapes[index], used & self.is_stamp[index]
 
@@ -174,7 +189,7 @@ class Composer:
     def _wear(self, ink: Tensor, grid: Tensor) -> Tensor:
         """Uneven pressure, dry specks, and a side that did not print."""
         pressure = 1 - _each(self._uniform(0, 1.2)) * (self._clouds(14) - 0.25).clamp(min=0)
-        specks = 1 - _each(self._uniform(0, 1.2)) * (self._clouds(CROP // 2) - 0.4).clamp(min=0)
+        specks = 1 - _each(self._uniform(0, 1.2)) * (self._clouds(self.side // 2) - 0.4).clamp(min=0)
         across = _apply(grid, _rotation(self._angle(1, 0)))[:, None, ..., 0]
         edge = torch.where(self._chance(0.25), self._uniform(0.15, 0.6), 9)
         return ink * pressure * specks * torch.sigmoid((_each(edge) - across) * 10)
@@ -190,7 +205,7 @@ class Composer:
         mix = functional.normalize(self._uniform(0.3, 1, 3) * self.luma, p=1)
         light = (pixels * _each(mix)).sum(dim=1, keepdim=True)
         paper = functional.max_pool2d(functional.avg_pool2d(light, 4), 9, 1, 4)
-        relative = light / functional.interpolate(paper, size=CROP, mode="bilinear").clamp(min=0.2)
+        relative = light / functional.interpolate(paper, size=self.side, mode="bilinear").clamp(min=0.2)
         cut = torch.sigmoid((relative - _each(self._uniform(0.68, 0.85))) * _each(self._uniform(12, 40)))
         pixels = light + (pixels - light) * _each(self._spread(0.6, 1.4) * ~grey)
         cast = 1 + self._uniform(-0.08, 0.08, 3) * ~grey[:, None]

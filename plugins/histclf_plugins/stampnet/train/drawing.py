@@ -185,17 +185,31 @@ def _blot(random: Random, roughness: float) -> Points:
     return ellipse((0, 0), size, corners=64) * (1 + wobble[:, None])
 
 
+def _ringed_number(random: Random, canvas: np.ndarray) -> None:
+    """As a librarian pencils a shelf mark or a folio number."""
+    number, digits = np.zeros((60, 160), np.uint8), str(random.integers(10 ** random.integers(1, 5)))
+    cv2.putText(number, digits, (5, 45), cv2.FONT_HERSHEY_SCRIPT_SIMPLEX, 1.4, 255, 1, cv2.LINE_AA)
+    _place(canvas, _trimmed(number), min(1.2, 0.4 * len(digits)) * RADIUS, random.uniform(0.45, 0.75) * RADIUS)
+    _stroke(canvas, _blot(random, 0.07)[: random.integers(56, 65)], random.uniform(3, 6), closed=False)
+
+
 def draw_decoy(random: Random, side: int) -> np.ndarray:
-    """A stain, a hole, a large letter, a loop of the pen or an ornament."""
+    """A stain, a hole, a large letter, a loop of the pen, a ringed number, an underlined word or an ornament."""
     canvas, kind = np.zeros((CANVAS, CANVAS), np.uint8), random.random()
-    if kind < 0.4:
+    if kind < 0.25:
         blot = _blot(random, random.choice([0, 0.08, 0.2]))
         _stroke(canvas, blot, random.uniform(2, 9))
         cv2.fillPoly(canvas, [(blot + CENTRE).astype(np.int32)], int(random.integers(40, 256)))
         canvas = cv2.GaussianBlur(canvas, (0, 0), random.uniform(0.5, 5))
-    elif kind < 0.75:
+    elif kind < 0.5:
         letter = _word(random.choice(list("OOQQDDCCGGEPSABMNUV0")), str(random.choice(FONTS)))
         _place(canvas, _trimmed(letter), *random.uniform(1.3, 1.8, 2) * RADIUS)
+    elif kind < 0.65:
+        word, height = _phrase(random, str(random.choice(FONTS)), 6, True), random.uniform(0.2, 0.3) * RADIUS
+        _place(canvas, word, 1.4 * RADIUS, height)
+        _stroke(canvas, np.array([(-0.7 * RADIUS, 0.75 * height), (0.7 * RADIUS, 0.75 * height)]), 3, closed=False)
+    elif kind < 0.8:
+        _ringed_number(random, canvas)
     elif kind < 0.9:
         for _ in range(random.integers(1, 4)):
             _stroke(canvas, _blot(random, 0.2)[: random.integers(40, 65)], random.uniform(2, 6), closed=False)

@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
 
 from histclf_plugins.stampnet import coding
 from histclf_plugins.stampnet.train.drawing import draw_decoy, draw_stamp
-from ocrd_histclf.domain import Points, Scan
+from ocrd_histclf.api import StampFinder
+from ocrd_histclf.domain import Points, Scan, Stamp
 from ocrd_histclf.domain.geometry import bounds, rectangle
+from ocrd_histclf.evaluation.stamps import box_overlap
 from ocrd_histclf.formats.stamps import MarkedPage
 from ocrd_histclf.imaging.stamps import MARGIN, lift, shape_of
 
@@ -48,6 +51,8 @@ class Sheet:
     """All of its stamps are marked."""
     document: str
     marks: list[Mark]
+    alarms: list[np.ndarray]
+    """Where the model that is trained further sees a stamp that is not there."""
 
 
 def _convex(outline: Points) -> Points:
@@ -99,7 +104,12 @@ def _real_decoy(scan: Scan, stamps: Sequence[Points], random: np.random.Generato
     return _mark("real decoy", imprint.ink * cv2.blur(_faded_edge(imprint.mask(MARGIN * 0.8)), (9, 9)))
 
 
-def _load(page: MarkedPage, seed: int) -> Sheet:
+def _alarms(finder: StampFinder, scan: Scan, marked: Sequence[Stamp]) -> list[np.ndarray]:
+    false = (found for found in finder.find_stamps(scan) if not any(box_overlap(found, true) for true in marked))
+    return [stamp.outline.mean(axis=0) for stamp in false]
+
+
+def _load(finder: StampFinder | None, page: MarkedPage, seed: int) -> Sheet:
     scan, marked = page.read()
     stamps = [stamp.outline for stamp in marked]
     scale = coding.network_scale(scan)
@@ -113,12 +123,13 @@ def _load(page: MarkedPage, seed: int) -> Sheet:
         page.checked,
         page.document,
         [*marks, _real_decoy(scan, stamps, np.random.default_rng(seed))],
+        [centre * scale for centre in _alarms(finder, scan, marked)] if finder and page.checked else [],
     )
 
 
-def load_sheets(pages: Sequence[MarkedPage], jobs: int) -> list[Sheet]:
+def load_sheets(pages: Sequence[MarkedPage], jobs: int, finder: StampFinder | None = None) -> list[Sheet]:
     with ThreadPoolExecutor(jobs) as pool:
-        return list(pool.map(_load, pages, range(len(pages))))
+        return list(pool.map(partial(_load, finder), pages, range(len(pages))))
 
 
 def stamp_weights(sheets: Sequence[Sheet]) -> list[float]:

@@ -21,34 +21,42 @@ from ocrd_histclf.evaluation.stamps import Tally, tally
 from ocrd_histclf.formats.stamps import MarkedPage, find_marked
 from ocrd_histclf.formats.truth import split_by_document
 from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.imaging.stamp_finder import FinderSettings
 from ocrd_histclf.runtime.gpu import stored_weights, torch_device
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.training.export import export
 from ocrd_histclf.training.loop import Schedule, fit
 
 log = logging.getLogger(__name__)
+FAINT_ALARM = 0.15
 
 
 @dataclass(frozen=True)
 class Settings:
-    batch: int = 8
+    batch: int = 16
+    crop: int = 192
+    """The side of the pieces of page that are shown, a multiple of 32."""
     rate: float | None = None
     """By default 2e-3 for a new model, and a tenth of that to go on from one."""
     invented: int = 1000
     """How many synthetic stamps to draw."""
     backbone: Path | None = None
     """ResNet-18 weights as safetensors, for the first layers of a new model."""
-    threshold: float = 0.5
+    threshold: float | None = None
+    """The model's least confidence; by default that of the model it goes on from."""
 
     def __post_init__(self) -> None:
-        if self.batch < 2 or self.invented < 1 or not 0 < self.threshold < 1:
-            raise InputError("batch must be at least 2, invented at least 1, and threshold between 0 and 1")
+        if self.batch < 2 or self.invented < 1 or self.crop < 64 or self.crop % 32:
+            raise InputError("batch must be at least 2, invented at least 1, and crop a multiple of 32 from 64")
+        FinderSettings(self.threshold)
 
 
 def _network(start: Model | None, backbone: Path | None) -> StampNet:
     network = StampNet()
     if start:
         network.load_state_dict(stored_weights(start))
+        for early in (network.conv1, network.bn1, network.layer1):  # half the work, and little left to learn
+            early.requires_grad_(False)
     elif backbone:
         try:
             weights = load_file(backbone)
@@ -86,21 +94,26 @@ def train(run: TrainingRun) -> None:
     torch.backends.cudnn.benchmark = True
     network = _network(start, settings.backbone).to(memory_format=torch.channels_last)
     pages, held = _split(run)
-    sheets = load_sheets(pages, run.jobs)
+    suspicious = Options(run.stage, run.start, parameters={"threshold": FAINT_ALARM})
+    sheets = load_sheets(pages, run.jobs, StampNetFinder(suspicious) if start else None)
     log.info("%d pages with %d stamps", len(sheets), sum(len(sheet.outlines) for sheet in sheets))
-    composer = Composer(sheets, gather_marks(sheets, settings.invented, run.seed), settings.batch, device)
+    composer = Composer(
+        sheets, gather_marks(sheets, settings.invented, run.seed), settings.batch, settings.crop, device
+    )
     del sheets
     directions = torch.from_numpy(coding.DIRECTIONS).to(device)
 
     def loss(_step: int) -> torch.Tensor:
         with torch.autocast(device.type, enabled=False):
             batch = composer()
+        network.train(not start)  # a trained model keeps the statistics of whole pages
         return stamp_loss(network(batch.pixels), batch, directions)
 
     schedule = Schedule(300 if start else 5000, settings.rate or (2e-4 if start else 2e-3), "muon", clip=5.0)
     spent = fit(network, loss, count(), run, schedule)
     inherited = [source for source in start.sources if source not in run.sources] if start else []
-    model = Model(run.output, "stamps", "stampnet", {"threshold": settings.threshold}, [*inherited, *run.sources])
+    threshold = settings.threshold or (start.config["threshold"] if start else 0.5)
+    model = Model(run.output, "stamps", "stampnet", {"threshold": threshold}, [*inherited, *run.sources])
     _export(network.to(memory_format=torch.contiguous_format), model, pages)
     model.save()
     figures = _score(model, held, run).figures()
