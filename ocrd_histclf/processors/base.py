@@ -46,7 +46,12 @@ class StageProcessor(Processor):
     def resource(self, parameter: str) -> Path | None:
         """The folder that a parameter names, looked up where OCR-D keeps resources."""
         name = self.parameter[parameter]
-        return Path(self.resolve_resource(name)).absolute() if name else None
+        try:
+            return Path(self.resolve_resource(name)).absolute() if name else None
+        except FileNotFoundError as error:
+            raise InputError(
+                f"the {parameter} {name} is neither a folder nor a resource of {self.executable}"
+            ) from error
 
     def method_settings(self) -> dict[str, Any]:
         try:

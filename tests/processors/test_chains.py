@@ -228,7 +228,9 @@ def test_a_local_file_that_is_listed_as_a_url_is_read(bench, url):
     assert len(bench.pages("SEG")[0].lines) == 2
 
 
-@pytest.mark.parametrize("wrong", [{"method": "none"}, {"device": "gpu"}, {"settings": "k"}, {"model": "."}])
+@pytest.mark.parametrize(
+    "wrong", [{"method": "none"}, {"device": "gpu"}, {"settings": "k"}, {"model": "."}, {"model": "gone"}]
+)
 def test_a_wrong_parameter_fails_before_any_page(bench, wrong):
     with pytest.raises(HistclfError):
         bench.run("binarize", "IMG", "BIN", **wrong)
