@@ -1,7 +1,7 @@
 # The shipped language models. docs/correct.md gives the command; gather_texts.py makes its data.
 method: contextual
 order: 7
-ngrams: 1750000
+ngrams: 1690000
 words: 80000
 list_words: 50000
 pages: 4

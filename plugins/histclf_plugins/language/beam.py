@@ -1,7 +1,7 @@
 """CTC prefix beam search with an n-gram model, over all the doubtful stretches of a page at once."""
 
 from collections import defaultdict
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Beam:
     """Whether this is the recognizer's own best path, which is never dropped."""
 
     def __getitem__(self, chosen: np.ndarray) -> "Beam":
-        return Beam(*(getattr(self, field.name)[chosen] for field in fields(self)))
+        return Beam(*(array.take(chosen, axis=0) for array in vars(self).values()))
 
 
 def search(
@@ -59,7 +59,7 @@ def search(
                 beam.stretch[over].tolist(), texts, beam.mass[over].tolist(), strict=True
             ):
                 found[stretch][reading.strip()] += mass
-            beam = beam[~over]
+            beam = beam[np.flatnonzero(~over)]
     return found
 
 
@@ -88,7 +88,7 @@ def _grown(beam: Beam, points: np.ndarray, probabilities: np.ndarray, model: NGr
 
 def _pruned(beam: Beam) -> Beam:
     score = np.log(beam.mass) + beam.fluency
-    order = np.lexsort((-score, beam.stretch))
+    order = np.argsort(beam.stretch * 1e4 - score)
     stretch, score = beam.stretch[order], score[order]
     best = np.searchsorted(stretch, stretch)
     return beam[order[(np.arange(len(order)) - best < WIDTH) & (score > score[best] - DEPTH) | beam.greedy[order]]]

@@ -30,8 +30,11 @@ MOST_CONTEXT = 40_000
 """Characters of other pages that count as evidence."""
 SHORT_PAGE = 200
 """A page with fewer characters borrows from the others to tell its language."""
+SHORT_LINE = 15
 STRANGE = -4.2
 """Text that fits every language worse than this is left alone."""
+CAUTION = {"lattice": 1, "text": 2}
+"""Bare text may be right, and only look wrong to a model of another dialect."""
 FOREIGN = "\ufffd"
 _NUMBER = re.compile(r"(?<!\w)\d+(?!\w)")
 
@@ -77,7 +80,8 @@ class Corrector:
         guess, changes = self.examine(sheet, others)
         by_line = defaultdict(list)
         for source, found in changes.items():
-            for pair in judge.accepted(self._judges[f"{self.method}.{source}"], found, self.settings.caution):
+            caution = self.settings.caution * CAUTION[source]
+            for pair in judge.accepted(self._judges[f"{self.method}.{source}"], found, caution):
                 by_line[pair[0].doubt.line].append(pair)
         lines = {sheet.lines[index].id: rewritten(sheet.lines[index], pairs) for index, pairs in by_line.items()}
         given = guess.main.language if self.settings.language else None
@@ -85,7 +89,7 @@ class Corrector:
 
     def examine(self, sheet: Sheet, others: Sequence[str]) -> tuple[Guess, dict[str, list[Change]]]:
         """The page's language, and the possible changes to its lines with a `lattice` and to those of bare `text`."""
-        elsewhere = decomposed("\n".join(text for text in others if text.split() != sheet.text.split())[:MOST_CONTEXT])
+        elsewhere = _elsewhere(sheet, others)
         borrowed = elsewhere[: 4 * SHORT_PAGE] if len(sheet.text) < SHORT_PAGE else ""
         guess = identify(f"{sheet.text}\n{borrowed}", self.varieties)
         if guess.fit < STRANGE:
@@ -124,6 +128,13 @@ class Corrector:
         """What no change may touch: numbers, and the words of the user's list."""
         listed = filter(self.listed.grade, words_in(text)) if self.listed.entries else ()
         return {*_NUMBER.findall(text), *listed}
+
+
+def _elsewhere(sheet: Sheet, others: Sequence[str]) -> str:
+    """The other pages as one text, without lines of this page: a second scan of it would vouch for its misreadings."""
+    own = {line for line in sheet.text.split("\n") if len(line) > SHORT_LINE}
+    lines = decomposed("\n".join(others)[:MOST_CONTEXT]).split("\n")
+    return "\n".join(line for line in lines if line not in own)
 
 
 def _lexical_doubts(sheet: Sheet, lines: list[int], known: Vocabulary) -> list[Doubt]:

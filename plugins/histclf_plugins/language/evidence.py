@@ -11,7 +11,7 @@ from histclf_plugins.language.beam import BONUS, WEIGHT
 from histclf_plugins.language.confusions import Confusions, likelihood
 from histclf_plugins.language.neighbours import is_broken
 from histclf_plugins.language.sheet import Doubt, Sheet
-from histclf_plugins.language.spelling import MARK, plain, sound, words_in
+from histclf_plugins.language.spelling import MARK, consonants, edits, plain, sound, words_in
 from histclf_plugins.language.vocabulary import Vocabulary
 
 HOPELESS = {True: -3.0, False: -9.0}
@@ -110,6 +110,8 @@ class Witness:
             MARK.sub("", read) == MARK.sub("", meant),
             before == after,
             sound(read) == sound(meant),
+            consonants(read) == consonants(meant),
+            len(edits(plain(read), plain(meant))) > 1,
             *self._standing([key for key in before if key not in after], own=1),
             *self._standing([key for key in after if key not in before], own=0),
         )

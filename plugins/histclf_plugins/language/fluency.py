@@ -6,6 +6,7 @@ import numpy as np
 
 from histclf_plugins.language.beam import MIXER
 from histclf_plugins.language.languages import Guess
+from histclf_plugins.language.ngrams import places_in
 from histclf_plugins.language.sheet import Doubt, Sheet
 from histclf_plugins.language.spelling import code_points, symbols
 
@@ -59,5 +60,5 @@ def _digests(points: np.ndarray) -> Iterator[np.ndarray]:
 
 def _occurrences(keys: np.ndarray, known: np.ndarray) -> np.ndarray:
     values, counts = np.unique(known, return_counts=True)
-    places = np.searchsorted(values, keys).clip(max=len(values) - 1)
+    places = places_in(values, keys).clip(max=len(values) - 1)
     return np.where(values[places] == keys, counts[places], 0)

@@ -45,7 +45,7 @@ class Lexicon:
 
     def near(self, key: str, distance: int) -> list[str]:
         """The entries within `distance` edits that share a beginning or an end with `key`, as all within one do."""
-        shared, found = max(2, min(len(key) // 2, 3)), set[str]()
+        shared, found = max(1, min(len(key) // 2, 3)), set[str]()
         for keys, step in ((self._keys, 1), (self._backwards, -1)):
             word = key[::step]
             block = keys[bisect_left(keys, word[:shared]) : bisect_left(keys, word[:shared] + LAST)]

@@ -3,12 +3,14 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from histclf_plugins.language.sheet import Doubt, Sheet
-from histclf_plugins.language.spelling import WORD, plain, respelled, sound, words_in
+from histclf_plugins.language.spelling import WORD, edits, plain, respelled, sound, words_in
 from histclf_plugins.language.vocabulary import Vocabulary
 
-SHORTEST, TWO_EDITS_FROM, LONGEST = 4, 6, 30
+SHORTEST, TWO_EDITS_FROM, LONGEST = 3, 6, 30
+LONGEST_ABBREVIATION = 4
 _ROMAN = re.compile(r"[mdclxui]+")
 _ABBREVIATED = re.compile("[\u0303\u0363-\u036f\u1dc0-\u1dff\ua750-\ua770⁊ħłđ]")
 
@@ -21,22 +23,27 @@ def lexicon_doubts(sheet: Sheet, lines: Sequence[int], vocabulary: Vocabulary) -
             doubt = sheet.doubt(line, index, index + 1)
             if not word or not _is_suspect(word, vocabulary) or is_broken(sheet, doubt, vocabulary):
                 continue
-            key = plain(word[0]).lower()
-            near = vocabulary.near(key, 1 + (len(key) >= TWO_EDITS_FROM), _may_be_name(sheet, doubt, word, vocabulary))
-            for entry in near:
-                if sound(entry) == sound(key):  # another spelling of a known word
-                    break
-                doubt.options[token[: word.start()] + respelled(word[0], entry, long_s) + token[word.end() :]] = (
-                    math.nan
-                )
-            else:
-                yield doubt
+            entries = _entries(word[0], _may_be_name(sheet, doubt, word, vocabulary), vocabulary)
+            texts = (token[: word.start()] + respelled(word[0], e, long_s) + token[word.end() :] for e in entries)
+            yield replace(doubt, options=dict.fromkeys(texts, math.nan))
+
+
+def _entries(word: str, name: bool, vocabulary: Vocabulary) -> list[str]:
+    """What an unknown word may become: nothing if it is another spelling of a known one.
+
+    A name or a very short word may only become one of the document's own, and a capitalised one changes in one place.
+    """
+    key = plain(word).lower()
+    near = vocabulary.near(key, 1 + (len(key) >= TWO_EDITS_FROM), local=name or len(key) == SHORTEST)
+    if sound(key) in map(sound, near):
+        return []
+    return [entry for entry in near if word[0].islower() or len(edits(key, plain(entry))) == 1]
 
 
 def _is_suspect(word: re.Match[str], vocabulary: Vocabulary) -> bool:
     """Numbers, abbreviations and short words are not: too many others are near them."""
     key, token = plain(word[0]).lower(), word.string
-    shortened = _ABBREVIATED.search(key) or (token[word.end() :].startswith(".") and len(key) <= SHORTEST)
+    shortened = _ABBREVIATED.search(key) or (token[word.end() :].startswith(".") and len(key) <= LONGEST_ABBREVIATION)
     number = _ROMAN.fullmatch(key) or any(map(str.isdigit, token))
     return SHORTEST <= len(key) <= LONGEST and not (shortened or number or vocabulary.grade(key))
 

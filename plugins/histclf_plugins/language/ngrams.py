@@ -12,6 +12,13 @@ UNSEEN = -14.0
 """The log-probability of a symbol that the model has never met."""
 
 
+def places_in(ordered: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """`np.searchsorted`, with the keys taken in order: that stays in the processor's cache and is much quicker."""
+    order, places = keys.argsort(), np.empty(len(keys), np.intp)
+    places[order] = ordered.searchsorted(keys[order])
+    return places
+
+
 class NGrams:
     """Node 0 is the empty history; the others follow by length, then by parent, then by symbol.
 
@@ -32,7 +39,7 @@ class NGrams:
     def _follow(self, nodes: np.ndarray, codes: np.ndarray) -> np.ndarray:
         alive = nodes != self.absent
         keys = (nodes << 8 | codes)[alive]
-        places = np.searchsorted(self._keys, keys)
+        places = places_in(self._keys, keys)
         found = np.full(nodes.shape, self.absent, np.uint32)
         found[alive] = np.where(self._keys[places] == keys, places + 1, self.absent)
         return found

@@ -5,7 +5,7 @@ Long and round s, u and v, i and j and the like are one symbol to it, so it can 
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -18,10 +18,11 @@ _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl",
 _LIGATURE = re.compile("[ﬀ-ﬆ]")
 _LOOSE_STOP = re.compile(r" (?=[.,;:!?/)])")
 _RESPELLINGS = {
-    "y": "i", "th": "t", "ph": "f", "ae": "e", "æ": "e", "oe": "e", "œ": "e", "ß": "s", "z": "s", "ck": "c", "k": "c",
+    "th": "t", "ph": "f", "ae": "e", "æ": "e", "oe": "e", "œ": "e", "ß": "s", "z": "s", "ck": "c", "k": "c",
     "ie": "i", "dt": "t", "oi": "ai", "w": "u", "mb": "m",
 }  # fmt: skip
 _RESPELLED = re.compile("|".join(sorted(_RESPELLINGS, key=len, reverse=True)))
+_VOWELS = re.compile("[aeiouh]")
 _DOUBLED = re.compile(r"(.)\1+|(?<=[^aeiou])e\b")
 
 
@@ -45,10 +46,16 @@ def words_in(text: str) -> list[str]:
     return WORD.findall(plain(text).lower())
 
 
+@lru_cache(4096)
 def sound(word: str) -> str:
     """What the spellings of a word over the centuries tend to share: `seyn` and `sein`, `vppon` and `upon`."""
-    bare = MARK.sub("", plain(word).lower())
+    bare = MARK.sub("", plain(word).lower()).replace("y", "i")
     return _DOUBLED.sub(r"\1", _RESPELLED.sub(lambda match: _RESPELLINGS[match[0]], bare))
+
+
+def consonants(word: str) -> str:
+    """Dialects and periods differ most in their vowels."""
+    return _VOWELS.sub("", sound(word))
 
 
 def code_points(text: str) -> np.ndarray:

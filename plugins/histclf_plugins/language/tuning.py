@@ -23,7 +23,9 @@ from ocrd_histclf.formats.transcription import fold
 
 log = logging.getLogger(__name__)
 
-UNITS, EPOCHS, DECAY = 32, 14, 0.03
+UNITS, DECAY = 64, 0.4
+SCHEDULE = ((0.003, 24), (0.0006, 8), (0.0001, 4))
+"""Learning rates, each with its epochs."""
 LEAST_EXAMPLES = 100
 """Of each outcome. With fewer, a judge is not learned anew."""
 
@@ -58,13 +60,10 @@ class Example:
 
 def with_variants(examples: Sequence[Example]) -> list[Example]:
     """Adds what a corrector meets without lattices: the same readings with and without confidences, and true text."""
-    variants = [
-        item.flawless() if turn % 3 == 2 else item.bare(confidences=turn % 3 == 0)
-        for turn, item in enumerate(examples)
-        if item.source == "lattice"
-    ]
-    others = [item for item in examples if item.source == "text"]
-    return [*examples, *variants, *(item.bare(confidences=False) for item in others)]
+    own = [item for item in examples if item.source == "lattice"]
+    others = [item.bare(confidences=False) for item in examples if item.source == "text"]
+    bare = [item.bare(confidences=turn % 4 < 2) for turn, item in enumerate(own)]
+    return [*examples, *bare, *(item.flawless() for item in own), *others]
 
 
 def learn_confusions(examples: Sequence[Example]) -> dict[str, confusions.Confusions]:
@@ -83,14 +82,14 @@ def learn_confusions(examples: Sequence[Example]) -> dict[str, confusions.Confus
 
 def cases(corrector: Corrector, examples: Sequence[Example]) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """For each source of doubts, the features and the outcome of each change. Every other page has a context."""
-    texts = defaultdict(list)
+    texts: dict[str, dict[str, str]] = defaultdict(dict)
     for item in examples:
         if item.source == "lattice":
-            texts[item.document].append(item.page.text)
+            texts[item.document][item.page.id] = item.page.text
     features, outcomes = defaultdict(list), defaultdict(list)
     for turn, item in enumerate(examples):
         sheet = Sheet(item.page)
-        others = texts[item.document] if turn % 2 and item.source == "lattice" else ()
+        others = [text for name, text in texts[item.document].items() if turn % 2 and name != item.page.id]
         for source, changes in corrector.examine(sheet, others)[1].items() if sheet.lines else ():
             for change, outcome in judged(sheet, changes, item.truth):
                 features[source].append(np.array(change.features, np.float32))
@@ -129,9 +128,10 @@ def fit_judge(features: np.ndarray, outcomes: np.ndarray, seed: int) -> dict[str
         return {}
     centre, spread = features.mean(axis=0), features.std(axis=0).clip(0.2)
     batch = int(np.clip(len(features) // 200, 32, 512))
-    network = MLPClassifier((UNITS,), alpha=DECAY, batch_size=batch, learning_rate_init=0.003, max_iter=EPOCHS)
+    network = MLPClassifier((UNITS,), alpha=DECAY, batch_size=batch, random_state=seed, warm_start=True, tol=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        network.set_params(random_state=seed).fit((features - centre) / spread, outcomes)
+        for rate, epochs in SCHEDULE:
+            network.set_params(learning_rate_init=rate, max_iter=epochs).fit((features - centre) / spread, outcomes)
     first = network.coefs_[0] / spread[:, None]
     arrays = {
         "least": features.min(axis=0),

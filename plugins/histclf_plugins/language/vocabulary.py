@@ -38,8 +38,8 @@ class Vocabulary:
     def _recurring(self) -> Lexicon:
         return Lexicon.of({entry: 1 for entry in self._entries if self._counts[plain(entry)] > 1})
 
-    def near(self, key: str, distance: int, name: bool) -> list[str]:
-        """Known words near `key`. A name may only become one that the document or the user's list has."""
-        sources = (self._recurring, self.listed) if name else (self._recurring, *self.lexicons)
+    def near(self, key: str, distance: int, local: bool) -> list[str]:
+        """Known words near `key`. With `local`, only those of the document and of the user's list."""
+        sources = (self._recurring, self.listed) if local else (self._recurring, *self.lexicons)
         found = {plain(entry): entry for source in reversed(sources) for entry in source.near(key, distance)}
         return [entry for other, entry in found.items() if self.grade(other) or self.count(other) > self.count(key)]
