@@ -86,7 +86,9 @@ def test_a_replacement_keeps_case_and_shapes(word, entry, expected):
     assert respelled(word, entry, long_s=True) == expected
 
 
-@pytest.mark.parametrize("pair", ["seyn sein", "Parteyen parteien", "Theil teil", "vppon upon", "auoit avait", "booke book", "ſtadt statt"])
+@pytest.mark.parametrize(
+    "pair", ["seyn sein", "Parteyen parteien", "Theil teil", "vppon upon", "auoit avait", "booke book", "ſtadt statt"]
+)
 def test_old_spellings_are_known_as_such(pair):
     old, new = pair.split()
     assert sound(old) == sound(new) != sound("x" + new)
