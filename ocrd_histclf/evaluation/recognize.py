@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from statistics import mean
 from typing import Any
 
@@ -33,10 +34,9 @@ class TextErrors:
         self.character_errors += Levenshtein.distance(true, read)
         self.words += len(true.split())
         self.word_errors += Levenshtein.distance(true.split(), read.split())
-        for kind, start, stop, read_start, read_stop in Levenshtein.opcodes(true, read):
-            wanted = [""] * (read_stop - read_start) if kind == "insert" else true[start:stop]
-            found = [""] * (stop - start) if kind == "delete" else read[read_start:read_stop]
-            self.confusions.update(zip(wanted, found, strict=True))
+        for edit in Levenshtein.opcodes(true, read):
+            wanted, found = true[edit.src_start : edit.src_end], read[edit.dest_start : edit.dest_end]
+            self.confusions.update(zip_longest(wanted, found, fillvalue=""))
 
     def __add__(self, other: "TextErrors") -> "TextErrors":
         return TextErrors(*(value + vars(other)[name] for name, value in vars(self).items()))
@@ -67,6 +67,7 @@ class PageErrors:
     """Some glyphs as they were read, with their features."""
     lines: list[np.ndarray] = field(default_factory=list)
     """The features of some lines."""
+    warnings: tuple[str, ...] = ()
 
 
 Scored = tuple[str, str, PageErrors]
@@ -75,7 +76,7 @@ Scored = tuple[str, str, PageErrors]
 
 def compare(true: Page, found: Page, convention: Callable[[str], str]) -> PageErrors:
     """The pages have the same lines. One without true text is not judged; one that was not read counts as empty."""
-    result, readings = PageErrors(), [line.reading for line in found.lines if line.reading]
+    result, readings = PageErrors(warnings=found.warnings), [line.reading for line in found.lines if line.reading]
     for line, read in zip(true.lines, found.lines, strict=True):
         if line.reading and (text := convention(line.reading.text)):
             result.errors.add(text, convention(read.reading.text) if read.reading else "")

@@ -44,6 +44,8 @@ def command(
                 progress.fail(item.image, result)
             elif result.errors.characters:
                 pages.append((item.row.get("group") or "all", item.document, result))
+                for warning in result.warnings:
+                    progress.warn(f"{item.image}: {warning}")
     if pages:
         click.echo(json.dumps(summary(pages, confusions), indent=1, ensure_ascii=False))
     if pages and plots:

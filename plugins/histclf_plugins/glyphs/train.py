@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import torch
@@ -49,7 +49,8 @@ def train(run: TrainingRun) -> None:
     truths = _find(run.data)
     truths, held_out = (truths, _find(run.dev)) if run.dev else split_by_document(truths, 0.1, run.seed)
     glyphs, checks = _load(truths, run.jobs), _load(held_out, run.jobs)
-    config = dict(start.config) if start else {"channels": settings.channels, "hidden": settings.hidden, "letters": []}
+    config: dict[str, Any] = {"channels": settings.channels, "hidden": settings.hidden, "letters": []}
+    config |= start.config if start else {}
     counts = Counter(letter for _, letter in glyphs)
     if not (common := sorted(letter for letter, count in counts.items() if count >= settings.least_count)):
         raise InputError("no glyphs were found: no word was cut into as many pieces as it has letters")
@@ -83,7 +84,7 @@ def _load(truths: Sequence[Truth], jobs: int) -> Labelled:
 
 
 def _labelled(truth: Truth) -> Labelled:
-    found = []
+    found: Labelled = []
     for cut in cut_lines(*read_transcribed(truth), SIZE)[0]:
         written = symbols(normalise(cut.line.reading.text)).split() if cut.line.reading else []
         texts = [[word[slice(*extent)] for extent in letter_ranges(word, 0, len(word))] for word in written]

@@ -19,7 +19,9 @@ LEGIBLE = 0.45
 """The least mean confidence of a page that is given text. A foreign letter has none."""
 LEAST_LETTERS, LEAST_FOREIGN_LETTERS = 150, 15
 """With fewer of both, a page is not judged."""
-UNREADABLE = "the page seems to be in a writing system that the model cannot read; `-P force true` reads it anyway"
+UNREADABLE = (
+    "the page is illegible, or in a writing system that the model cannot read; the setting `force` keeps its text"
+)
 
 
 @dataclass(frozen=True)

@@ -133,7 +133,7 @@ def test_a_merged_s_does_not_count_against_the_long_s():
 
 def test_texts_are_normalised_and_lines_with_gaps_left_out(few, tmp_path):
     image = next(few.rglob("*.png"))
-    for name, text in {"a": "\ufeffM^re é¬\r\n", "b": "a ~~~ b", "c": "да 1", "d": ""}.items():
+    for name, text in {"a": "\ufeffM^re é¬\r\n", "b": "a ~~~ b", "c": "да 1", "d": "", "e": "שלום"}.items():
         shutil.copy(image, tmp_path / f"{name}.png")
         (tmp_path / f"{name}.gt.txt").write_bytes(text.encode())
     lines = load_lines([tmp_path], 40, Settings(foreign=("cyrillic",)), 1)

@@ -45,9 +45,8 @@ def learn(
     known = start.config["alphabet"] if start else []
     alphabet = choose_alphabet(samples, known, settings.least_count)
     samples = _written_in(alphabet, samples)
-    log.info(
-        "%d lines to learn from; new symbols: %s", len(samples), " ".join(alphabet[len(known) :]).strip() or "none"
-    )
+    added = " ".join(alphabet[len(known) :]).strip() or "none"
+    log.info("%d lines to learn from, %d held out; new symbols: %s", len(samples), len(held_out), added)
 
     config = {**(start.config if start else {}), "architecture": asdict(plan), "alphabet": alphabet}
     torch.manual_seed(run.seed)

@@ -49,7 +49,9 @@ def load_lines(folders: Sequence[Path], height: int, settings: Settings, jobs: i
     pages = map_in_processes(partial(cut_page, height, settings.foreign), truths, jobs)
     samples = [sample for page, _ in pages for sample in page]
     if skipped := sum(count for _, count in pages):
-        log.info("left out %d lines with gaps in their text, or with outlines too small for it", skipped)
+        log.info(
+            "left out %d lines whose text has gaps, runs from right to left, or is too long for the outline", skipped
+        )
     if not samples:
         raise InputError(f"{', '.join(map(str, folders))}: no line has both a usable outline and text")
     with_long_s = {sample.document for sample in samples if "ſ" in sample.text}
@@ -74,6 +76,8 @@ def cut_page(height: int, foreign: tuple[str, ...], item: tuple[Truth, str]) -> 
     samples = []
     for line, written in transcribed:
         text = "".join(_marked(symbol, foreign) for symbol in symbols(normalise(written)))
+        if any(unicodedata.bidirectional(symbol) in ("R", "AL") for symbol in text):
+            continue
         try:
             image = straighten(scan, course_of(line, page.orientation), height, MARGIN)
         except InputError:
