@@ -74,4 +74,5 @@ def read_architecture(source: str | Mapping[str, Any]) -> Architecture:
         if not path.is_file():
             raise InputError(f"the architecture {source!r} is neither a file nor one of: {', '.join(shipped)}")
         source = read_settings(path)
-    return settings_from(Architecture, source)
+    lowered = {key: value.lower() if isinstance(value, str) else value for key, value in source.items()}
+    return settings_from(Architecture, lowered)
