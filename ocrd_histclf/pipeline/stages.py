@@ -31,7 +31,7 @@ def segment(segmenter: Segmenter, scan: Scan, page: Page) -> Page:
     """Find regions and lines or, if the page has regions, the lines in them. Known stamps' lettering is left out."""
     from ocrd_histclf.imaging.outlines import settle  # shapely is not needed to classify
 
-    upright = Upright(scan, page, skew=True)
+    upright = Upright(unstamped(scan, page), page, skew=True)
     regions = segmenter.segment(upright.scan, upright.page.regions)
     found = upright.back(replace(upright.page, regions=tuple(regions)))
     known = {line.id for line in page.lines}

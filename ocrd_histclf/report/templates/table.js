@@ -55,7 +55,7 @@ function tableRow(row) {
     el("td", {}, row.pages),
     el("td", {}, row.doubts.map(([text, kind]) => badge(text, kind)), row.parts && badge("several parts"),
       !view.review && [row.language && badge(row.language), row.stamps && badge(row.stamps)],
-      view.review && (row.causes ?? []).map((cause) => el("small", { class: "cause" }, cause))));
+      view.review && (row.causes ?? []).map((cause) => el("small", { class: "cause", title: cause }, cause.replace(/^\S*\//, "")))));
 }
 
 function filterBar(refresh) {
