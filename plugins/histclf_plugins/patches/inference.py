@@ -1,6 +1,5 @@
 """The classifier in use."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from histclf_plugins.patches.fusion import Fusion, spelling
-from histclf_plugins.patches.looking import Sight, look
+from histclf_plugins.patches.looking import Sight, look, upright
 from histclf_plugins.patches.spots import Spot, choose_spots, cut
 from histclf_plugins.patches.tasks import KNOWN, WRITING, Aggregation, Scores, Tasks, deciding, softmax
 from ocrd_histclf.api import Options
@@ -18,7 +17,6 @@ from ocrd_histclf.judging.verdicts import IMPRINT, conclude
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 
-log = logging.getLogger(__name__)
 Places = Sequence[tuple[Scan, Sequence[Spot]]]
 
 
@@ -54,6 +52,7 @@ class PatchClassifier:
         return Fusion(self.tasks, self.calibration, self.model.arrays("fusion"))
 
     def examine(self, pages: Sequence[tuple[Scan, Page]]) -> list[Evidence]:
+        pages = [upright(self.options.stage, *page) for page in pages]
         sights = look(self.options.stage, pages, self.config["reads"])
         written = [index for index, sight in enumerate(sights) if sight.weight]
         places = [(pages[index][0], self._spots(sights[index])) for index in written]
@@ -84,6 +83,7 @@ class PatchClassifier:
         """The page with the network's attention on it and, below it, the patches that decided each label."""
         from histclf_plugins.patches.explain import Shown, draw
 
+        scan, page = upright(self.options.stage, scan, page)
         (sight,), view = look(self.options.stage, [(scan, page)], read=False), self.views["patches"]
         answer = self.conclude(page.id, {page.id: self.examine([(scan, page)])[0]}).classification
         spots = self._spots(sight)[: view["count"]] if answer.labels or answer.date else []

@@ -28,6 +28,14 @@ class Sight:
     imprint: dict[str, Any] | None = None
 
 
+def upright(stage: Callable[[str], Any], scan: Scan, page: Page) -> tuple[Scan, Page]:
+    """A raw scan that lies on its side or its head, turned by quarters. Patches follow the skew by themselves."""
+    if page.lines or page.orientation is not None or not (turns := round(stage("deskew").deskew(scan) / 90) % 4):
+        return scan, page
+    turned = Scan(np.ascontiguousarray(np.rot90(scan.pixels, -turns)))
+    return turned, Page(page.id, turned.width, turned.height)
+
+
 def look(stage: Callable[[str], Any], pages: Sequence[tuple[Scan, Page]], read: bool) -> list[Sight]:
     sights = []
     for scan, page in pages:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from histclf_plugins.patches.looking import Sight, look
+from histclf_plugins.patches.looking import Sight, look, upright
 from histclf_plugins.patches.spots import Spot, choose_spots, cut
 from histclf_plugins.patches.tasks import WRITING
 from histclf_plugins.patches.train.settings import Survey
@@ -121,6 +121,8 @@ def _visit(settings: Survey, tools: Toolbox, visits: Sequence[Visit]) -> list[tu
             page = empty_page(page.id, scan)
         if visit.truth:
             page = replace(page, regions=read_layout(visit.truth).regions)
+        else:
+            scan, page = upright(tools, scan, page)
         has_lines = page.lines or settings.lines == "detect"
         sight = look(tools, [(scan, page)], visit.reads)[0] if has_lines else Sight([], 0.0)
         spots = choose_spots(sight.runs, settings.height, settings.width, visit.tiles) if sight.weight else []

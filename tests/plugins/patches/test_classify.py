@@ -1,0 +1,79 @@
+"""The shipped model, through the command."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+from ocrd_histclf.cli import main
+from ocrd_histclf.imaging.copies import COPIES, copy_of
+from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.pipeline import stages
+from ocrd_histclf.registry import Toolbox
+
+EXAMPLE = Path(__file__).parents[3] / "examples" / "page.jpg"
+
+
+def classify(*arguments):
+    result = CliRunner().invoke(main, ["classify", *map(str, arguments), "--format", "jsonl", "-j", "1"])
+    assert result.exit_code == 0, result.output
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def labels(record):
+    return [record[task] and record[task]["label"] for task in ("medium", "script", "font")]
+
+
+def test_the_example_is_an_early_print_in_antiqua():
+    (record,) = classify(EXAMPLE)
+    assert labels(record) == ["printed", None, "antiqua"]
+    assert 1600 < record["date"]["year"] < 1800
+
+
+def test_the_form_of_the_file_and_its_turn_change_no_label(tmp_path):
+    image = Image.open(EXAMPLE)
+    image.save(tmp_path / "a.png", dpi=(20, 20), compress_level=1)
+    image.convert("CMYK").save(tmp_path / "b.tif", dpi=(1200, 1200))
+    Image.fromarray(np.asarray(image.convert("L"), np.uint16) * 257).save(tmp_path / "c.tif")
+    image.save(tmp_path / "d.pdf")
+    for degrees in (90, 180):
+        image.rotate(degrees, expand=True).save(tmp_path / f"turned{degrees}.jpg")
+    assert [labels(record) for record in classify(*tmp_path.iterdir())] == [["printed", None, "antiqua"]] * 6
+
+
+@pytest.mark.parametrize("kind", COPIES)
+def test_another_kind_of_copy_changes_no_label(kind):
+    classifier, scan = Toolbox()("classify"), copy_of(read_scan(EXAMPLE), kind)
+    (evidence,) = classifier.examine([(scan, stages.empty_page("p", scan))])
+    assert labels(classifier.conclude("page", {"p": evidence}).as_json()) == ["printed", None, "antiqua"]
+
+
+def test_given_lines_get_a_font_each_and_the_italic_heading_stands_out():
+    tools, scan = Toolbox(), read_scan(EXAMPLE)
+    page = stages.segment(tools("segment"), scan, stages.empty_page("p", scan))
+    (page,) = stages.recognize(tools("recognize"), [(scan, page)])
+    (page,) = stages.examine(tools("classify"), [(scan, page)])
+    fonts = {line.reading.text: next(iter(page.evidence.line_fonts.get(line.id, [None]))) for line in page.lines}
+    assert [font for text, font in fonts.items() if "Keeping" in text] == ["italic"]
+    assert list(fonts.values()).count("antiqua") >= 20
+
+
+def test_explain_draws_each_page(tmp_path):
+    classify(EXAMPLE, "--explain", tmp_path)
+    picture = np.asarray(Image.open(tmp_path / "page" / "page.explained.jpg")).astype(int)
+    assert (picture[..., 0] - picture[..., 2] > 120).mean() > 0.002
+
+
+def test_real_documents(corpus):
+    records = classify(*sorted((corpus / "sample" / "images").iterdir()))
+    with (corpus / "sample" / "documents.csv").open(encoding="utf-8") as file:
+        truth = {row["doc_id"]: row for row in csv.DictReader(file)}
+    written = [(truth[record["document"]], record) for record in records if truth[record["document"]]["medium"]]
+    assert all(record["medium"]["label"] == row["medium"] for row, record in written)
+    assert all(record["font"]["label"] in row["font"].split(";") for row, record in written if row["font"])
+    years = [(int(row["not_before"]), record["date"]["year"], int(row["not_after"])) for row, record in written]
+    assert np.mean([max(first - year, year - last, 0) for first, year, last in years]) < 30

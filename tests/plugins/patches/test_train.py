@@ -1,0 +1,114 @@
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from PIL import Image, ImageFilter
+
+from ocrd_histclf.cli import main
+from ocrd_histclf.domain import Document
+from ocrd_histclf.formats.labels import Labelled
+
+pytest.importorskip("torch")
+
+from histclf_plugins.patches.train.folds import assign_folds
+from histclf_plugins.patches.train.school import School
+
+EXAMPLE = Path(__file__).parents[3] / "examples" / "page.jpg"
+SMALL = ["-j", 1, "-P", "batch", 8, "-P", "patches", 6, "-P", "copies", 0]
+UNTAUGHT = ["--steps", 1, "-P", "pretrained", "false", "-P", "height", 48, "-P", "width", 64]
+
+
+def histclf(*arguments, status=0):
+    result = CliRunner().invoke(main, list(map(str, arguments)))
+    assert result.exit_code == status, result.output
+    return result
+
+
+@pytest.fixture(scope="module")
+def collection(tmp_path_factory):
+    """Strips of one page, half of them leaning, with a table as a spreadsheet saves it."""
+    folder, page = tmp_path_factory.mktemp("collection"), Image.open(EXAMPLE).convert("L")
+    rows = ["Our books;;", "File;Press;Year"]
+    for k in range(12):
+        strip = page.crop((100, 380 + 60 * k, 1050, 640 + 60 * k))
+        if k % 2:
+            strip = strip.transform(strip.size, Image.AFFINE, (1, 0.4, -50, 0, 1, 0), fillcolor=225)
+            strip = strip.filter(ImageFilter.MinFilter(3))
+        strip.save(folder / f"{k}.png")
+        rows.append(f"{k}.png;{'Leaning' if k % 2 else 'Upright'};{1700 if k % 2 else 1600}")
+    (folder / "labels.csv").write_text("\n".join(rows))
+    return folder
+
+
+def test_our_model_learns_a_users_own_task(collection, tmp_path):
+    histclf(
+        "train",
+        "classify",
+        collection,
+        "-o",
+        tmp_path / "m",
+        "--from",
+        "default",
+        "--steps",
+        25,
+        *SMALL,
+        "-P",
+        "rate",
+        0.01,
+    )
+    assert sorted(path.suffix for path in (tmp_path / "m").iterdir()) == [
+        ".json",
+        *[".onnx"] * 2,
+        *[".safetensors"] * 3,
+    ]
+    scores = json.loads(
+        histclf("evaluate", "classify", collection, "--model", tmp_path / "m", "-o", tmp_path, "-j", 1).stdout
+    )
+    assert scores["scores"]["all"]["press"]["accuracy"] > 90
+    assert {path.stem for path in tmp_path.glob("*.png")} == {"confusion-press", "calibration", "dates"}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "backbone resnet50 colour true heads 0 multilabel mean",
+        "ensemble 2 heads 2 teacher resnet10t folds 2 fusion logistic aggregation confident",
+        "backbone vit_tiny_patch16_224 masked_pretraining true pseudo_labels true",
+    ],
+)
+def test_each_method_ends_in_a_model_that_classifies(collection, tmp_path, settings):
+    words = settings.split()
+    options = [word for pair in zip(words[::2], words[1::2], strict=True) for word in ("-P", *pair)]
+    histclf("train", "classify", collection, "-o", tmp_path, *SMALL, *UNTAUGHT, *options)
+    record = json.loads(histclf("classify", collection / "0.png", "--model", tmp_path, "--format", "jsonl").stdout)
+    assert set(record["press"]["candidates"]) <= {"leaning", "upright"}
+    assert record["font"] is None and 1560 <= record["date"]["year"] <= 1740
+
+
+def test_an_interrupted_run_repeats_no_finished_fold(collection, tmp_path, monkeypatch):
+    taught, teach = [], School.teach
+
+    def failing_once(self, lessons, fold):
+        taught.append(fold)
+        if taught == ["fold0", "fold1"]:
+            raise OSError("power cut")
+        return teach(self, lessons, fold)
+
+    monkeypatch.setattr(School, "teach", failing_once)
+    command = ["train", "classify", collection, "-o", tmp_path, *SMALL, *UNTAUGHT, "-P", "folds", 2]
+    histclf(*command, status=1)
+    histclf(*command)
+    assert taught == ["fold0", "fold1", "fold1", "foldNone"]
+
+
+def test_folds_keep_groups_whole_and_never_hold_out_the_only_example_of_a_class():
+    items = [
+        Labelled(Document(str(k), Path(str(k)), ()), {"font": (font,)}, row={"document": f"{font}{k // 2}"})
+        for k, font in enumerate(["fraktur"] * 20 + ["antiqua"] * 20 + ["greek"] * 2)
+    ]
+    for folds in (0, 3):
+        assigned = assign_folds(items, folds, "document", 0)
+        assert assigned[::2] == assigned[1::2]
+    held = assign_folds(items, 0, "document", 0)
+    assert (held[:20].count(0), held[20:40].count(0), held[40:]) == (4, 4, [-1, -1])
