@@ -113,7 +113,7 @@ def _bar(cases: list[_Case], rule: Rule, precision: float) -> float:
     weights = np.array([case.weight for case in cases])[order]
     # Half by what happened and half by what was promised: either alone is noisy on few documents.
     reached = np.cumsum(weights * (right + confidence)[order] / 2) / np.cumsum(weights) >= precision
-    return max(LEAST_BAR, float(confidence[order][reached].min())) if reached.any() else precision
+    return float(np.clip(confidence[order][reached].min(initial=1.0), LEAST_BAR, precision))
 
 
 def _level(cases: list[_Case], rule: Rule, step: int, coverage: float) -> float:
