@@ -17,8 +17,8 @@ from ocrd_histclf.imaging.stamps import MARGIN, lift
 
 SIDE = 96
 RINGS, ANGLES = 20, 96
-LIKENESS = 0.35
-KINSHIP = 0.45
+LIKENESS = 0.3
+KINSHIP = 0.4
 """Likeness that joins two stamps in a group. It is stricter, as one wrong link unites two groups."""
 REPRESENTATIVES = 6
 SHORTLIST = 8
@@ -26,6 +26,14 @@ SHORTLIST = 8
 POSES = tuple((1.07**step, x, y) for step, x, y in product(range(-4, 5), *[range(-4, 5, 2)] * 2) if abs(x * y) < 16)
 """Scales and shifts, for outlines that are a little off."""
 CENTRE = (SIDE - 1) / 2
+SLIDES = (
+    np.array(
+        [[(d * np.sin(a), d * np.cos(a)) for d in range(-9, 10) if abs(d) > 2] for a in np.arange(16) * np.pi / 16]
+    )
+    .round()
+    .astype(int)
+)
+"""For each direction, the shifts along it."""
 
 
 def pattern(scan: Scan, outline: Points) -> np.ndarray:
@@ -87,6 +95,15 @@ def _without_rings(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return values - means[rings].reshape(SIDE, SIDE)
 
 
+def _peak(first: np.ndarray, second: np.ndarray) -> float:
+    """The correlation that is lost when one image slides by a letter or two. Any two lines of text keep some."""
+    padded = np.pad(second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6), SLIDES.max()).astype(np.float32)
+    around = cv2.matchTemplate(padded, first.astype(np.float32), cv2.TM_CCORR)
+    middle = SLIDES.max()
+    kept = max(0.0, around[middle + SLIDES[..., 0], middle + SLIDES[..., 1]].mean(axis=1).max())
+    return float((around[middle, middle] - kept) / (1 - kept))
+
+
 def _fit(known: _Shape, found: _Shape, pose: tuple[float, float, float], turn: float) -> float:
     """The correlation of two stamps after the affine fit that starts from a pose and a rotation."""
     matrix = cv2.getRotationMatrix2D((CENTRE, CENTRE), -turn, pose[0]).astype(np.float32)
@@ -105,7 +122,7 @@ def _fit(known: _Shape, found: _Shape, pose: tuple[float, float, float], turn: f
     )
     weights = (inside + known.inside) / 2
     first, second = (_without_rings(values, weights) * np.sqrt(weights) for values in (known.fine, fine))
-    correlation = (first * second).sum() / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6)
+    correlation = _peak(first, second)
     # Two small or narrow stamps agree by chance more easily.
     return max(0.0, float(correlation * min(1.0, 2 * min(inside.mean(), known.inside.mean())) ** 0.25))
 

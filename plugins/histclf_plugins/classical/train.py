@@ -3,7 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.domain import Evidence, Page, Scan
 from ocrd_histclf.evaluation.classify import score
 from ocrd_histclf.formats.labels import Labelled, read_collection
+from ocrd_histclf.judging.calibration import Calibration
 from ocrd_histclf.judging.fitting import calibrate, outline
 from ocrd_histclf.judging.verdicts import judge
 from ocrd_histclf.runtime.model import Model
@@ -81,6 +82,16 @@ def _cross_validate(learner: str, items: Sequence[Labelled], rows: np.ndarray, s
     return held_out
 
 
+def _calibration(held_out: HeldOut, collection: Sequence[Labelled], precision: float) -> Calibration:
+    """Where a few documents were all right and sure, a new one need not be as sure as they were."""
+    fitted = calibrate(held_out, outline(collection), precision)
+    rules = {
+        stratum: {task: replace(rule, bar=min(rule.bar, precision)) for task, rule in tasks.items()}
+        for stratum, tasks in fitted.rules.items()
+    }
+    return replace(fitted, rules=rules)
+
+
 def _measure_all(
     collection: Sequence[Labelled], settings: Settings, run: TrainingRun
 ) -> tuple[list[Labelled], list[Measured], bool]:
@@ -121,7 +132,7 @@ def train(run: TrainingRun) -> None:
         held_out = _by_document(held, evidence_of(heads, features.rows(unseen)))
     else:
         held_out = _cross_validate(learner, items, rows, run.seed)
-    calibration = calibrate(held_out, outline(collection), settings.precision)
+    calibration = _calibration(held_out, collection, settings.precision)
     scores = score([(item, judge(pages, calibration)) for item, pages in held_out])
     config = {
         "features": names,
