@@ -9,6 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from ocrd_histclf.domain import Page
 from ocrd_histclf.evaluation.segment import match
+from ocrd_histclf.formats.transcription import fold
 
 LEAST_CHARACTERS = 200
 """A document with less text has no part in its group's mean, unless all are so short."""
@@ -38,6 +39,15 @@ def line_counts(true: str, before: str, after: str) -> Counter[str]:
         mended=len(is_right - was_right),
         spoiled=len(was_right - is_right),
     )
+
+
+def correction_counts(truth: Mapping[str, str], before: Page, after: Page) -> Counter[str]:
+    """Over the lines whose true text is given by their id."""
+    counts: Counter[str] = Counter()
+    for old, new in zip(before.lines, after.lines, strict=True):
+        if old.id in truth and old.reading and new.reading:
+            counts.update(line_counts(fold(truth[old.id]), fold(old.reading.text), fold(new.reading.text)))
+    return counts
 
 
 def summary(pages: Iterable[tuple[str, str, Mapping[str, int]]]) -> dict[str, Any]:

@@ -28,4 +28,6 @@ def read_text(path: Path) -> list[str]:
         raise InputError(f"{path} is not UTF-8 text: {error}") from error
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from error
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text: it holds zero bytes")
     return [line for line in map(normalise, text.splitlines()) if line]

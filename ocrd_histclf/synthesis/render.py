@@ -28,6 +28,10 @@ class Look:
     style: str | None = None
     """print, type or hand. Without it, monospaced fonts are typed and others printed."""
 
+    def __post_init__(self) -> None:
+        if not (0 <= self.wear <= 2 and 0 <= self.historical <= 1):
+            raise InputError("wear must be from 0 to 2, and historical from 0 to 1")
+
 
 def render_line(font: Font, text: Sequence[str], look: Look, rng: np.random.Generator) -> tuple[np.ndarray, str]:
     """A line from a random place in `text`, cut as a segmenter would: some show bits of their neighbours."""

@@ -11,10 +11,9 @@ import click
 from ocrd_histclf.api import Corrector, InputError
 from ocrd_histclf.cli import options
 from ocrd_histclf.domain import Page, Scan
-from ocrd_histclf.evaluation.correct import line_counts, summary, true_texts
+from ocrd_histclf.evaluation.correct import correction_counts, summary, true_texts
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
-from ocrd_histclf.formats.transcription import fold
 from ocrd_histclf.formats.truth import Truth
 from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.progress import Progress
@@ -36,14 +35,10 @@ def _score(
 
 
 def page_counts(corrector: Corrector, true: Page, read: Page) -> Counter[str]:
-    counts, texts = Counter[str](), true_texts(true, read)
-    for before, after in zip(read.lines, corrector.correct([read])[0].lines, strict=True):
-        if before.id in texts and before.reading and after.reading:
-            counts += line_counts(fold(texts[before.id]), fold(before.reading.text), fold(after.reading.text))
-    for before, after in zip(true.lines, corrector.correct([true])[0].lines, strict=True):
-        if before.reading and after.reading:
-            changes = line_counts(before.reading.text, before.reading.text, after.reading.text)
-            counts.update(true_words=changes["words"], true_words_changed=changes["spoiled"])
+    counts = correction_counts(true_texts(true, read), read, corrector.correct([read])[0])
+    texts = {line.id: line.reading.text for line in true.lines if line.reading}
+    harm = correction_counts(texts, true, corrector.correct([true])[0])
+    counts.update(true_words=harm["words"], true_words_changed=harm["spoiled"])
     return counts
 
 

@@ -1,8 +1,9 @@
 """What recognizers tend to read in place of what."""
 
 import math
+import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from histclf_plugins.language.spelling import edits, plain
 
@@ -13,6 +14,35 @@ UNHEARD_OF = -10.0
 
 Confusions = Mapping[str, Mapping[str, float]]
 """By the piece that was read and the piece that was meant, the log of how often that is so."""
+Swaps = Sequence[tuple[str, str]]
+
+LOOK_ALIKES = "rn:m ni:m in:m ii:u li:h cl:d ri:n c:e n:u f:s b:h l:t l:i o:c t:r"
+"""Pieces that any engine may take for one another, either way."""
+MOST_SWAPS = 60
+
+
+def commonest(confusions: Confusions) -> Swaps:
+    """The likeliest confusions among small letters."""
+    ranked = sorted((-chance, wrong, right) for wrong, row in confusions.items() for right, chance in row.items())
+    small = [(a, b) for _, a, b in ranked if a.isalpha() and b.isalpha() and (a + b).islower()]
+    return small[:MOST_SWAPS]
+
+
+def confused(key: str, swaps: Swaps) -> Iterator[str]:
+    """The words that one swap makes of a word."""
+    for wrong, right in swaps:
+        place = key.find(wrong)
+        while place >= 0:
+            yield key[:place] + right + key[place + len(wrong) :]
+            place = key.find(wrong, place + 1)
+
+
+def smudged(text: str, share: float, chance: random.Random) -> str:
+    """The text with look-alikes in about `share` of its words, as a good engine leaves it."""
+    pairs = [pair.split(":") for pair in LOOK_ALIKES.split()]
+    swaps = [*((a, b) for a, b in pairs), *((b, a) for a, b in pairs), ("ſ", "f")]
+    words = text.split()
+    return " ".join(chance.choice([*confused(w, swaps)] or [w]) if chance.random() < share else w for w in words)
 
 
 def _changes(read: str, meant: str) -> Iterator[tuple[str, str]]:

@@ -110,11 +110,11 @@ class Corrector:
 
     def _doubts(self, sheet: Sheet, lines: list[int], lattice: bool, guess: Guess, known: Vocabulary) -> list[Doubt]:
         if not lattice:
-            doubts = list(lexicon_doubts(sheet, lines, known))
+            doubts = list(lexicon_doubts(sheet, lines, known, self.confusions["text"], self.method == "contextual"))
         elif self.method == "contextual":
             doubts = lattice_doubts(sheet, lines, guess.main.ngrams)
         else:
-            doubts = _lexical_doubts(sheet, lines, known)
+            doubts = _lexical_doubts(sheet, lines, known, self.confusions["lattice"])
         for doubt in doubts:
             fixed = self._fixed(doubt.text)
             doubt.options = {
@@ -137,13 +137,13 @@ def _elsewhere(sheet: Sheet, others: Sequence[str]) -> str:
     return "\n".join(line for line in lines if line not in own)
 
 
-def _lexical_doubts(sheet: Sheet, lines: list[int], known: Vocabulary) -> list[Doubt]:
+def _lexical_doubts(sheet: Sheet, lines: list[int], known: Vocabulary, confusions: Confusions) -> list[Doubt]:
     """Unknown words, with the recognizer's alternatives that are known and with the lexicon's nearest words."""
 
     def is_known(text: str) -> bool:
         return all(map(known.grade, words_in(text)))
 
-    doubts = {(doubt.line, doubt.start, doubt.stop): doubt for doubt in lexicon_doubts(sheet, lines, known)}
+    doubts = {(d.line, d.start, d.stop): d for d in lexicon_doubts(sheet, lines, known, confusions)}
     for doubt in lattice_doubts(sheet, lines, None):
         if not is_known(doubt.text):
             options = {text: seen for text, seen in doubt.options.items() if is_known(text)}

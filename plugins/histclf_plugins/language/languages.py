@@ -1,5 +1,6 @@
 """The languages of a model, and which of them a text is in."""
 
+import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,11 +10,12 @@ import numpy as np
 
 from histclf_plugins.language.lexicon import Lexicon
 from histclf_plugins.language.ngrams import NGrams
-from histclf_plugins.language.spelling import WORD, code_points
+from histclf_plugins.language.spelling import WORD, code_points, words_in
 from ocrd_histclf.api import InputError, ModelError
 from ocrd_histclf.runtime.model import Model
 
 UNDETERMINED = "und"
+VARIETY = re.compile(r"[A-Za-z]{2,3}(-\w+)?")
 BIBLIOGRAPHIC = {
     "deu": "ger", "fra": "fre", "ces": "cze", "slk": "slo", "nld": "dut", "ell": "gre", "ron": "rum", "isl": "ice",
     "cym": "wel", "eus": "baq", "de": "ger", "fr": "fre", "en": "eng", "la": "lat", "it": "ita", "es": "spa",
@@ -24,6 +26,8 @@ SHORTLIST = 6
 ORDER = 5
 LEAST_LETTERS, LEAST_LEAD, LEAST_FIT = 25, 8.0, -3.1
 """A language is named if it leads the next by so many nats in all, and has this mean log-probability."""
+LEAST_KNOWN = 0.25
+"""Its lexicon must also have this share of the words."""
 WORST = -7.0
 """No symbol counts for less, so that a few odd signs do not decide."""
 
@@ -85,7 +89,8 @@ def identify(text: str, varieties: list[Variety]) -> Guess:
     main, fit = varieties[totals.argmax()], float(totals.max()) / scores.shape[1]
     rivals = totals[[other.language != main.language for other in varieties]]
     sure = scores.shape[1] >= LEAST_LETTERS and fit >= LEAST_FIT and (totals.max() - rivals >= LEAST_LEAD).all()
-    named = main.language if sure and main.language != UNDETERMINED else None
+    known = [main.lexicon.grade(key) > 0 for key in words_in(text[: 2 * SAMPLE]) if len(key) > 1]
+    named = main.language if sure and sum(known) > LEAST_KNOWN * len(known) and main.language != UNDETERMINED else None
     return Guess(_mixture(np.exp(scores), varieties), fit, named)
 
 

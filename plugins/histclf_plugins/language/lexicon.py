@@ -39,6 +39,10 @@ class Lexicon:
         place = bisect_left(self._keys, key)
         return int(self._grades[place]) if place < len(self._keys) and self._keys[place] == key else 0
 
+    def entry(self, key: str) -> str:
+        """The spelling of a word that the lexicon has."""
+        return self.entries[bisect_left(self._keys, key)]
+
     @cached_property
     def _backwards(self) -> list[str]:
         return sorted("\n".join(self._keys)[::-1].split())
@@ -51,4 +55,4 @@ class Lexicon:
             block = keys[bisect_left(keys, word[:shared]) : bisect_left(keys, word[:shared] + LAST)]
             matches = process.extract(word, block, scorer=Levenshtein.distance, score_cutoff=distance, limit=12)
             found.update(match[::step] for match, _, _ in matches)
-        return [self.entries[bisect_left(self._keys, match)] for match in sorted(found - {key})]
+        return [self.entry(match) for match in sorted(found - {key})]

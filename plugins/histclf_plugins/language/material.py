@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from histclf_plugins.language.languages import language_code
+from histclf_plugins.language.languages import BIBLIOGRAPHIC, VARIETY, language_code
 from histclf_plugins.language.lexicon import Lexicon
 from histclf_plugins.language.spelling import WORD, decomposed, plain
 from histclf_plugins.language.vocabulary import entries_in
+from ocrd_histclf.formats.page.schema import LANGUAGES
 from ocrd_histclf.formats.texts import find_texts, read_text
 from ocrd_histclf.formats.transcribed import find_transcribed
 
@@ -22,7 +23,7 @@ LIST_SUFFIX = ".words"
 LIST_TOKENS = 400_000
 """A ranked list stands for a text of so many words."""
 _BROKEN = re.compile(r"(?<=\S)-\n")
-_CODE = re.compile(r"[a-z]{3}(-\w+)?")
+_CODES = {*LANGUAGES, *BIBLIOGRAPHIC, *BIBLIOGRAPHIC.values()}
 
 
 @dataclass
@@ -56,11 +57,12 @@ def collect(places: Sequence[Path], language: str | None, guess: Callable[[str],
 def _files(place: Path) -> Iterator[tuple[Path, str, str]]:
     if (place / "pages.csv").is_file():
         for item in find_transcribed(place):
-            yield item.truth or item.image, item.document, item.row.get("language", "").split(";")[0]
+            named = item.row.get("language", "").split(";")[0].strip()
+            yield item.truth or item.image, item.document, named if VARIETY.fullmatch(named) else ""
         return
     for path in find_texts([place], (".txt", ".xml", LIST_SUFFIX)):
-        folder = path.parent.name if path.parent.parent == place else ""
-        yield path, _document(path), folder if _CODE.fullmatch(folder) and folder not in ("txt", "xml") else ""
+        folder = path.parent.name
+        yield path, _document(path), folder if folder.partition("-")[0] in _CODES and VARIETY.fullmatch(folder) else ""
 
 
 def _document(path: Path) -> str:

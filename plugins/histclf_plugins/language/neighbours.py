@@ -1,51 +1,65 @@
-"""Doubts that need no lattice: words that no lexicon knows, with the known words near them."""
+"""Doubts that need no lattice: unknown and rare words, with the known words near them."""
 
 import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
+from histclf_plugins.language.confusions import Confusions, Swaps, commonest, confused
 from histclf_plugins.language.sheet import Doubt, Sheet
 from histclf_plugins.language.spelling import WORD, edits, plain, respelled, sound, words_in
 from histclf_plugins.language.vocabulary import Vocabulary
 
 SHORTEST, TWO_EDITS_FROM, LONGEST = 3, 6, 30
 LONGEST_ABBREVIATION = 4
+COMMON, COMMONER = 8, 3
+"""In a lexicon's grades."""
 _ROMAN = re.compile(r"[mdclxui]+")
 _ABBREVIATED = re.compile("[\u0303\u0363-\u036f\u1dc0-\u1dff\ua750-\ua770⁊ħłđ]")
 
 
-def lexicon_doubts(sheet: Sheet, lines: Sequence[int], vocabulary: Vocabulary) -> Iterator[Doubt]:
-    long_s = "ſ" in sheet.text
+def lexicon_doubts(
+    sheet: Sheet, lines: Sequence[int], vocabulary: Vocabulary, confusions: Confusions, known_too: bool = False
+) -> Iterator[Doubt]:
+    """With `known_too`, a known word is doubted if a common confusion makes it a much commoner one."""
+    long_s, entries_for = "ſ" in sheet.text, cache(partial(_entries, vocabulary, commonest(confusions), known_too))
     for line in lines:
         for index, token in enumerate(sheet.words[line]):
             word = max(WORD.finditer(token), key=lambda match: len(match[0]), default=None)
-            doubt = sheet.doubt(line, index, index + 1)
-            if not word or not _is_suspect(word, vocabulary) or is_broken(sheet, doubt, vocabulary):
+            if not word or _is_exempt(word):
                 continue
-            entries = _entries(word[0], _may_be_name(sheet, doubt, word, vocabulary), vocabulary)
-            texts = (token[: word.start()] + respelled(word[0], e, long_s) + token[word.end() :] for e in entries)
-            yield replace(doubt, options=dict.fromkeys(texts, math.nan))
+            doubt = sheet.doubt(line, index, index + 1)
+            entries = entries_for(word[0], _may_be_name(sheet, doubt, word, vocabulary))
+            if entries and not is_broken(sheet, doubt, vocabulary):
+                texts = (token[: word.start()] + respelled(word[0], e, long_s) + token[word.end() :] for e in entries)
+                yield replace(doubt, options=dict.fromkeys(texts, math.nan))
 
 
-def _entries(word: str, name: bool, vocabulary: Vocabulary) -> list[str]:
-    """What an unknown word may become: nothing if it is another spelling of a known one.
+def _entries(vocabulary: Vocabulary, swaps: Swaps, known_too: bool, word: str, name: bool) -> list[str]:
+    """What a word may become: nothing if it is another spelling of a known one.
 
-    A name or a very short word may only become one of the document's own, and a capitalised one changes in one place.
+    A name may only become one of the document's own words, and any capitalised word changes in one place only.
     """
     key = plain(word).lower()
-    near = vocabulary.near(key, 1 + (len(key) >= TWO_EDITS_FROM), local=name or len(key) == SHORTEST)
+    grade = vocabulary.grade(key)
+    if grade > (COMMON if known_too and not name else 0):
+        return []
+    near = [] if grade else vocabulary.near(key, 1 + (len(key) >= TWO_EDITS_FROM), name or len(key) == SHORTEST)
+    if not name:
+        least = grade + COMMONER if grade else 1
+        near += [vocabulary.entry(other) for other in confused(key, swaps) if vocabulary.grade(other) >= least]
     if sound(key) in map(sound, near):
         return []
     return [entry for entry in near if word[0].islower() or len(edits(key, plain(entry))) == 1]
 
 
-def _is_suspect(word: re.Match[str], vocabulary: Vocabulary) -> bool:
-    """Numbers, abbreviations and short words are not: too many others are near them."""
+def _is_exempt(word: re.Match[str]) -> bool:
+    """Numbers, abbreviations and the shortest words: too many others are near them."""
     key, token = plain(word[0]).lower(), word.string
     shortened = _ABBREVIATED.search(key) or (token[word.end() :].startswith(".") and len(key) <= LONGEST_ABBREVIATION)
     number = _ROMAN.fullmatch(key) or any(map(str.isdigit, token))
-    return SHORTEST <= len(key) <= LONGEST and not (shortened or number or vocabulary.grade(key))
+    return bool(shortened or number) or not SHORTEST <= len(key) <= LONGEST
 
 
 def _may_be_name(sheet: Sheet, doubt: Doubt, word: re.Match[str], vocabulary: Vocabulary) -> bool:

@@ -2,7 +2,6 @@
 
 import logging
 import random
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +12,7 @@ from tqdm import tqdm
 
 from histclf_plugins.language import MODEL, SUMMARIES, corrector, tuning
 from histclf_plugins.language.counting import estimate
-from histclf_plugins.language.languages import UNDETERMINED, identify, varieties_of
+from histclf_plugins.language.languages import UNDETERMINED, VARIETY, identify, varieties_of
 from histclf_plugins.language.material import Material, babble, collect, lexicon_of
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.evaluation.correct import true_texts
@@ -47,7 +46,7 @@ class Settings:
             raise InputError("order must be from 2 to 10, and ngrams from 1 to 10,000,000")
         if min(self.words, self.list_words, self.pages) < 1:
             raise InputError("words, list_words and pages must be at least 1")
-        if self.language and not re.fullmatch(r"[A-Za-z]{2,3}(-\w+)?", self.language.strip()):
+        if self.language and not VARIETY.fullmatch(self.language.strip()):
             raise InputError(f"language must be an ISO 639-2 code such as lat or ger, not {self.language!r}")
 
 
@@ -57,6 +56,7 @@ def train(method: str, run: TrainingRun) -> None:
     materials = collect(run.data, settings.language, lambda text: _language(text, base))
     if not materials:
         raise InputError(f"there is no text in {', '.join(map(str, run.data))}")
+    examples = read_examples(run, settings)
     config = {"varieties": {}, "confusions": dict(base.config["confusions"])}
     model = Model(run.output, "correct", method, config, (*(base.sources if run.start else ()), *run.sources))
     if run.start:
@@ -64,8 +64,8 @@ def train(method: str, run: TrainingRun) -> None:
         materials = {_unused(name, model): material for name, material in materials.items()}
     count_languages(model, materials, settings, run.seed)
     judges = base.arrays("judges")
-    if run.dev:
-        judges |= tune(model, read_examples(run, settings), run.seed)
+    if examples:
+        judges |= tune(model, examples, run.seed)
     model.save_arrays("judges", judges)
     model.save()
 

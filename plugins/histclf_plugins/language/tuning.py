@@ -1,6 +1,7 @@
 """Learns confusions and judges from pages that were read and whose true text is known."""
 
 import logging
+import random
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -53,17 +54,22 @@ class Example:
     def flawless(self) -> "Example":
         return self._with({name: Reading(text) for name, text in self.truth.items()})
 
+    def smudged(self) -> "Example":
+        chance = random.Random(self.page.id)
+        share = chance.uniform(0.01, 0.08)
+        return self._with({name: Reading(confusions.smudged(text, share, chance)) for name, text in self.truth.items()})
+
     def _with(self, readings: Mapping[str, Reading]) -> "Example":
         lines = {line.id: replace(line, reading=readings.get(line.id)) for line in self.page.lines}
         return replace(self, page=self.page.with_lines(lines))
 
 
 def with_variants(examples: Sequence[Example]) -> list[Example]:
-    """Adds what a corrector meets without lattices: the same readings with and without confidences, and true text."""
+    """Adds what a corrector meets without lattices: the same readings, true text, and true text with slips."""
     own = [item for item in examples if item.source == "lattice"]
     others = [item.bare(confidences=False) for item in examples if item.source == "text"]
     bare = [item.bare(confidences=turn % 4 < 2) for turn, item in enumerate(own)]
-    return [*examples, *bare, *(item.flawless() for item in own), *others]
+    return [*examples, *bare, *(item.flawless() for item in own), *(item.smudged() for item in own[::2]), *others]
 
 
 def learn_confusions(examples: Sequence[Example]) -> dict[str, confusions.Confusions]:
@@ -77,7 +83,8 @@ def learn_confusions(examples: Sequence[Example]) -> dict[str, confusions.Confus
 
     own = [item for item in examples if item.source == "lattice"]
     others = [item for item in examples if item.source == "text"]
-    return {"lattice": confusions.learn(lines(own)), "text": confusions.learn(lines([*own, *others * 3]))}
+    every = [*own, *others * 3, *(item.smudged() for item in own)]
+    return {"lattice": confusions.learn(lines(own)), "text": confusions.learn(lines(every))}
 
 
 def cases(corrector: Corrector, examples: Sequence[Example]) -> dict[str, tuple[np.ndarray, np.ndarray]]:

@@ -30,6 +30,9 @@ class Vocabulary:
     def _grade(self, key: str) -> int:
         return max(lexicon.grade(key) for lexicon in self.lexicons)
 
+    def entry(self, key: str) -> str:
+        return max(self.lexicons, key=lambda lexicon: lexicon.grade(key)).entry(key)
+
     def count(self, key: str) -> int:
         """How often the document has the word."""
         return self._counts[key] + (LISTED_COUNT if self.listed.entries and self.listed.grade(key) else 0)
