@@ -93,7 +93,7 @@ def store_pages(plan: Plan, tools: Toolbox, batch: Sequence[tuple[Slot, Draft]])
             "files": files,
             "written": [*files.values(), *draft.pictures.values(), script],
             "text": draft.page.text,
-            "evidence": page.evidence and asdict(page.evidence),
+            "evidence": page.evidence and asdict(replace(page.evidence, line_fonts={})),
             "summary": page_summary(page) | draft.pictures,
         }
         write_state(slot.state, state)

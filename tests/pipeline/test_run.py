@@ -8,6 +8,7 @@ import time
 from contextlib import chdir
 
 import pytest
+from filelock import FileLock
 from PIL import Image
 
 from fakes import DIES, OPTIONS, PLAN, TURNED, WAITS, bars, histclf, installed, write_document, write_page
@@ -182,3 +183,17 @@ def test_a_wrong_choice_stops_the_run_before_anything_is_written(tmp_path):
     result = histclf("run", write_document(tmp_path / "volume"), "-o", tmp_path / "out", "--method", "deskew", "nil")
     assert result.exit_code == 1 and "choose from" in result.output
     assert not (tmp_path / "out").exists()
+
+
+def test_a_second_run_on_the_same_folder_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("ocrd_histclf.pipeline.run.LOCK_SECONDS", 0)
+    with FileLock(tmp_path / "out/.histclf/lock"), pytest.raises(HistclfError, match="another run"):
+        run([write_document(tmp_path / "volume")], tmp_path / "out", PLAN)
+
+
+@pytest.mark.parametrize("name", ["x" * 250, "line\nbreak", "index.html", os.fsdecode(b"B\xfccher")])
+def test_any_name_gives_a_workspace_and_a_row(tmp_path, name):
+    folders = [write_page(tmp_path / place / name / f"{name}.png").parent for place in "ab"]
+    run(folders, tmp_path / "out", PLAN)
+    assert [row["year"] for row in table(tmp_path / "out/documents.csv")] == ["1630", "1630"]
+    assert len(list(tmp_path.glob("out/*/mets.xml"))) == 2
