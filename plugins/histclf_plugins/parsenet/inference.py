@@ -7,6 +7,7 @@ from functools import partial
 import cv2
 import numpy as np
 
+from histclf_plugins.parsenet.gutters import parted
 from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map
 from histclf_plugins.parsenet.pyramid import View, survey
 from histclf_plugins.parsenet.refine import joined, tightened, without_facing_page
@@ -55,7 +56,7 @@ class LineDetector:
         return [*self._lines(view), *(line for region in self._sideways(scan, view) for line in region.lines)]
 
     def _lines(self, view: View) -> tuple[Line, ...]:
-        traces = joined(find_traces(view.maps), view.maps)
+        traces = parted(joined(find_traces(view.maps), view.maps), view.grey)
         traces = [trace for trace in traces if trace.confidence >= self.settings.min_confidence]
         if not self.settings.facing_page:
             traces = without_facing_page(traces, view.grey.shape[1])
@@ -84,9 +85,10 @@ class LineDetector:
 
 
 def _pictures(view: View) -> Iterator[Region]:
+    """The boxes of pictures, but not of frames, which would cover the text in them."""
     _, _, boxes, _ = cv2.connectedComponentsWithStats((view.maps[Map.PICTURE] > 0).view(np.uint8))
     for x, y, width, height, area in boxes[1:]:
-        if area >= SMALLEST_PICTURE**2:
+        if area >= SMALLEST_PICTURE**2 and (view.maps[Map.TEXT, y : y + height, x : x + width] > 0).mean() < 0.1:
             yield Region("", rectangle(x, y, x + width, y + height) * np.float32(STRIDE / view.scale), "image")
 
 

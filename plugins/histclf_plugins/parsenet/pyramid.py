@@ -12,17 +12,20 @@ from ocrd_histclf.domain import Scan
 
 Run = Callable[[np.ndarray], list[np.ndarray]]
 FIRST_PIXELS = 250_000
+FINE_PIXELS = 720_000
+"""A page with writing is seen at about this size or more, for small lines among large ones."""
+DETAIL_PIXELS = 3_000_000
+"""The most that a look for a page's smallest writing may take."""
 MOST_PIXELS = 14_000_000
 MOST_ZOOM = 3.0
 TILE, MARGIN = 1408, 128
-SIZED = (Map.ABOVE, Map.BELOW, Map.SIZE)
 AIMS = (19.5, 14.0)
-SAME_SCALE = 1.14
-FINE = 1.7
-SMALL_AT, SMALL, SMALL_AIM = 2, 12.0, 17.0
-DETAIL_PIXELS = 3_000_000
-CENTRE = 17.0
-SPREAD = 0.45
+"""The usual writing is seen at these two thicknesses."""
+BEST, SPREAD = 17.0, 0.45
+"""A view's weight is a bell curve over the logarithm of the thickness."""
+SMALL, LARGE = 12.0, 32.0
+"""Writing thinner than this in every view, or thicker, gets a view of its own."""
+SIZED = (Map.ABOVE, Map.BELOW, Map.SIZE)
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def survey(network: Run, scan: Scan) -> View:
     first = min(1.0, (FIRST_PIXELS / pixels) ** 0.5)
     views = [look(network, scan, first)]
 
-    def add(scale: float, unless_within: float = SAME_SCALE) -> None:
+    def add(scale: float, unless_within: float = 1.14) -> None:
         scale = min(scale, largest)
         if all(abs(np.log(scale / view.scale)) > np.log(unless_within) for view in views):
             views.append(look(network, scan, scale))
@@ -67,12 +70,12 @@ def survey(network: Run, scan: Scan) -> View:
     for aim in AIMS:
         add(aim / float(np.median(measured.sizes)))
         measured = min((view for view in views if len(view.sizes)), key=lambda view: view.misfit)
-    add(max(FINE * first, *(view.scale for view in views)), 1.3)
+    add(max(min(1.7, (FINE_PIXELS / pixels) ** 0.5), *(view.scale for view in views)), 1.3)
     finest = max(views, key=lambda view: view.scale)
-    if len(finest.sizes) and finest.sizes[SMALL_AT] * finest.scale < SMALL:
-        add(min(SMALL_AIM / finest.sizes[SMALL_AT], 1.6 * finest.scale, (DETAIL_PIXELS / pixels) ** 0.5), 1.3)
-    if views[0].sizes.max(initial=0) * min(view.scale for view in views) > 2 * THICKNESS:
-        add(1.25 * THICKNESS / views[0].sizes.max())
+    if len(finest.sizes) and finest.sizes[2] * finest.scale < SMALL:
+        add(min(BEST / finest.sizes[2], 1.6 * finest.scale, (DETAIL_PIXELS / pixels) ** 0.5), 1.3)
+    if views[0].sizes.max(initial=0) * min(view.scale for view in views) > LARGE:
+        add(AIMS[0] / views[0].sizes.max())
     return blend(views)
 
 
@@ -104,7 +107,7 @@ def blend(views: Sequence[View]) -> View:
         return finest
     size = finest.maps.shape[:0:-1]
     local = _local_size(views)
-    misfits = np.stack([((local + np.log(view.scale / CENTRE)) / SPREAD) ** 2 / 2 for view in views])
+    misfits = np.stack([((local + np.log(view.scale / BEST)) / SPREAD) ** 2 / 2 for view in views])
     weights = np.exp(misfits.min(axis=0) - misfits)
     weights /= weights.sum(axis=0)
     maps = np.zeros_like(finest.maps)

@@ -1,7 +1,7 @@
 """What the maps cannot settle alone: broken lines, the facing page, and how far the ink really reaches."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,12 +9,18 @@ from histclf_plugins.parsenet.maps import STRIDE, Map
 from histclf_plugins.parsenet.tracing import Trace
 
 STRAY_INK = 0.02
-"""A row is clear if it has this share of the ink of the line's fullest row, or less."""
-TIGHTEST = 0.72
+"""A row is clear if it has less than this share of the ink of the fullest row."""
+TIGHTEST = 0.82
 """The least share of the network's extent that an outline keeps."""
 CUT_OFF_WIDTH = 0.15
 """Lines at the left or right edge that are shorter than this share of the scan may be from the facing page."""
-RULE = dict(level=0.16, faint=-2.5, far=2.4, near=3, gap=15, end=-1.1, alone=1.0)
+FAINT_CORE, NO_END = -2.5, -1.1
+"""Logits along a gap: of a core that is weak but there, and of an end that is not."""
+# In thicknesses of the line:
+WIDEST_GAP = 15
+LEVEL = 0.16
+NEXT_ROW = 2.4
+NEAR_ROW = 3
 
 
 def joined(traces: Sequence[Trace], maps: np.ndarray) -> list[Trace]:
@@ -27,38 +33,35 @@ def joined(traces: Sequence[Trace], maps: np.ndarray) -> list[Trace]:
             break
         chains: dict[int, Trace] = {}
         for index, trace in enumerate(traces):
-            chains[index] = _concatenated(chains.pop(before[index]), trace) if index in before else trace
+            chains[index] = chains.pop(before[index]).followed_by(trace) if index in before else trace
         traces = sorted(chains.values(), key=lambda trace: trace.x[0])
     return traces
 
 
 def _sequel(ends: np.ndarray, index: int, maps: np.ndarray) -> int | None:
+    """The piece that carries a line on: the maps bridge the gap, or the lines over and under it run across."""
     left, right, left_y, right_y, sizes = ends
     size = sizes[index]
     gaps, steps = (left - right[index]) / size, np.abs(left_y - right_y[index]) / size
-    level = np.flatnonzero((gaps > 0) & (gaps < RULE["gap"]) & (steps < 0.4))
+    level = np.flatnonzero((gaps > 0) & (gaps < WIDEST_GAP) & (steps < 0.4))
     if not len(level):
         return None
     other = int(level[gaps[level].argmin()])
     path = np.linspace((right[index], right_y[index]), (left[other], left_y[other]), 2 + int(gaps[other] * size))
     xs, ys = (path.T // STRIDE).astype(int)
-    traced = maps[Map.CORE, ys, xs].min() > RULE["faint"]
-    if traced and maps[Map.END, ys, xs].max() < RULE["end"]:
+    traced = maps[Map.CORE, ys, xs].min() > FAINT_CORE
+    if traced and maps[Map.END, ys, xs].max() < NO_END:
         return other
-    if steps[other] > RULE["level"] or not 0.7 < sizes[other] / size < 1.4:
+    if steps[other] > LEVEL or not 0.7 < sizes[other] / size < 1.4:
         return None
     x, y = path.mean(axis=0)
     rows = (left_y + (right_y - left_y) * np.clip((x - left) / (right - left + 1), 0, 1) - y) / size
     across = rows[(left < right[index]) & (right > left[other])]
     over, under = (-across[across < 0]).min(initial=np.inf), across[across > 0].min(initial=np.inf)
     if not traced:
-        return other if max(over, under) < RULE["far"] else None
-    gutter = np.count_nonzero((np.abs(rows) < 3) & (np.abs(left - left[other]) < 0.5 * size)) > 1
-    return other if min(over, under) < RULE["near"] or (gaps[other] < RULE["alone"] and not gutter) else None
-
-
-def _concatenated(first: Trace, second: Trace) -> Trace:
-    return Trace(*(np.append(getattr(first, item.name), getattr(second, item.name)) for item in fields(Trace)))
+        return other if max(over, under) < NEXT_ROW else None
+    gutter = np.count_nonzero((np.abs(rows) < NEAR_ROW) & (np.abs(left - left[other]) < 0.5 * size)) > 1
+    return other if min(over, under) < NEAR_ROW or (gaps[other] < 1 and not gutter) else None
 
 
 def without_facing_page(traces: Sequence[Trace], width: float) -> list[Trace]:
@@ -75,12 +78,8 @@ def without_facing_page(traces: Sequence[Trace], width: float) -> list[Trace]:
 def tightened(trace: Trace, grey: np.ndarray) -> Trace:
     """Draw the outline in to the ascenders and descenders where clear paper lies between."""
     reach, body = int(max(trace.above.max(), trace.below.max())) + 1, int(0.2 * trace.size)
-    ys = np.float32(trace.y - 0.5 + np.arange(-reach, reach + 1)[:, None])
-    xs = np.broadcast_to(np.float32(trace.x - 0.5), ys.shape)
-    strip = grey[np.rint(ys).astype(int).clip(0, len(grey) - 1), xs.astype(int).clip(0, grey.shape[1] - 1)]
-    dark, paper = np.sort(strip, axis=None)[[int(0.03 * strip.size), int(0.7 * strip.size)]]
-    ink = np.count_nonzero(strip < 0.6 * paper + 0.4 * dark, axis=1)
-    clear = ink <= STRAY_INK * ink.max()
+    ink = trace.ink(grey, reach).sum(axis=1)
+    clear = ink < STRAY_INK * ink.max()
 
     def drawn_in(extent: np.ndarray, outwards: np.ndarray) -> np.ndarray:
         rows = np.flatnonzero(outwards[body:])

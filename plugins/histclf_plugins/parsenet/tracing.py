@@ -1,7 +1,7 @@
 """From the map of line cores to traces: the middle of each line, with the measures along it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from histclf_plugins.parsenet.maps import INSET, STRIDE, THICKNESS, Map, sigmoid
 from ocrd_histclf.domain import Line
 
-THRESHOLD = 0.4
+THRESHOLD = 0.33
 END_WEIGHT = 0.5
 KNOT_SPACING = 0.6
 """In thicknesses of the line."""
@@ -41,12 +41,26 @@ class Trace:
         inset = min(INSET * self.size, len(self.x) * STRIDE / 2) + STRIDE / 2
         return self.x[0] - inset, self.x[-1] + inset
 
+    def piece(self, start: int, stop: int) -> "Trace":
+        return Trace(*(getattr(self, item.name)[start:stop] for item in fields(self)))
+
+    def followed_by(self, other: "Trace") -> "Trace":
+        return Trace(*(np.append(getattr(self, item.name), getattr(other, item.name)) for item in fields(self)))
+
+    def ink(self, grey: np.ndarray, reach: int) -> np.ndarray:
+        """True where there is ink, for each entry and from `reach` pixels over the middle to as many under it."""
+        rows = (self.y + np.arange(-reach, reach + 1)[:, None]).astype(int).clip(0, len(grey) - 1)
+        strip = grey[rows, self.x.astype(int).clip(0, grey.shape[1] - 1)]
+        dark, paper = np.sort(strip, axis=None)[[int(0.03 * strip.size), int(0.7 * strip.size)]]
+        return strip < 0.6 * paper + 0.4 * dark
+
     def line(self) -> Line:
         left, right = self.span
         knots = np.linspace(left, right, 2 + int((right - left) / (KNOT_SPACING * self.size)))
 
         def curve(offsets: np.ndarray) -> np.ndarray:
-            return np.column_stack([knots, np.interp(knots, self.x, self.y + offsets)]).astype(np.float32)
+            points = np.column_stack([knots, np.interp(knots, self.x, self.y + offsets)])
+            return cv2.approxPolyDP(points.astype(np.float32), 0.025 * self.size, False)[:, 0]
 
         outline = np.vstack([curve(-self.above), curve(self.below)[::-1]])
         return Line("", outline, curve(self.drop), self.confidence)

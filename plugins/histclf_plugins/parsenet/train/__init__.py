@@ -34,21 +34,23 @@ class Settings:
     window: int = 384
     batch: int = 4
     rate: float | None = None
-    """By default 0.003 for a new network and 0.0003 to go on from one."""
+    """By default 0.003 for a new network and 0.0002 to go on from one."""
     pages_per_document: int = 1000
     collages: float = 0.1
     """The share of windows from pasted pages."""
     groups: Mapping[str, float] = field(default_factory=dict)
     """The share of windows for each `group` in documents.csv."""
     held_out: float = 0.1
+    keep: float = 0.0
+    """The share of the starting model's weights to mix back in at the end, so that less is forgotten."""
 
     def __post_init__(self) -> None:
         if self.window < 2 * MULTIPLE or self.window % MULTIPLE:
             raise InputError(f"setting window: must be a multiple of {MULTIPLE}, from {2 * MULTIPLE} on")
         if min(self.batch, self.pages_per_document, *self.widths) < 1:
             raise InputError("the settings batch, pages_per_document and widths must be at least 1")
-        if not (0 <= self.collages < 1 and 0 <= self.held_out < 1):
-            raise InputError("the settings collages and held_out must be from 0 to below 1")
+        if not (all(0 <= share < 1 for share in (self.collages, self.held_out, self.keep))):
+            raise InputError("the settings collages, held_out and keep must be from 0 to below 1")
 
 
 def train(run: TrainingRun) -> None:
@@ -79,18 +81,26 @@ def train(run: TrainingRun) -> None:
         scores.update(_held_out_scores(network, trials))
         return scores
 
+    def loss(batch: Batch) -> torch.Tensor:
+        network.train(not start)  # a few pages in small batches would spoil the statistics of a trained network
+        return (losses(network(batch.images), batch) * importance).sum()
+
     importance = torch.tensor([IMPORTANCE[name] for name in Map], device=device)
     schedule = Schedule(
-        steps=1000 if start else 10000, rate=settings.rate or (3e-4 if start else 3e-3), optimizer="muon"
+        steps=1000 if start else 10000, rate=settings.rate or (2e-4 if start else 3e-3), optimizer="muon"
     )
     spent = fit(
         network,
-        lambda batch: (losses(network(batch.images), batch) * importance).sum(),
+        loss,
         windows,
         run,
         schedule,
         validate if trials else None,
     )
+    if start and settings.keep:
+        for name, old in stored_weights(start).items():
+            if old.is_floating_point():
+                network.state_dict()[name].lerp_(old.float(), settings.keep)
     sources = [*(start.sources if start else ()), *run.sources]
     model = Model(run.output, "segment", "parsenet", config, [s for n, s in enumerate(sources) if s not in sources[:n]])
     _export(network, model, windows)

@@ -61,7 +61,8 @@ class Windows:
     def _view(self, item: Example) -> np.ndarray:
         """The affine map from a window, with its origin in the middle, to the page."""
         rng = self.rng
-        wanted = THICKNESS * np.exp(rng.normal(0.03, 0.23) if rng.random() < 0.8 else rng.uniform(-1.6, 1.2))
+        usual = rng.random() < (0.8 if len(item.spans) else 0.3)
+        wanted = THICKNESS * np.exp(rng.normal(0.03, 0.23) if usual else rng.uniform(-1.6, 1.3))
         step = item.thickness / wanted
         angle = np.radians(rng.normal(0, 1.2) if rng.random() < 0.9 else rng.uniform(-20, 20))
         angle += np.pi * (rng.random() < 0.01)

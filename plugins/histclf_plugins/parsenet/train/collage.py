@@ -1,4 +1,4 @@
-"""Pages pasted together from true ones: close columns, rules, headlines and pictures, which books seldom have."""
+"""Pages pasted together from true ones: close columns, titles in frames and pictures, which are rare in books."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,27 +26,37 @@ def columns(sheet: Sheet) -> list[Region]:
     return [region for region in sheet.regions if sheet.complete and len(region.lines) >= 6 and is_column(region)]
 
 
+class _Canvas:
+    def __init__(self) -> None:
+        self.pixels, self.regions = np.full((SIDE, SIDE), 255, np.uint8), list[Region]()
+
+    def paste(self, cutting: Cutting, x: float, y: float) -> float:
+        """Returns the y of the cutting's lower edge."""
+        x, y, ink = int(x), int(y), cutting[0]
+        place = self.pixels[y : y + len(ink), x : x + ink.shape[1]]
+        np.minimum(place, ink[: len(place), : place.shape[1]], out=place)
+        self.regions.append(moved(cutting[1], np.array([[1, 0, x], [0, 1, y]])))
+        return y + len(ink)
+
+
 def collage(texts: Sequence[Sheet], pictures: Sequence[np.ndarray], rng: np.random.Generator) -> Sheet:
-    """A page of columns from the first of `texts`, under headlines from the others."""
+    """A newspaper or a title page, mostly from the first of `texts`."""
+    canvas = _Canvas()
+    size = (_title_page if rng.random() < 0.5 else _newspaper)(canvas, texts, pictures, rng)
+    return Sheet(np.uint8(canvas.pixels * rng.uniform(0.6, 1)), tuple(canvas.regions), size)
+
+
+def _newspaper(
+    canvas: _Canvas, texts: Sequence[Sheet], pictures: Sequence[np.ndarray], rng: np.random.Generator
+) -> float:
     size = texts[0].thickness
-    canvas, regions = np.full((SIDE, SIDE), 255, np.uint8), list[Region]()
-
-    def paste(cutting: Cutting, x: float, y: float) -> float:
-        x, y = int(x), int(y)
-        place = canvas[y : y + len(cutting[0]), x : x + cutting[0].shape[1]]
-        np.minimum(place, cutting[0][: len(place), : place.shape[1]], out=place)
-        regions.append(moved(cutting[1], np.array([[1, 0, x], [0, 1, y]])))
-        return y + len(cutting[0])
-
     top = rng.uniform(1, 4) * size
     if rng.random() < 0.35:
-        ruler = _ruler(int(size * rng.uniform(2, 6)), rng)
-        top = paste((ruler, Region("", rectangle(0, 0, 1, 1), "other")), rng.uniform(0, 0.3 * SIDE), top) + size
+        ruler = _ruler(int(size * rng.uniform(2, 6)), rng), Region("", rectangle(0, 0, 1, 1), "other")
+        top = canvas.paste(ruler, rng.uniform(0, 0.3 * SIDE), top) + size
     for sheet in texts[1:]:
-        column = columns(sheet)[0]
-        line = column.lines[rng.integers(len(column.lines))]
-        headline = _cut(sheet, replace(column, lines=(line,)), rng.uniform(1, 4))
-        top = paste(headline, rng.uniform(0, 0.3 * SIDE), top) + rng.uniform(0, 1) * size
+        headline = _line(sheet, rng.uniform(1, 4), SIDE, rng)
+        top = canvas.paste(headline, rng.uniform(0, 0.3 * SIDE), top) + rng.uniform(0, 1) * size
     cuttings = [_cut(texts[0], column, 1.0) for column in columns(texts[0])[:3]]
     ruled, x = rng.random() < 0.55, rng.uniform(0, 4) * size
     gap = size * (rng.uniform(0.15, 1.0) if ruled else rng.uniform(0.4, 1.4))
@@ -54,13 +64,48 @@ def collage(texts: Sequence[Sheet], pictures: Sequence[np.ndarray], rng: np.rand
         cutting = cuttings[rng.integers(len(cuttings))]
         width, y = cutting[0].shape[1], top + rng.choice([0, rng.uniform(0, size)])
         while y < SIDE:
-            picture = pictures and rng.random() < 0.2
-            y = paste(_picture(pictures, width, rng) if picture else cutting, x, y) + rng.uniform(0, 1.5) * size
+            piece = _picture(pictures, width, rng) if pictures and rng.random() < 0.2 else cutting
+            y = canvas.paste(piece, x, y) + rng.uniform(0, 1.5) * size
         x += width + gap
         if ruled:
             ends = [(int(x - gap / 2 + rng.uniform(-1, 1)), int(end)) for end in (top, SIDE)]
-            cv2.line(canvas, *ends, int(rng.integers(20, 130)), int(rng.integers(1, 3)), cv2.LINE_AA)
-    return Sheet(np.uint8(canvas * rng.uniform(0.7, 1)), tuple(regions), size)
+            cv2.line(canvas.pixels, *ends, int(rng.integers(20, 130)), int(rng.integers(1, 3)), cv2.LINE_AA)
+    return size
+
+
+def _title_page(
+    canvas: _Canvas, texts: Sequence[Sheet], pictures: Sequence[np.ndarray], rng: np.random.Generator
+) -> float:
+    """Centred lines of many sizes, mostly in a frame."""
+    size, left, top = texts[0].thickness, int(rng.uniform(0.15, 0.33) * SIDE), int(rng.uniform(0.05, 0.2) * SIDE)
+    right, bottom = SIDE - left, SIDE - top
+    if pictures and rng.random() < 0.7:
+        canvas.pixels[:] = cv2.resize(_picture(pictures, SIDE, rng)[0], (SIDE, SIDE))
+        canvas.pixels[top:bottom, left:right] = 255
+        sides = (0, 0, SIDE, top), (0, bottom, SIDE, SIDE), (0, 0, left, SIDE), (right, 0, SIDE, SIDE)
+        canvas.regions += [Region("", rectangle(*side), "image") for side in sides]
+    y = top + rng.uniform(0, 2) * size
+    while True:
+        sheet, large = texts[rng.integers(len(texts)) * (rng.random() < 0.3)], rng.random() < 0.35
+        zoom, leading = rng.uniform(1.5, 4) if large else rng.uniform(0.7, 1.2), rng.uniform(0, 0.5) * size
+        for _ in range(1 if large else rng.integers(1, 6)):
+            cutting = _line(sheet, zoom, int((right - left) * min(0.96, rng.uniform(0.15, 1.5))), rng)
+            if y + len(cutting[0]) > bottom:
+                return size * rng.uniform(1, 2)
+            y = canvas.paste(cutting, (SIDE - cutting[0].shape[1]) / 2, y) + leading
+        y += rng.exponential(0.7) * size
+
+
+def _line(sheet: Sheet, zoom: float, longest: int, rng: np.random.Generator) -> Cutting:
+    """The beginning of one of a sheet's lines, at times as pale as a rubric."""
+    column = columns(sheet)[0]
+    pixels, region = _cut(sheet, replace(column, lines=(column.lines[rng.integers(len(column.lines))],)), zoom)
+    corner, (line,) = np.float32([longest, SIDE]), region.lines
+    baseline = None if line.baseline is None else np.minimum(line.baseline, corner)
+    line = replace(line, outline=np.minimum(line.outline, corner), baseline=baseline)
+    darkness = rng.uniform(0.5, 1) if rng.random() < 0.2 else rng.uniform(1, 1 + zoom / 5)
+    pixels = 255 - cv2.convertScaleAbs(255 - pixels[:, :longest], alpha=darkness)
+    return pixels, replace(region, outline=np.minimum(region.outline, corner), lines=(line,))
 
 
 def _cut(sheet: Sheet, region: Region, zoom: float) -> Cutting:
@@ -85,7 +130,22 @@ def _picture(pictures: Sequence[np.ndarray], width: int, rng: np.random.Generato
     source = pictures[rng.integers(len(pictures))]
     height = max(1, int(width * min(len(source) / source.shape[1], 1.3) * rng.uniform(0.6, 1)))
     pixels = cv2.resize(source, (width, height), interpolation=cv2.INTER_AREA)
-    return cv2.normalize(pixels, None, 0, 255, cv2.NORM_MINMAX), Region("", rectangle(0, 0, width, height), "image")
+    pixels = cv2.normalize(pixels, None, 0, 255, cv2.NORM_MINMAX)
+    return _engraved(pixels, rng) if rng.random() < 0.35 else pixels, Region(
+        "", rectangle(0, 0, width, height), "image"
+    )
+
+
+def _engraved(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A picture's shades as rough level hatching, which from close by looks like lines of writing."""
+    height, width = picture.shape
+    pitch = rng.uniform(6, 30)
+    grain = cv2.resize(
+        rng.normal(0, rng.uniform(0.1, 0.6), (2 + int(3 * height / pitch), 2 + int(3 * width / pitch))), (width, height)
+    )
+    ys = np.arange(height)[:, None] + rng.normal(0, 0.03) * np.arange(width)
+    depth = np.sin(2 * np.pi * ys / pitch) + grain + cv2.blur(picture, (9, 9)) / 110 - 1
+    return np.uint8(255 * (0.5 + 2 * depth).clip(0, 1))
 
 
 def _ruler(height: int, rng: np.random.Generator) -> np.ndarray:
@@ -107,5 +167,8 @@ def pictures_on(sheet: Sheet) -> list[np.ndarray]:
     boxes = [cv2.boundingRect(np.int32(r.outline).clip(0)) for r in sheet.regions if r.kind == "image"]
     if not sheet.regions:
         boxes = [(width // 5, height // 5, 3 * width // 5, 3 * height // 5)]
-    crops = [sheet.pixels[y : y + h, x : x + w] for x, y, w, h in boxes]
+    written = np.zeros_like(sheet.pixels)
+    cv2.fillPoly(written, [np.int32(line.outline) for line in sheet.lines if boxes], 1)
+    windows = [np.s_[y : y + h, x : x + w] for x, y, w, h in boxes]
+    crops = [sheet.pixels[window] for window in windows if written[window].sum() <= 0.05 * written[window].size]
     return [crop for crop in crops if min(crop.shape) > 6 * sheet.thickness and crop.std() > 30]

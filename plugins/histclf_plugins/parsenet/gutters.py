@@ -1,0 +1,52 @@
+"""Cuts lines that run across a gutter no wider than a space: it shows only in that many rows have it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from histclf_plugins.parsenet.tracing import Trace
+
+LEAST_ROWS = 7
+# In thicknesses of the line:
+NARROWEST_GUTTER = 0.45
+NARROWEST_COLUMN = 5
+ALIGNED = 0.22
+NEXT_ROW = 2.0
+
+
+def parted(traces: Sequence[Trace], grey: np.ndarray) -> list[Trace]:
+    gaps = [(number, *gap) for number, trace in enumerate(traces) for gap in _gaps(trace, grey)]
+    resumes = np.array([(traces[n].x[stop], traces[n].y[stop], traces[n].size) for n, _, stop in gaps]).reshape(-1, 3)
+    cuts = defaultdict(list)
+    for (number, start, stop), rows in zip(gaps, _rows_in_line(resumes), strict=True):
+        if rows >= LEAST_ROWS:
+            cuts[number] += [start, stop]
+    pieces = []
+    for number, trace in enumerate(traces):
+        edges = [0, *cuts[number], len(trace.x)]
+        pieces += [trace.piece(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+    return pieces
+
+
+def _gaps(trace: Trace, grey: np.ndarray) -> list[tuple[int, int]]:
+    """The runs of a trace's entries that have no ink, with room for a column on either side."""
+    size = trace.size
+    if trace.x[-1] - trace.x[0] < 2 * NARROWEST_COLUMN * size:
+        return []
+    inked = np.flatnonzero(trace.ink(grey, int(0.3 * size)).any(axis=0))
+    x = trace.x[inked]
+    roomy = (x[:-1] - trace.x[0] > NARROWEST_COLUMN * size) & (trace.x[-1] - x[1:] > NARROWEST_COLUMN * size)
+    return [(inked[n] + 1, inked[n + 1]) for n in np.flatnonzero(roomy & (np.diff(x) > NARROWEST_GUTTER * size))]
+
+
+def _rows_in_line(resumes: np.ndarray) -> np.ndarray:
+    """For each place where ink resumes: how many such places stand one under the other with it."""
+    x, y, size = resumes.T
+    chains = np.arange(len(resumes))
+    for index in np.argsort(y):
+        rise = (y[index] - y) / size[index]
+        over = np.flatnonzero((rise > 0.5) & (rise < NEXT_ROW) & (np.abs(x - x[index]) < ALIGNED * size[index]))
+        if len(over):
+            chains[index] = chains[over[rise[over].argmin()]]
+    return np.bincount(chains)[chains]
