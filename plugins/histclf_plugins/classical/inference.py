@@ -8,7 +8,7 @@ import numpy as np
 
 from histclf_plugins.classical.features import Features, Measured, feature_names, measure
 from histclf_plugins.classical.learners import LEARNERS, Arrays
-from histclf_plugins.classical.measures import Subject
+from histclf_plugins.classical.measures import Subject, network_digest
 from ocrd_histclf.api import InputError, ModelError, Options
 from ocrd_histclf.domain import Evidence, Page, Record, Scan
 from ocrd_histclf.judging.calibration import Calibration
@@ -70,7 +70,7 @@ class ClassicalClassifier:
 
     @cached_property
     def features(self) -> Features:
-        if self.config["network"] and self.config["network"] != self.stage("classify").model.identity:
+        if self.config["network"] and self.config["network"] != network_digest(self.stage):
             raise ModelError(f"{self.model.path} was trained on another version of the shipped network: train it again")
         return Features(self.config["features"], self.model.arrays("features"))
 

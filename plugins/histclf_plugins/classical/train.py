@@ -3,20 +3,19 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
 from histclf_plugins.classical.features import Features, Measured, feature_names, measure
 from histclf_plugins.classical.inference import Head, evidence_of
 from histclf_plugins.classical.learners import LEARNERS
-from histclf_plugins.classical.measures import Subject
+from histclf_plugins.classical.measures import Subject, network_digest
 from histclf_plugins.classical.survey import spread, survey
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.domain import Evidence, Page, Scan
 from ocrd_histclf.evaluation.classify import score
 from ocrd_histclf.formats.labels import Labelled, read_collection
-from ocrd_histclf.judging.calibration import Calibration
 from ocrd_histclf.judging.fitting import calibrate, outline
 from ocrd_histclf.judging.verdicts import judge
 from ocrd_histclf.runtime.model import Model
@@ -82,16 +81,6 @@ def _cross_validate(learner: str, items: Sequence[Labelled], rows: np.ndarray, s
     return held_out
 
 
-def _calibration(held_out: HeldOut, collection: Sequence[Labelled], precision: float) -> Calibration:
-    """Where a few documents were all right and sure, a new one need not be as sure as they were."""
-    fitted = calibrate(held_out, outline(collection), precision)
-    rules = {
-        stratum: {task: replace(rule, bar=min(rule.bar, precision)) for task, rule in tasks.items()}
-        for stratum, tasks in fitted.rules.items()
-    }
-    return replace(fitted, rules=rules)
-
-
 def _measure_all(
     collection: Sequence[Labelled], settings: Settings, run: TrainingRun
 ) -> tuple[list[Labelled], list[Measured], bool]:
@@ -132,13 +121,13 @@ def train(run: TrainingRun) -> None:
         held_out = _by_document(held, evidence_of(heads, features.rows(unseen)))
     else:
         held_out = _cross_validate(learner, items, rows, run.seed)
-    calibration = _calibration(held_out, collection, settings.precision)
+    calibration = calibrate(held_out, outline(collection), settings.precision)
     scores = score([(item, judge(pages, calibration)) for item, pages in held_out])
     config = {
         "features": names,
         "learner": learner,
         "classes": {task: head.labels for task, head in heads.items()},
-        "network": run.stage("classify").model.identity if "embedding" in names else None,
+        "network": network_digest(run.stage) if "embedding" in names else None,
         "knows_blanks": knows_blanks,
         "calibration": asdict(calibration),
     }

@@ -1,0 +1,44 @@
+"""Every stamp finder's scores and CPU time.
+
+    python benchmarks/stamps.py DEV
+
+DEV holds pages with their stamps marked, and clean ones. Decoding is not timed.
+"""
+
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import cv2
+from timing import time_call
+
+from ocrd_histclf.domain import Scan
+from ocrd_histclf.evaluation.stamps import Tally, tally
+from ocrd_histclf.formats.stamps import find_marked
+from ocrd_histclf.registry import Choice, Toolbox
+
+ROWS = (("stampnet", False), ("stampnet", True), ("edges", False), ("colour", False))
+
+
+def main(folder):
+    cv2.setNumThreads(1)
+    tools, totals, seconds = Toolbox(), defaultdict(Tally), Counter()
+    pages = [page for page in find_marked([Path(folder)]) if page.checked]
+    for page in pages:
+        scan, true = page.read()
+        for row in ROWS:
+            method, grey = row
+            cost, found = time_call(
+                tools("stamps", Choice(method)).find_stamps, Scan(scan.grey if grey else scan.pixels)
+            )
+            totals[row] += tally(true, found)
+            seconds[row] += cost.cpu
+    print("| `--method` | Precision | Recall | Clean pages with an alarm | Time |\n|---|---|---|---|---|")
+    for (method, grey), total in totals.items():
+        name, figures = f"`{method}`" + ", pages made grey" * grey, total.figures()
+        cells = name, figures["precision"], figures["recall"], total.alarms, f"{seconds[method, grey] / len(pages):.3f}"
+        print("|", " | ".join(map(str, cells)), "|")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
