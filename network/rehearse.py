@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import time
 from contextlib import closing
 from ipaddress import ip_address
 from mimetypes import guess_type
@@ -50,6 +51,7 @@ def submit(services: Services, workflow: Path, workspace: Path) -> str:
 
 
 def finished(services: Services, jobs: list[str]) -> bool:
+    services.check()
     states = {requests.get(f"{services.url}/workflow/job-simple/{job}").json()["state"] for job in jobs}
     if "FAILED" in states:
         raise click.ClickException(f"a job failed; the logs are in {services.folder / 'logs'}")
@@ -65,6 +67,17 @@ def half_done(workers: list[subprocess.Popen], group: str) -> tuple[subprocess.P
     return None
 
 
+def wait_for_half_done(
+    services: Services, jobs: list[str], workers: list[subprocess.Popen], group: str
+) -> tuple[subprocess.Popen, Path]:
+    while not finished(services, jobs):
+        for _ in range(100):
+            if found := half_done(workers, group):
+                return found
+            time.sleep(0.05)
+    raise click.ClickException("the jobs ended before one could be interrupted: give longer documents")
+
+
 def run_on_network(services: Services, workflow: Path, workspaces: list[Path], victim: ProcessorTask) -> None:
     services.start_servers()
     others = {task.executable for task in read_tasks(workflow)} - {victim.executable}
@@ -73,7 +86,7 @@ def run_on_network(services: Services, workflow: Path, workspaces: list[Path], v
         raise click.ClickException(f"a service listens on {exposed[0]}, not on loopback")
     jobs = [submit(services, workflow, workspace) for workspace in workspaces]
     group = victim.output_file_grps[0]
-    worker, folder = services.wait("a job to interrupt", lambda: half_done(workers[:2], group), 0.05)
+    worker, folder = wait_for_half_done(services, jobs, workers[:2], group)
     services.kill(worker)
     done, pages = (len(list(folder.glob(pattern))) for pattern in (f"{group}/*.xml", "OCR-D-IMG/*"))
     click.echo(f"killed one of two {victim.executable} workers after {done} of the {pages} pages of {folder.name}")

@@ -101,10 +101,16 @@ class Services:
         """The first answer of `look` that is not empty."""
         deadline = time.monotonic() + PATIENCE
         while not (found := look()):
-            if time.monotonic() > deadline or any(child.poll() is not None for child in self.children):
+            self.check()
+            if time.monotonic() > deadline:
                 raise click.ClickException(f"gave up waiting for {what}; the logs are in {self.folder / 'logs'}")
             time.sleep(pause)
         return found
+
+    def check(self) -> None:
+        for child in self.children:
+            if child.poll() is not None:
+                raise click.ClickException(f"{child.args[0]} has ended; the logs are in {self.folder / 'logs'}")
 
     def kill(self, worker: subprocess.Popen) -> None:
         worker.kill()

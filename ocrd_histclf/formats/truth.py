@@ -16,7 +16,7 @@ from ocrd_histclf.formats.documents import is_image, natural_key, open_document
 from ocrd_histclf.formats.tables import read_table
 
 T = TypeVar("T")
-ENDING = re.compile(r"(\.(gt|bin|nrm))?\.\w+$")
+ENDING = re.compile(r"(\.(gt|bin|nrm))?\.\w+$", re.IGNORECASE)
 """With what ocropus and its heirs put before the suffix of lines and their texts."""
 TRUTH_FOLDERS = ("truth", "gt", "page", "alto")
 """Where to look, beside a folder of images or its parent, if the folder holds no ground truth itself."""
@@ -122,7 +122,7 @@ def _paired(folder: Path) -> list[Truth]:
         nearby = (parent / name for parent in folder.absolute().parents[:2] for name in TRUTH_FOLDERS)
         truths = [path for other in nearby for path in _walk(other) if path.suffix.lower() == ".xml"]
     pairs: dict[Path, Path] = {}
-    for truth in sorted(truths, key=lambda path: (path.suffix.lower() != ".xml", ".gt." not in path.name)):
+    for truth in sorted(truths, key=lambda path: (path.suffix.lower() != ".xml", ".gt." not in path.name.lower())):
         if candidates := by_stem.get(_stem(truth)):
             pairs.setdefault(_nearest(truth, candidates), truth)
     name = folder.resolve().name
@@ -137,7 +137,7 @@ def _nearest(truth: Path, images: list[Path]) -> Path:
 
     def nearness(image: Path) -> tuple[int, int, bool]:
         other = image.absolute().parent.parts
-        return _shared(own, other), _shared(own[::-1], other[::-1]), ".bin." not in image.name
+        return _shared(own, other), _shared(own[::-1], other[::-1]), ".bin." not in image.name.lower()
 
     first, second = sorted(images, key=nearness, reverse=True)[:2]
     if nearness(first) == nearness(second) and first.parent != second.parent:

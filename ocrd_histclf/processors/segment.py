@@ -12,13 +12,13 @@ from ocrd_histclf.processors.base import StageProcessor, command
 from ocrd_histclf.processors.sheet import Sheet
 
 
-def segment_sheet(segmenter: Segmenter, sheet: Sheet) -> None:
+def segment_sheet(segmenter: Segmenter, sheet: Sheet) -> bool:
+    """False if the page's regions left nothing to do."""
     sheet.warnings += mend_outlines(sheet.tree)
     page, nested = sheet.page(), containers(sheet.tree)
     empty = tuple(r for r in page.regions if r.kind in WITH_LINES and not r.lines and r.id not in nested)
     if page.regions and not empty:
-        sheet.warnings.append("no text region lacks lines; to start anew, set `replace` to lines or regions")
-        return
+        return False
     view = sheet.view(crop=not empty)
     found = view.leave(stages.segment(segmenter, *sheet.seen(view, replace(page, regions=empty))), page)
     if empty:
@@ -29,6 +29,7 @@ def segment_sheet(segmenter: Segmenter, sheet: Sheet) -> None:
         found = settle(found) if border is None else clipped(found, {region.id: border for region in found.regions})
         add_regions(sheet.tree, found.regions)
     sheet.warnings += found.warnings
+    return True
 
 
 class Segment(StageProcessor):
@@ -37,7 +38,8 @@ class Segment(StageProcessor):
     def patch(self, sheet: Sheet) -> None:
         if self.parameter["replace"] != "nothing":
             clear(sheet.tree, self.parameter["replace"])
-        segment_sheet(self.method, sheet)
+        if not segment_sheet(self.method, sheet):
+            sheet.warnings.append("no text region lacks lines; to start anew, set `replace` to lines or regions")
 
 
 cli = command(Segment)
