@@ -2,7 +2,7 @@
 method: patches
 steps: 1200
 tasks: [medium, script, font, place, writing]
-eras: {handwritten: 1560}
+eras: {handwritten: 1600}
 pages: 6
 copies: 2
 line_classifier: true
@@ -10,5 +10,9 @@ reader_features: true
 batch: 320
 rate: 0.002
 folds: 4
+# Above what is promised, because a new library is harder than a held-out document.
+precision: 0.96
+coverage: 0.94
 sources:
   - {name: "timm/resnet18.a1_in1k, trained on ImageNet", licence: Apache-2.0}
+  - {name: "Pages drawn by `histclf synthesize` from the fonts of recipes/fonts.csv", licence: "OFL-1.1, Apache-2.0, LPPL"}

@@ -142,9 +142,7 @@ def _only(paths: set[Path]) -> set[Path]:
 def _header(rows: list[Row], key: int, index: _Index) -> tuple[list[str], list[Row]]:
     """The header is the first of the fullest rows above the first document."""
     start = next(k for k, row in enumerate(rows) if index.find(row.cells[key]))
-    above = [
-        k for k in range(start) if sum(map(bool, rows[k].cells)) > 1 and not is_image(Path(rows[k].cells[key]))
-    ]
+    above = [k for k in range(start) if sum(map(bool, rows[k].cells)) > 1 and not is_image(Path(rows[k].cells[key]))]
     if above:
         at = max(above, key=lambda k: sum(map(bool, rows[k].cells)))
         header, body = [names.column_name(cell) for cell in rows[at].cells], rows[at + 1 :]

@@ -117,7 +117,7 @@ def _bar(cases: list[_Case], rule: Rule, precision: float) -> float:
 
 
 def _level(cases: list[_Case], rule: Rule, step: int, coverage: float) -> float:
-    """The narrowest central interval that met the truth often enough."""
+    """The narrowest interval that met the truth often enough."""
     total = sum(case.weight for case in cases)
     for level in np.arange(0.5 if total >= LEAST_CASES else coverage, 0.99, 0.02):
         spans = ((case, interval(case.votes, replace(rule, bar=level), step)) for case in cases)

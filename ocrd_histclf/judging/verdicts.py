@@ -55,9 +55,11 @@ def calibrated(votes: Votes, rule: Rule) -> np.ndarray:
 
 
 def interval(votes: Votes, rule: Rule, step: int) -> DateEstimate:
-    tail = (1 - rule.bar) / 2
-    year, first, last = quantiles(votes.classes, calibrated(votes, rule), step, [0.5, tail, 1 - tail])
-    return DateEstimate(round(year), round(first), round(last))
+    """The median, and the shortest interval around it that holds the rule's share of the probability."""
+    below = (1 - rule.bar) * np.linspace(0.05, 0.95, 19)
+    years = quantiles(votes.classes, calibrated(votes, rule), step, [0.5, *below, *(below + rule.bar)])
+    first, last = min(years[1:].reshape(2, -1).T, key=lambda ends: ends[1] - ends[0])
+    return DateEstimate(round(years[0]), round(first), round(last))
 
 
 def _verdict(votes: Votes, rule: Rule, imprints: Sequence[Mapping[str, Any]]) -> Verdict:

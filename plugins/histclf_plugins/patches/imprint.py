@@ -23,6 +23,7 @@ PRINTED = re.compile(
 CITATION = re.compile(
     r"\b(p|pp|pag|s|vol|tom|bd|ed|fol|cf|vgl|ibid)\. ?\d|^\W*[\d*]{1,2} ?\)|\b(vgl|cf|siehe|see|voir)\b"
 )
+BANNER = re.compile(r"bibliot|librar(y|ies)|archiv|digiti[sz]|digitalis|gallica|public domain|https?:|www\.|©")
 ARABIC = re.compile(r"(?<!\d)(?<!\d[,.-])(1 ?[4-9] ?\d ?\d|20[0-2]\d)(?![\d]|[,.-]\d)")
 ROMAN = re.compile(r"(?<![a-z])m[ .,·]*(?:d|cccc|cd|cm)(?:[ .,·]*[clxvij])*(?![a-z])")
 WELL_FORMED = re.compile(r"m(cm|cd|d?c{0,4})(xc|xl|l?x{0,4})(ix|iv|v?i{0,4})")
@@ -76,6 +77,7 @@ def find_imprint(runs: Sequence[Run], foot: Sequence[tuple[Run, Reading]]) -> di
     Years and cities anywhere else, footnotes included, belong to what the text is about.
     """
     lines = [(run, reading.text) for run, reading in foot if (reading.confidence or 0) >= LEAST_CONFIDENCE]
+    lines = [(run, text) for run, text in lines if not BANNER.search(_plain(text))]
     if not lines or any(CITATION.search(_plain(text)) for _, text in lines):
         return None
     if not is_title_page(runs):

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from histclf_plugins.patches.fusion import Fusion, spelling
-from histclf_plugins.patches.looking import Sight, look, upright
+from histclf_plugins.patches.looking import LEGIBLE, Sight, look, upright
 from histclf_plugins.patches.spots import Spot, choose_spots, cut
 from histclf_plugins.patches.tasks import KNOWN, WRITING, Aggregation, Scores, Tasks, deciding, softmax
 from ocrd_histclf.api import Options
@@ -134,12 +134,21 @@ class PatchClassifier:
                 return Evidence(notes={WRITING: kind})
         scores = self.fusion.page(views, self._vectors(sight))
         stratum = self.fusion.stratum(scores)
-        has_fonts = page.lines and "font" in scores and "font" in self.calibration.applies.get(stratum, scores)
+        applying = {task: scores[task] for task in scores if task in self.calibration.applies.get(stratum, scores)}
+        if sight.confidence < LEGIBLE and not self._expects_illegible(applying):
+            return Evidence(notes={WRITING: "foreign"})
         return Evidence(
             self.fusion.named(scores),
             round(sight.weight, 3),
-            self._line_fonts(scan, sight, scores["font"]) if has_fonts else {},
+            self._line_fonts(scan, sight, scores["font"]) if page.lines and "font" in applying else {},
             {IMPRINT: sight.imprint} if sight.imprint else {},
+        )
+
+    def _expects_illegible(self, scores: Scores) -> bool:
+        """Whether the page surely has a label, such as Hebrew, whose training pages could not be read either."""
+        expected = self.config["illegible"]
+        return expected is None or any(
+            task in scores and scores[task][self.tasks.classes[task].index(label)] > 0.8 for task, label in expected
         )
 
     def _vectors(self, sight: Sight) -> Scores:
@@ -153,7 +162,7 @@ class PatchClassifier:
         view = "lines" if "lines" in self.views else "patches"
         (seen,) = self._see(view, [(scan, [run.middle for run in sight.runs])], len(sight.runs))
         trust = np.array([[min(1.0, run.amount / 6)] for run in sight.runs])
-        chances = softmax(trust * seen.logits[:, self.tasks.slices["font"]] + 0.5 * np.log(page_fonts + 0.01))
+        chances = softmax(trust * seen.logits[:, self.tasks.slices["font"]] + 0.5 * np.log(page_fonts + 0.1))
         fonts = self.tasks.classes["font"]
         return {
             run.line.id: {fonts[k]: round(float(row[k]), 2) for k in np.argsort(-row) if row[k] >= 0.05}

@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 
 from histclf_plugins.patches.imprint import find_imprint
+from histclf_plugins.patches.plates import is_plate
 from histclf_plugins.patches.spots import Run, runs_of, weight_of
 from ocrd_histclf.domain import Page, Reading, Region, Scan
 from ocrd_histclf.domain.geometry import rectangle
 
+LEGIBLE = 0.3
+"""The least confidence of the recognizer on a page in a writing system that it knows."""
 SAMPLE_LINES = 16
 CLOSING_LINES = 5
 """An imprint or a colophon stands at the foot of its page."""
@@ -41,7 +44,8 @@ def look(stage: Callable[[str], Any], pages: Sequence[tuple[Scan, Page]], read: 
     for scan, page in pages:
         lines = page.lines or [replace(line, id=str(k)) for k, line in enumerate(stage("segment").find_lines(scan))]
         runs = runs_of(lines)
-        sights.append(Sight(runs, weight_of(runs)))
+        weight = weight_of(runs)
+        sights.append(Sight(runs, 0.0 if 0 < weight < 1 and is_plate(scan, runs) else weight))
     if not read:
         return sights
     samples = [_sample(sight.runs) if sight.weight else ([], []) for sight in sights]

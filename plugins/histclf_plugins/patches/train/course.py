@@ -15,6 +15,7 @@ import numpy as np
 import torch
 
 from histclf_plugins.patches.fusion import spelling
+from histclf_plugins.patches.looking import LEGIBLE
 from histclf_plugins.patches.network import build
 from histclf_plugins.patches.tasks import Scores, Tasks
 from histclf_plugins.patches.train.folds import assign_folds
@@ -23,7 +24,7 @@ from histclf_plugins.patches.train.lessons import Lessons, classes_of
 from histclf_plugins.patches.train.patches import Tiles
 from histclf_plugins.patches.train.school import School, fits_in_a_fold
 from histclf_plugins.patches.train.settings import Networks, Settings, Survey
-from histclf_plugins.patches.train.survey import is_real, survey
+from histclf_plugins.patches.train.survey import Sheet, is_real, survey
 from ocrd_histclf.api import TrainingRun
 from ocrd_histclf.domain import Evidence
 from ocrd_histclf.evaluation.classify import score_by
@@ -175,6 +176,7 @@ class Course:
             "aggregation": settings.aggregation,
             "reads": bool(table.vectors),
             "reader": self.survey.reader,
+            "illegible": self._illegible([self.survey.sheets[k] for k in real]),
             "calibration": asdict(calibration),
         }
         sources = [*(self.start.sources if self.start else ()), *self.run.sources, *_credits(self.collection)]
@@ -185,6 +187,16 @@ class Course:
                 shutil.copyfile(self.kept.path / name, model.path / name)
         model.save_arrays("fusion", fusion.arrays)
         model.save()
+
+    def _illegible(self, sheets: Sequence[Sheet]) -> list[tuple[str, str]] | None:
+        """The labels whose pages the recognizer often cannot read, or None if that is so of the whole collection."""
+        unread = defaultdict(list)
+        for sheet in sheets:
+            for task, labels in self.collection[sheet.document].labels.items():
+                unread[task, labels[0]].append(sheet.confidence < LEGIBLE)
+        if np.mean([sheet.confidence < LEGIBLE for sheet in sheets]) > 0.2:
+            return None
+        return [key for key, pages in unread.items() if key[0] in self.tasks.classes and np.mean(pages) > 0.5]
 
     def _export(self, view: str) -> None:
         if (self.kept.path / f"{view}.onnx").exists():

@@ -14,7 +14,7 @@ from ocrd_histclf.judging.calibration import ANY, Calibration
 Linear = Callable[[np.ndarray], np.ndarray]
 
 LEAST_DOCUMENTS = 20
-RIDGE = {"spelling": 0.1, "reader": 0.1}
+RIDGE = {"spelling": 0.1, "reader": 0.01}
 """Penalties, for vectors whose mean squared distance from their mean is 1."""
 LOGISTIC_PENALTY = 30.0
 GROUPS = 3
