@@ -21,8 +21,6 @@ with_baseline_networks() {
     run baseline
     run most-confident-tenth -P aggregation confident
     run most-confident-patch -P aggregation best
-    run with-spelling -P without reader
-    run with-reader-features -P without spelling
 }
 with_line_networks() {
     run lines-alone -P line_classifier true -P without "patches spelling reader"

@@ -11,7 +11,19 @@ from pathlib import Path
 
 from ocrd_histclf.formats.label_names import FONTS, SCRIPTS
 
-COLUMNS = "path medium script font place not_before not_after writing synthetic repo licence".split()
+COLUMNS = [
+    "path",
+    "medium",
+    "script",
+    "font",
+    "place",
+    "not_before",
+    "not_after",
+    "writing",
+    "synthetic",
+    "repo",
+    "licence",
+]
 
 
 def synthetic_labels(kind: str) -> dict[str, str]:
