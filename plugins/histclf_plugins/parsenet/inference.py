@@ -10,8 +10,9 @@ import numpy as np
 from histclf_plugins.parsenet.gutters import parted
 from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map
 from histclf_plugins.parsenet.pyramid import View, survey
-from histclf_plugins.parsenet.refine import joined, tightened, without_facing_page
+from histclf_plugins.parsenet.refine import joined, tightened, trimmed, without_facing_page
 from histclf_plugins.parsenet.tracing import find_traces
+from histclf_plugins.parsenet.verso import without_show_through
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Line, Region, Scan
 from ocrd_histclf.domain.geometry import moved, rectangle
@@ -26,7 +27,7 @@ SHORTEST_SIDEWAYS = 3 * THICKNESS / STRIDE
 
 @dataclass(frozen=True)
 class Settings:
-    min_confidence: float = 0.66
+    min_confidence: float = 0.64
     facing_page: bool = False
     """Keep the stumps of lines that the left or right edge of the scan cuts off."""
     sideways: bool = True
@@ -39,13 +40,13 @@ class Settings:
 
 class LineDetector:
     def __init__(self, options: Options) -> None:
-        self.settings = options.settings(Settings)
+        self.settings, self.stage = options.settings(Settings), options.stage
         model = Model.open(options.model, "parsenet")
         self.network = Network(model, options, "histclf_plugins.parsenet.network:build")
 
     def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:
         view = survey(self.network, scan)
-        lines, sideways = self._lines(view), tuple(self._sideways(scan, view))
+        lines, sideways = self._lines(view, in_regions=bool(regions)), tuple(self._sideways(scan, view))
         if regions:
             return distribute([*lines, *(line for region in sideways for line in region.lines)], regions)
         return arrange(lines, [*sideways, *_pictures(view)], partial(_divided, view))
@@ -55,30 +56,29 @@ class LineDetector:
         view = survey(self.network, scan)
         return [*self._lines(view), *(line for region in self._sideways(scan, view) for line in region.lines)]
 
-    def _lines(self, view: View) -> tuple[Line, ...]:
+    def _lines(self, view: View, in_regions: bool = False) -> tuple[Line, ...]:
+        """Inside given regions less proof is needed, as another tool has already seen text there."""
+        least = self.settings.min_confidence * (0.75 if in_regions else 1)
         traces = parted(joined(find_traces(view.maps), view.maps), view.grey)
-        traces = [trace for trace in traces if trace.confidence >= self.settings.min_confidence]
-        if not self.settings.facing_page:
+        traces = [trace for trace in traces if trace.confidence >= least]
+        traces = without_show_through(traces, view.grey, self.network)
+        traces = [trimmed(trace, view.grey) for trace in traces]
+        if not (self.settings.facing_page or in_regions):
             traces = without_facing_page(traces, view.grey.shape[1])
         return moved(tuple(tightened(trace, view.grey).line() for trace in traces), np.eye(3) / view.scale)
 
     def _sideways(self, scan: Scan, view: View) -> Iterator[Region]:
-        """Each patch of writing that runs up or down is cut out, turned upright and searched as a page."""
+        """Each patch of writing that runs up or down is cut out, turned as the deskewer says and searched as a page."""
         turned = np.logaddexp(view.maps[Map.UPWARD], view.maps[Map.DOWNWARD]) > 0
         if not (self.settings.sideways and turned.any()):
             return
         reach = int(2 * THICKNESS / STRIDE)
-        count, patches, boxes, _ = cv2.connectedComponentsWithStats(
-            cv2.dilate(turned.view(np.uint8), np.ones((reach, reach), np.uint8))
-        )
-        for number in range(1, count):
-            if boxes[number, cv2.CC_STAT_HEIGHT] < SHORTEST_SIDEWAYS + reach:
-                continue
-            cells = turned & (patches == number)
-            upward = view.maps[Map.UPWARD][cells].mean() > view.maps[Map.DOWNWARD][cells].mean()
-            x, y, width, height = np.int32(boxes[number, :4] * STRIDE / view.scale)
+        patches = cv2.dilate(turned.view(np.uint8), np.ones((reach, reach), np.uint8))
+        for box in cv2.connectedComponentsWithStats(patches)[2][1:, :4]:
+            x, y, width, height = np.int32(box * STRIDE / view.scale)
             crop = scan.grey[y : y + height, x : x + width]
-            if crop.size:
+            if crop.size and box[3] >= SHORTEST_SIDEWAYS + reach:
+                upward = self.stage("deskew").deskew(Scan(np.ascontiguousarray(crop))) >= 0
                 upright = Scan(np.ascontiguousarray(np.rot90(crop, -1 if upward else 1)))
                 back = [[0, 1, x], [-1, 0, y + len(crop)]] if upward else [[0, -1, x + crop.shape[1]], [1, 0, y]]
                 yield from moved(arrange(self._lines(survey(self.network, upright))), np.array(back))

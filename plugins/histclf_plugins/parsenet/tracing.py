@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from histclf_plugins.parsenet.maps import INSET, STRIDE, THICKNESS, Map, sigmoid
 from ocrd_histclf.domain import Line
 
-THRESHOLD = 0.33
+THRESHOLD = 0.4
 END_WEIGHT = 0.5
 KNOT_SPACING = 0.6
 """In thicknesses of the line."""
@@ -28,18 +29,26 @@ class Trace:
     sizes: np.ndarray
     strength: np.ndarray
 
-    @property
+    @cached_property
     def size(self) -> float:
         return float(self.sizes.mean())
 
-    @property
+    @cached_property
     def confidence(self) -> float:
         return float(self.strength.mean())
 
-    @property
+    @cached_property
     def span(self) -> tuple[float, float]:
         inset = min(INSET * self.size, len(self.x) * STRIDE / 2) + STRIDE / 2
         return self.x[0] - inset, self.x[-1] + inset
+
+    @cached_property
+    def ends(self) -> tuple[float, ...]:
+        """The x at the left and at the right, the y at both, and the size."""
+        count = min(8, len(self.x))
+        slope = (self.y[-1] - self.y[0]) / max(self.x[-1] - self.x[0], 4 * self.size)
+        lean = slope * STRIDE * (count - 1) / 2
+        return self.x[0], self.x[-1], self.y[:count].mean() - lean, self.y[-count:].mean() + lean, self.size
 
     def piece(self, start: int, stop: int) -> "Trace":
         return Trace(*(getattr(self, item.name)[start:stop] for item in fields(self)))
@@ -47,12 +56,16 @@ class Trace:
     def followed_by(self, other: "Trace") -> "Trace":
         return Trace(*(np.append(getattr(self, item.name), getattr(other, item.name)) for item in fields(self)))
 
-    def ink(self, grey: np.ndarray, reach: int) -> np.ndarray:
-        """True where there is ink, for each entry and from `reach` pixels over the middle to as many under it."""
+    def strip(self, grey: np.ndarray, reach: int) -> tuple[np.ndarray, float, float]:
+        """The pixels at each entry, up to `reach` over and under the middle, and the tones of their ink and paper."""
         rows = (self.y + np.arange(-reach, reach + 1)[:, None]).astype(int).clip(0, len(grey) - 1)
-        strip = grey[rows, self.x.astype(int).clip(0, grey.shape[1] - 1)]
-        dark, paper = np.sort(strip, axis=None)[[int(0.03 * strip.size), int(0.7 * strip.size)]]
-        return strip < 0.6 * paper + 0.4 * dark
+        pixels = grey[rows, self.x.astype(int).clip(0, grey.shape[1] - 1)]
+        dark, paper = np.sort(pixels, axis=None, kind="stable")[[int(0.03 * pixels.size), int(0.7 * pixels.size)]]
+        return pixels, float(dark), float(paper)
+
+    def ink(self, grey: np.ndarray, reach: int) -> np.ndarray:
+        pixels, dark, paper = self.strip(grey, reach)
+        return pixels < 0.6 * paper + 0.4 * dark
 
     def line(self) -> Line:
         left, right = self.span

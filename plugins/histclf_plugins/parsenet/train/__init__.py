@@ -1,8 +1,8 @@
 """Trains the line detector on pages with PAGE or ALTO ground truth."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -20,7 +20,6 @@ from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.training.export import export
 from ocrd_histclf.training.loop import Schedule, fit
 
-log = logging.getLogger(__name__)
 IMPORTANCE = {
     **{Map.CORE: 4.0, Map.END: 4.0, Map.TEXT: 0.5, Map.BORDER: 0.5, Map.PICTURE: 0.5},
     **{Map.UPWARD: 0.5, Map.DOWNWARD: 0.5, Map.ABOVE: 1.5, Map.BELOW: 1.5, Map.SIZE: 1.0, Map.BASELINE: 1.5},
@@ -75,36 +74,29 @@ def train(run: TrainingRun) -> None:
     network = build(config).to(memory_format=torch.channels_last)
     if start:
         network.load_state_dict(stored_weights(start))
-    scores: dict[str, float] = {}
-
-    def validate() -> dict[str, float]:
-        scores.update(_held_out_scores(network, trials))
-        return scores
+    validate = partial(_held_out_scores, network, trials)
 
     def loss(batch: Batch) -> torch.Tensor:
         network.train(not start)  # a few pages in small batches would spoil the statistics of a trained network
         return (losses(network(batch.images), batch) * importance).sum()
 
     importance = torch.tensor([IMPORTANCE[name] for name in Map], device=device)
-    schedule = Schedule(
-        steps=1000 if start else 10000, rate=settings.rate or (2e-4 if start else 3e-3), optimizer="muon"
-    )
-    spent = fit(
-        network,
-        loss,
-        windows,
-        run,
-        schedule,
-        validate if trials else None,
-    )
+    steps, rate = (1000, 2e-4) if start else (10000, 3e-3)
+    schedule = Schedule(steps, settings.rate or rate, "muon")
+    spent = fit(network, loss, windows, run, schedule, validate if trials else None)
     if start and settings.keep:
-        for name, old in stored_weights(start).items():
-            if old.is_floating_point():
-                network.state_dict()[name].lerp_(old.float(), settings.keep)
+        _mix_in(network, start, settings.keep)
     sources = [*(start.sources if start else ()), *run.sources]
     model = Model(run.output, "segment", "parsenet", config, [s for n, s in enumerate(sources) if s not in sources[:n]])
     _export(network, model, windows)
-    replace(model, scores=scores | spent).save()
+    replace(model, scores=(validate() if trials else {}) | spent).save()
+
+
+def _mix_in(network: torch.nn.Module, other: Model, share: float) -> None:
+    state = network.state_dict()
+    for name, weights in stored_weights(other).items():
+        if weights.is_floating_point():
+            state[name].lerp_(weights.float(), share)
 
 
 def losses(maps: torch.Tensor, batch: Batch) -> torch.Tensor:
@@ -117,10 +109,12 @@ def losses(maps: torch.Tensor, batch: Batch) -> torch.Tensor:
     return torch.cat([wrong.mean((0, 2, 3)), off.mean((0, 2, 3)) / batch.weights[:, split:].mean().clamp(min=0.05)])
 
 
+@torch.no_grad()
 def _held_out_scores(network: torch.nn.Module, trials: Sequence[Batch]) -> dict[str, float]:
     """The F-measure of the cells of line cores, and the relative error of the lines' size."""
     sums = np.zeros(4)
-    for batch in trials:
+    for trial in trials:
+        batch = Batch(*(part.to(next(network.parameters()).device) for part in trial))
         maps, weights = network(batch.images), batch.weights
         found, true = maps[:, Map.CORE] > 0, batch.targets[:, Map.CORE] > 0.5
         counted, off = weights[:, Map.CORE] > 0, (maps - batch.targets).abs() * weights

@@ -130,22 +130,7 @@ def _picture(pictures: Sequence[np.ndarray], width: int, rng: np.random.Generato
     source = pictures[rng.integers(len(pictures))]
     height = max(1, int(width * min(len(source) / source.shape[1], 1.3) * rng.uniform(0.6, 1)))
     pixels = cv2.resize(source, (width, height), interpolation=cv2.INTER_AREA)
-    pixels = cv2.normalize(pixels, None, 0, 255, cv2.NORM_MINMAX)
-    return _engraved(pixels, rng) if rng.random() < 0.35 else pixels, Region(
-        "", rectangle(0, 0, width, height), "image"
-    )
-
-
-def _engraved(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A picture's shades as rough level hatching, which from close by looks like lines of writing."""
-    height, width = picture.shape
-    pitch = rng.uniform(6, 30)
-    grain = cv2.resize(
-        rng.normal(0, rng.uniform(0.1, 0.6), (2 + int(3 * height / pitch), 2 + int(3 * width / pitch))), (width, height)
-    )
-    ys = np.arange(height)[:, None] + rng.normal(0, 0.03) * np.arange(width)
-    depth = np.sin(2 * np.pi * ys / pitch) + grain + cv2.blur(picture, (9, 9)) / 110 - 1
-    return np.uint8(255 * (0.5 + 2 * depth).clip(0, 1))
+    return cv2.normalize(pixels, None, 0, 255, cv2.NORM_MINMAX), Region("", rectangle(0, 0, width, height), "image")
 
 
 def _ruler(height: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,0 +1,115 @@
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from typeset import PITCH, aged, typeset
+
+from histclf_plugins.parsenet import pyramid
+from ocrd_histclf.api import InputError
+from ocrd_histclf.domain import Scan
+from ocrd_histclf.domain.geometry import bounds, moved, thickness
+from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.registry import Choice, Toolbox
+
+TOOLS = Toolbox()
+
+
+def lines_of(pixels, **parameters):
+    regions = TOOLS("segment", Choice("parsenet", parameters=parameters)).segment(Scan(np.ascontiguousarray(pixels)))
+    return tuple(line for region in regions for line in region.lines)
+
+
+def assert_found(lines, expected):
+    assert len(lines) == len(expected)
+    for line, (left, baseline, right, _) in zip(lines, expected, strict=True):
+        assert np.abs(line.baseline[[0, -1], 0] - (left, right)).max() < 22
+        assert np.abs(line.baseline[:, 1] - baseline).max() < 7
+        assert 18 < thickness(line.outline) < 1.1 * PITCH
+        assert 0.5 < line.confidence <= 1
+
+
+@pytest.mark.parametrize("zoom", [0.35, 1, 4])
+def test_close_columns_are_kept_apart_at_any_resolution(zoom):
+    page, expected = typeset(((50, 440), (466, 850)), size=(900, 600))
+    pixels = cv2.resize(aged(page), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    assert_found(moved(lines_of(pixels), np.eye(3) / zoom), expected)
+
+
+@pytest.mark.parametrize("degrees", [-12, 5])
+def test_a_tilted_page_keeps_its_lines_and_their_order(degrees):
+    page, expected = typeset(((150, 540), (580, 950)), top=200, size=(1100, 800))
+    turn = cv2.getRotationMatrix2D((550, 400), degrees, 1)
+    lines = lines_of(aged(cv2.warpAffine(page, turn, (1100, 800), borderValue=255)))
+    assert_found(moved(lines, cv2.invertAffineTransform(turn)), expected)
+
+
+def test_white_writing_on_black_film():
+    page, expected = typeset()
+    assert_found(lines_of(255 - aged(page)), expected)
+
+
+@pytest.mark.parametrize(("quarters", "back"), [(1, [[0, -1, 800], [1, 0, 0]]), (-1, [[0, 1, 0], [-1, 0, 600]])])
+def test_sideways_writing_has_baselines_in_its_own_direction(quarters, back):
+    page, expected = typeset()
+    turned = np.rot90(aged(page), quarters)
+    assert_found(moved(lines_of(turned), np.array(back)), expected)
+    assert lines_of(turned, sideways=False) == ()
+
+
+def test_a_headline_five_times_the_text_is_one_line():
+    page, expected = typeset(((60, 1240),), top=330, size=(1300, 800))
+    title, _ = typeset(((10, 230),), rows=1, top=35, size=(240, 50), seed=3)
+    page[20:270, 50:1250] = cv2.resize(title, (1200, 250), interpolation=cv2.INTER_CUBIC)
+    headline, *rest = lines_of(aged(page))
+    assert np.ptp(headline.outline[:, 0]) > 1050
+    assert thickness(headline.outline) > 80
+    assert_found(rest, expected)
+
+
+def test_show_through_is_not_writing():
+    faint = aged(cv2.GaussianBlur(typeset()[0], (0, 0), 1.2), paper=215, ink=180)
+    assert len(lines_of(faint)) == 12
+    assert lines_of(faint[:, ::-1]) == ()
+
+
+def test_stumps_of_the_facing_page_are_kept_only_on_request():
+    page, expected = typeset(((-400, 90), (220, 900)), size=(980, 600))
+    assert_found(lines_of(aged(page)), expected[12:])
+    assert len(lines_of(aged(page), facing_page=True)) > 20
+
+
+def test_an_image_cropped_to_its_text_loses_no_short_line():
+    page, _ = typeset(((2, 798),), rows=6, top=30, size=(800, 230))
+    page[110:148, 80:] = 255
+    assert len(lines_of(aged(page))) == 6
+
+
+def test_a_plate_is_a_picture(corpus):
+    scan = read_scan(corpus / "sample/images/non-text-908b8064/non-text-908b8064-005.jpg")
+    regions = TOOLS("segment").segment(scan)
+    (picture,) = (region for region in regions if region.kind == "image")
+    left, top, right, bottom = bounds(picture.outline)
+    assert right - left > 0.4 * scan.width
+    middles = [line.outline.mean(axis=0) for region in regions for line in region.lines]
+    assert not any(left < x < right and top < y < 0.95 * bottom for x, y in middles)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (67, 301), (333, 130)])
+def test_tiles_fit_together(monkeypatch, shape):
+    monkeypatch.setattr(pyramid, "TILE", 64)
+    monkeypatch.setattr(pyramid, "MARGIN", 32)
+    grey = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    view = pyramid.look(lambda image: [image[:, :, ::2, ::2].repeat(len(pyramid.Map), axis=1)], Scan(grey), 1.0)
+    assert np.array_equal(np.rint(view.maps[-1] * 255), grey[::2, ::2])
+
+
+def test_a_confidence_in_percent_is_refused():
+    with pytest.raises(InputError, match="min_confidence"):
+        lines_of(typeset()[0], min_confidence=80)
+
+
+def test_finding_lines_needs_neither_shapely_nor_torch():
+    code = "import sys, histclf_plugins.parsenet.inference; sys.exit(bool({'shapely', 'torch'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
