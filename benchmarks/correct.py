@@ -2,7 +2,7 @@
 
     python benchmarks/correct.py DEV [READINGS]
 
-DEV is a checkout with ground truth. Its documents are split in two; each half is corrected with judges learned on
+DEV is a checkout with ground truth; two pages of each document are read. Each half is corrected with judges learned on
 the other. The n-grams and lexicons are the shipped ones. READINGS holds another engine's <stem>.xml for some pages.
 """
 
@@ -37,7 +37,8 @@ def trials(example: Example) -> dict[str, Example]:
 
 
 def main(dev: Path, readings: Path | None = None) -> None:
-    examples = train.read_examples(TrainingRun(Toolbox(), (), Path(), (dev,)), train.Settings(readings=readings))
+    settings = train.Settings(pages=2, readings=readings)
+    examples = train.read_examples(TrainingRun(Toolbox(), (), Path(), (dev,)), settings)
     groups = {item.document: item.row.get("group") or "all" for item in find_transcribed(dev)}
     first = set(sorted(groups, key=lambda name: (groups[name], name))[::2])
     halves = [[example for example in examples if (example.document in first) == side] for side in (True, False)]

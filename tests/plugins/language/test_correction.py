@@ -62,6 +62,18 @@ def test_shapes_of_letters_and_numbers_stay_as_read(method):
     assert last(correct(page, method)) == "ie uous laiſse en 1097"
 
 
+def test_look_alikes_are_mended_in_bare_text_even_where_they_make_a_rare_word():
+    assert last(correct(page_of(*FRENCH, "dans la rnaison du gouvernemcnt"))) == "dans la maison du gouvernement"
+    assert last(correct(page_of(*GERMAN, "und es hat nicbt geholfen, wie fie ſagte"))).endswith(
+        "nicht geholfen, wie ſie ſagte"
+    )
+
+
+def test_a_second_scan_of_a_page_does_not_vouch_for_its_misreadings():
+    page = page_of(*FRENCH, "et que la le[l|t:0.3]tre de mon frère", lattice=True)
+    assert last(correct(page, context=[page.text] * 9)) == "et que la lettre de mon frère"
+
+
 def test_words_and_glyphs_follow_splits_and_joins():
     page = correct(page_of(*FRENCH, "avec beau[ |:0.4]coup de[| :0.4]plaisir", lattice=True))
     words = page.lines[-1].reading.words
@@ -107,6 +119,7 @@ def test_caution_holds_changes_back_and_a_second_run_keeps_the_first_reading():
         ("It is a truth universally acknowledged, that a single man in possession of a good fortune", "eng"),
         ("In den beginne schiep God den hemel en de aarde. De aarde nu was woest en ledig, en het", "dut"),
         ("Anno 1648", None),
+        ("eoasrri sssrain llrilon oslirat elatirt " * 9, None),
         ("12 345 1789 4,50 17/3 " * 9, None),
         ("xqzt wvkp hhgf jjqx zzkw pqtr mmxv bbqk ttzx qqpw kkzv rrxq", None),
         ("В начале было Слово, и Слово было у Бога, и Слово было Бог", None),

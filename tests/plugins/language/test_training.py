@@ -47,7 +47,7 @@ def test_a_new_language_is_learned_from_a_text_file(tmp_path, start):
 def test_languages_come_from_folder_names_or_from_the_text(tmp_path):
     write(tmp_path / "data" / "wel" / "names.words", "Duw\nnefoedd\n")
     write(tmp_path / "data" / "letters" / "one.xml", page_xml(page_of(*FRENCH), "one.png"))
-    write(tmp_path / "data" / "notes" / "one.gt.txt", "xqzt wvkp")
+    write(tmp_path / "data" / "old" / "one.gt.txt", "xqzt wvkp")
     histclf("train", "correct", tmp_path / "data", "-o", tmp_path / "model", "--method", "lexical")
     model = Model.open(tmp_path / "model", "lexical")
     assert {name: sizes["words"] for name, sizes in model.config["varieties"].items()} == {
@@ -59,7 +59,12 @@ def test_languages_come_from_folder_names_or_from_the_text(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "more", "message"),
-    [(b"\n \n", (), "no text"), (b"K\xf6nig", (), "not UTF-8"), (b"text", ("-P", "language", "../x"), "ISO 639")],
+    [
+        (b"\n \n", (), "no text"),
+        (b"K\xf6nig", (), "not UTF-8"),
+        (b"a\0b\0", (), "not UTF-8"),
+        (b"text", ("-P", "language", "../x"), "ISO 639"),
+    ],
 )
 def test_unusable_material_is_refused(tmp_path, content, more, message):
     text = write(tmp_path / "a.txt", content)
