@@ -89,6 +89,8 @@ def find_imprint(runs: Sequence[Run], foot: Sequence[tuple[Run, Reading]]) -> di
             return None
     stating = [text for _, text in lines if years_in(text) or place_in(text)]
     text = " / ".join(stating)
-    years, place = set(years_in(text)), place_in(text)
+    # Printers' names can look like cities, so a city on a line of its own goes first.
+    alone = " ".join(line for line in stating if len(re.findall(r"[^\W\d]{2,}", line)) <= 2)
+    years, place = set(years_in(text)), place_in(alone) or place_in(text)
     found = {"year": years.pop() if len(years) == 1 else None, "place": place}
     return {"text": text, **{key: value for key, value in found.items() if value}} if any(found.values()) else None

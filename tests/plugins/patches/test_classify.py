@@ -13,7 +13,8 @@ from ocrd_histclf.cli import main
 from ocrd_histclf.imaging.copies import COPIES, copy_of
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline import stages
-from ocrd_histclf.registry import Toolbox
+from ocrd_histclf.registry import Toolbox, registry
+from ocrd_histclf.runtime.model import Model
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "page.jpg"
 
@@ -60,6 +61,26 @@ def test_given_lines_get_a_font_each_and_the_italic_heading_stands_out():
     fonts = {line.reading.text: next(iter(page.evidence.line_fonts.get(line.id, [None]))) for line in page.lines}
     assert [font for text, font in fonts.items() if "Keeping" in text] == ["italic"]
     assert list(fonts.values()).count("antiqua") >= 20
+
+
+def test_a_plate_with_a_caption_has_no_vote(tmp_path):
+    page = Image.open(EXAMPLE).convert("L")
+    picture = Image.effect_mandelbrot((page.width, 1150), (-2, -1.2, 0.8, 1.2), 40).convert("1").convert("L")
+    hatching = np.where(np.indices((1150, page.width)).sum(axis=0) % 14 < 5, 30, 235).astype(np.uint8)
+    page.paste(Image.fromarray(np.maximum(hatching, np.asarray(picture))), (0, 0))
+    page.crop((0, 0, page.width, 1300)).save(tmp_path / "plate.png")
+    assert classify(tmp_path / "plate.png")[0]["medium"] is None
+
+
+def test_writing_that_the_recognizer_cannot_read_gets_no_label(monkeypatch):
+    tools, scan = Toolbox(), read_scan(EXAMPLE)
+    monkeypatch.setattr("histclf_plugins.reader.inference.is_unreadable", lambda readings: True)
+    (evidence,) = tools("classify").examine([(scan, stages.empty_page("p", scan))])
+    assert (evidence.scores, evidence.notes) == ({}, {"writing": "foreign"})
+
+
+def test_the_shipped_classifier_was_fitted_to_the_shipped_recognizer():
+    assert Toolbox()("classify").config["reader"] == Model.open(registry().method("recognize").model).identity
 
 
 def test_explain_draws_each_page(tmp_path):

@@ -52,6 +52,17 @@ def test_a_title_page_states_its_year_and_place():
     assert found == {"text": "Leipzig 1784", "year": 1784, "place": "german-lands"}
 
 
+def test_a_city_on_its_own_line_beats_a_printers_name():
+    assert imprint(TITLE, "A LYON,", "PAR BENOIST RIGA VD.", "M. D. LXXXVII.")["place"] == "france"
+
+
+def test_a_librarys_banner_is_no_imprint():
+    assert imprint(TITLE, "ANNO M. DC. LXXXI.", "Herzog August Bibliothek Wolfenbüttel 2011") == {
+        "text": "ANNO M. DC. LXXXI.",
+        "year": 1681,
+    }
+
+
 def test_a_colophon_does_too():
     found = imprint([(900, 30)] * 20 + [(500, 30)], "Impreſſum Venetiis per Nicolaum", "Mcccclxxvi", centred=False)
     assert (found["year"], found["place"]) == (1476, "italy")

@@ -172,7 +172,6 @@ class Course:
         if self.crossed:
             self._opinions(None)
         config = self.config | {
-            "views": {view: self.config["views"][view] for view in table.views},
             "aggregation": settings.aggregation,
             "reads": bool(table.vectors),
             "reader": self.survey.reader,

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, Posi
 
 from histclf_plugins.patches.network import LINE_BACKBONE
 from histclf_plugins.patches.tasks import Aggregation
+from ocrd_histclf.api import InputError
 
 
 def _listed(value: Any) -> Any:
@@ -82,3 +83,7 @@ class Settings(Networks):
     """A folder that keeps the patches and the networks, so that later runs with other settings reuse them."""
     scores_only: bool = False
     """Cross-validate and write `scores.json`, but make no model."""
+
+    def __post_init__(self) -> None:
+        if self.without and not self.scores_only:
+            raise InputError("the setting without is for comparisons: add `-P scores_only true`")
