@@ -89,7 +89,7 @@ def main(data: Path, pages: int) -> None:
             rate = mean(cer(truth, Path(folder)) for truth in printed)
         row = {"tool": tool.__name__, "pages": len(printed), "seconds_a_page": round(seconds, 2), "cer": round(rate, 1)}
         print(json.dumps(row), flush=True)
-    print(json.dumps(lines_a_second(spread(truths, 3 * pages))))
+    print(json.dumps(lines_a_second(truths)))
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ def compete(name: str, run: TrainingRun, samples: list, tests: list[Test]) -> No
     learn(run, SETTINGS, plan, samples, [])
     for head, present in (("ctc", plan.has_ctc), ("decoder", plan.has_decoder)):
         if present:
-            report(name, run.output, tests, head=head)
+            report(name, run.output, tests, head=head, second_look=False)
 
 
 def compete_glyphs(run: TrainingRun, tests: list[Test]) -> None:

@@ -4,6 +4,7 @@ A line's baseline gives its course, and its outline gives its ends, its middle a
 so that tight polygons, smooth outlines and rectangles around the same writing give much the same image.
 """
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -18,7 +19,7 @@ HEADROOM = 1.25
 """The height of a line image over the mean thickness of the outline."""
 STATIONS = 33
 LEAST_CONTRAST = 24
-MOST_COLUMNS = 30_000
+MOST_COLUMNS = 16_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,14 +116,23 @@ def straighten(scan: Scan, course: Course, height: int, margin: int = 0) -> np.n
     rows = (np.arange(height + 2 * margin) - (height - 1) / 2 - margin) * step * scale
     down = np.outer(course.axes[1], rows).astype(np.float32)
     x, y = (middle[:, axis].astype(np.float32) + down[axis][:, None] for axis in (0, 1))
-    inside = (x > -1) & (x < image.shape[1]) & (y > -1) & (y < image.shape[0])
-    if not inside.any():
+    left, right, top, bottom = (edge for values in (x, y) for edge in _reach(values[:: len(rows) - 1]))
+    part = image[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]  # OpenCV refuses sides above 32,767
+    if not part.size:
         raise InputError("it lies outside the image")
-    pixels = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    pixels = cv2.remap(part, x - max(left, 0), y - max(top, 0), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     core = slice(margin, margin + height)
+    if part.shape == (bottom - top, right - left):
+        return cv2.LUT(pixels, _levels(pixels[core].ravel()))
+    inside = (x > -1) & (x < image.shape[1]) & (y > -1) & (y < image.shape[0])
     levelled = cv2.LUT(pixels, _levels(pixels[core][inside[core]]))
     levelled[~inside] = PAPER
     return levelled
+
+
+def _reach(coordinates: np.ndarray) -> tuple[int, int]:
+    """The first pixel that interpolation at these places needs, and the one past the last."""
+    return math.floor(coordinates.min()), math.floor(coordinates.max()) + 2
 
 
 def _levels(sample: np.ndarray) -> np.ndarray:

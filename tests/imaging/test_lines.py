@@ -48,6 +48,11 @@ def test_resolution_and_contrast_do_not_matter(page):
     assert (np.median(image), image.max()) == pytest.approx((PAPER, INK), abs=8)
 
 
+def test_a_line_far_along_a_scroll_is_cut(page):
+    scroll = np.pad(page[:340], ((0, 0), (33_000, 0)), "edge")
+    assert likeness(crop(page, LINE), crop(scroll, moved(LINE, np.array([(1, 0, 33_000), (0, 1, 0)])))) > 0.999
+
+
 @pytest.mark.parametrize(
     ("outline", "cause"),
     [

@@ -7,8 +7,8 @@ from ocrd_histclf.domain import Reading
 from ocrd_histclf.imaging.lines import Course, course_of
 from ocrd_histclf.imaging.readings import Cut
 
-UNSURE, DOUBTFUL, HOPELESS = 0.93, 0.85, 0.6
-CRAMPED, USUAL, SPRAWLING = 0.25, 0.28, 0.45
+UNSURE, DOUBTFUL, HOPELESS = 0.9, 0.85, 0.6
+CRAMPED, USUAL = 0.25, 0.28
 """The width of a letter, as a share of the line image's height."""
 LEAST_LETTERS = 8
 
@@ -22,8 +22,6 @@ def other_courses(cut: Cut, reading: Reading, orientation: float | None) -> list
         pitch = cut.image.shape[1] / len(cut.image) / len(reading.text)
         if pitch < CRAMPED:
             courses.append(replace(course, thickness=course.thickness * min(max(pitch / USUAL, 0.65), 0.82)))
-        elif pitch > SPRAWLING and confidence < DOUBTFUL:
-            courses.append(replace(course, thickness=course.thickness * 1.18))
     return courses
 
 
