@@ -27,7 +27,7 @@ _COLUMNS = {
 }
 _COLUMN_OF = {spelling: name for name, spellings in _COLUMNS.items() for spelling in spellings.split()}
 _NOT_LABELS = re.compile(
-    r"document|id|file_?name|file|image|path|name|title|shelfmark|notes?|comments?|evidence|split|group|repo|source"
+    r"document|id|file_?name|file|image|path|name|title|shelfmark|notes?|comments?|remarks?|description|evidence|split|group|repo|source"
     r"|licen[cs]e|synthetic|icdar_clamm|not_before|not_after|date|clamm_date|pages|parts|status|stamps|language|review"
     r"|failed|unreadable|workspace|.*_(by|confidence|candidate|reason)|"
 )

@@ -11,6 +11,7 @@ from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Document
 from ocrd_histclf.formats import label_names as names
 from ocrd_histclf.formats.documents import is_image, open_document
+from ocrd_histclf.formats.records import from_text
 from ocrd_histclf.formats.tables import Row, read_table
 
 log = logging.getLogger(__name__)
@@ -99,7 +100,7 @@ class _Index:
         self.paths.pop("", None)
 
     def find(self, cell: str) -> set[Path]:
-        cell = cell.removeprefix("'")
+        cell = from_text(cell)
         if "/" in cell and len(cell) < 4096:
             for path in (*(folder / cell for folder in self.folders), Path(cell)):
                 if cell.strip("./") and max(map(len, path.parts)) < 128 and path.exists():

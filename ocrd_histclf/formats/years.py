@@ -26,6 +26,8 @@ def _interval(text: str) -> tuple[int, int]:
     if match := re.fullmatch(r"(\d[,.' \u00a0\u202f]?\d{3}|\d{3})(?:[.,]0+)?\??", text):
         year = int(re.sub(r"\D", "", match[1]))
         return year, year
+    if re.fullmatch(r"\d[.,]\d{3,}e\+?0*[23]", text):
+        return (round(float(text.replace(",", "."))),) * 2
     if match := re.fullmatch(r"(?:ca?\.?|circa|um|about|vers|~)\s*(\d{3,4})", text):
         return int(match[1]) - CIRCA_YEARS, int(match[1]) + CIRCA_YEARS
     if match := re.fullmatch(r"(\d{3})(?:0'?s|[?xu-])|(\d{2})[?xu-]{2}", text):
@@ -47,7 +49,8 @@ def _interval(text: str) -> tuple[int, int]:
     if match := re.fullmatch(r"(\d{4})(?:[01]\d[0-3]\d|-\d\d-\d\d[t ][\d:.+z-]+)", text):
         return int(match[1]), int(match[1])
     months = "jan feb mar apr may jun jul aug sep oct nov dec"
-    years, words = re.findall(r"\d{3,}", text), re.findall(r"[^\W\d]{2,}", text)
-    if len(years) == 1 and len(re.findall(r"\d+", text)) + len(words) > 1 and all(w[:3] in months for w in words):
+    years, words = re.findall(r"\d{3,}", text), re.findall(r"[^\W\d]+", text)
+    is_day = len(years) == 1 and len(years[0]) == 4 and all(word[:3] in months.split() for word in words)
+    if is_day and (words or len(re.findall(r"\d+", text)) > 1):
         return int(years[0]), int(years[0])
     raise ValueError("is not understood: write a year (1640), a span (1605-1680) or a century (15th century)")
