@@ -40,7 +40,8 @@ def _photograph(scan: Scan, random: np.random.Generator) -> np.ndarray:
     seen = (corners * (0.7, 0.5) + (0.15, 0.22) + random.uniform(-0.02, 0.02, (4, 2))) * (scan.width, scan.height)
     matrix = cv2.getPerspectiveTransform(seen.astype(np.float32), (corners * (width, height)).astype(np.float32))
     light = cv2.resize(
-        random.uniform(0.65, 1.05, (2, 2, 1)).astype(np.float32) * np.float32([1, 0.95, 0.85]), (width, height)
+        random.uniform(0.65, 1.05, (2, 2, 1)).astype(np.float32) * np.array([1, 0.95, 0.85], np.float32),
+        (width, height),
     )
     return (cv2.warpPerspective(scan.rgb, matrix, (width, height)) * light).clip(0, 255).astype(np.uint8)
 

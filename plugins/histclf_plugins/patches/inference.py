@@ -91,7 +91,7 @@ class PatchClassifier:
             return draw(scan, [], answer, {})
         (seen,) = self._see("patches", [(scan, spots)])
         shown = [
-            Shown(spot.matrix(*view["size"], self._scale("patches", k)), view["size"], seen.attention[k])
+            Shown(spot.matrix(view["size"], self._scale("patches", k)), view["size"], seen.attention[k])
             for k, spot in enumerate(spots)
         ]
         support = {}
@@ -104,7 +104,7 @@ class PatchClassifier:
         return draw(scan, shown, answer, support)
 
     def _spots(self, sight: Sight) -> list[Spot]:
-        return choose_spots(sight.runs, *self.views["patches"]["size"], max(v["count"] for v in self.views.values()))
+        return choose_spots(sight.runs, self.views["patches"]["size"], max(v["count"] for v in self.views.values()))
 
     def _scale(self, view: str, index: int) -> float:
         scales = self.views[view]["scales"]
@@ -117,7 +117,7 @@ class PatchClassifier:
         shape = self.views[view]
         places = [(scan, spots[: most or shape["count"]]) for scan, spots in places]
         patches = [
-            cut(scan, spot, *shape["size"], self._scale(view, k), self.config["colour"])
+            cut(scan, spot, shape["size"], self._scale(view, k), self.config["colour"])
             for scan, spots in places
             for k, spot in enumerate(spots)
         ]

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from histclf_plugins.patches.tasks import Tasks
 
 LINE_BACKBONE = "vgg-lines"
-LINE_LAYERS = [32, "M", 64, "M", 128, 128, "M", 192, 192, 192]
+LINE_LAYERS: list[Any] = [32, "M", 64, "M", 128, 128, "M", 192, 192, 192]
 
 
 def standardised(patches: Tensor) -> Tensor:

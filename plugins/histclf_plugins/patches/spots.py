@@ -24,8 +24,9 @@ class Spot:
     size: float
     """The thickness of a line here, in the page's pixels."""
 
-    def matrix(self, height: int, width: int, scale: float = 1.0) -> np.ndarray:
-        """From the pixels of a patch to those of the page."""
+    def matrix(self, shape: Sequence[int], scale: float = 1.0) -> np.ndarray:
+        """From the pixels of a patch of that height and width to those of the page."""
+        height, width = shape
         step = self.size / (LINE_PIXELS * scale)
         turn = step * np.array([[np.cos(self.angle), -np.sin(self.angle)], [np.sin(self.angle), np.cos(self.angle)]])
         return np.column_stack([turn, (self.x, self.y) - turn @ ((width - 1) / 2, (height - 1) / 2)])
@@ -46,20 +47,21 @@ class Run:
 
 def runs_of(lines: Sequence[Line]) -> list[Run]:
     """The lines that lie about level, in the given order. Those near the page's usual size are given that size."""
-    found = []
+    level, measures = [], []
     for line in lines:
         if (size := thickness(line.outline)) >= 2:
             corners = cv2.boxPoints(cv2.minAreaRect(np.asarray(line.outline, np.float32)))
             dx, dy = max(corners[1] - corners[0], corners[2] - corners[1], key=np.linalg.norm)
             if abs(dy) < abs(dx):
-                found.append((line, *corners.mean(axis=0), np.arctan(dy / dx), size, np.hypot(dx, dy)))
-    if not found:
+                level.append(line)
+                measures.append((*corners.mean(axis=0), np.arctan(dy / dx), size, np.hypot(dx, dy)))
+    if not level:
         return []
-    sizes, lengths = np.array([entry[-2:] for entry in found]).T
+    *_, sizes, lengths = np.array(measures).T
     usual = np.quantile(sizes, 0.5, weights=lengths, method="inverted_cdf")
     return [
         Run(line, Spot(*map(float, (x, y, angle, usual if 0.7 < size / usual < 1.45 else size))), float(length))
-        for line, x, y, angle, size, length in found
+        for line, (x, y, angle, size, length) in zip(level, measures, strict=True)
     ]
 
 
@@ -69,8 +71,9 @@ def weight_of(runs: Sequence[Run]) -> float:
     return min(1.0, amount / FULL_PAGE) if amount >= LEAST_WRITING else 0.0
 
 
-def choose_spots(runs: Sequence[Run], height: int, width: int, count: int) -> list[Spot]:
+def choose_spots(runs: Sequence[Run], shape: Sequence[int], count: int) -> list[Spot]:
     """Up to `count` places on the lines. Full patches that overlap no earlier one come first."""
+    height, width = shape
     span, spots, short = width / LINE_PIXELS, [], []
     for run in runs:
         slack, middle = max(0.0, run.amount - span) / 2, run.middle
@@ -78,10 +81,10 @@ def choose_spots(runs: Sequence[Run], height: int, width: int, count: int) -> li
             x, y = middle.x + offset * np.cos(middle.angle), middle.y + offset * np.sin(middle.angle)
             spots.append(Spot(x, y, middle.angle, middle.size))
             short.append(run.amount < 0.8 * span)
-    order = np.random.default_rng(0).permutation(len(spots))
-    order = [k for k in order if not short[k]] + [k for k in order if short[k]][: max(0, 4 - short.count(False))]
+    mixed = np.random.default_rng(0).permutation(len(spots))
+    order = [k for k in mixed if not short[k]] + [k for k in mixed if short[k]][: max(0, 4 - short.count(False))]
     places = np.array([(spot.x, spot.y) for spot in spots])
-    free, apart, rest = np.ones(len(spots), bool), [], []
+    free, apart, rest = np.ones(len(spots), bool), list[Spot](), []
     for k in order:
         if len(apart) == count:
             break
@@ -95,10 +98,10 @@ def choose_spots(runs: Sequence[Run], height: int, width: int, count: int) -> li
     return (apart + rest)[:count]
 
 
-def cut(scan: Scan, spot: Spot, height: int, width: int, scale: float = 1.0, colour: bool = False) -> np.ndarray:
+def cut(scan: Scan, spot: Spot, shape: Sequence[int], scale: float = 1.0, colour: bool = False) -> np.ndarray:
     """The levelled patch around a spot, as (channels, height, width)."""
     pixels, shrink = scan.level(LINE_PIXELS * scale / spot.size, colour)
-    matrix = spot.matrix(height, width, scale) * shrink
+    (height, width), matrix = shape, spot.matrix(shape, scale) * shrink
     # OpenCV warps no image with a side above 32767, so it is given the neighbourhood only.
     reach = np.abs(matrix[:, :2]) @ (width / 2, height / 2) + 2
     centre = np.clip((spot.x * shrink, spot.y * shrink), 0, np.array(pixels.shape[1::-1]) - 1)

@@ -15,7 +15,7 @@ def lines(size, count=30):
 
 
 def test_patches_do_not_overlap():
-    spots = choose_spots(runs_of(lines(32)), 96, 192, 20)
+    spots = choose_spots(runs_of(lines(32)), (96, 192), 20)
     assert len(spots) == 20
     assert all(abs(a.x - b.x) >= 192 or abs(a.y - b.y) >= 96 for a, b in combinations(spots, 2))
 
@@ -23,7 +23,7 @@ def test_patches_do_not_overlap():
 def test_a_patch_shows_the_same_at_any_resolution():
     noise = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 255, (1024, 1024), np.uint8), (0, 0), 3)
     small, large = (Scan(cv2.resize(noise, None, fx=f, fy=f)) for f in (1, 3))
-    patches = [cut(scan, runs_of(lines(size))[9].middle, 96, 192) for scan, size in ((small, 32), (large, 96))]
+    patches = [cut(scan, runs_of(lines(size))[9].middle, (96, 192)) for scan, size in ((small, 32), (large, 96))]
     assert np.corrcoef(patches[0].ravel(), patches[1].ravel())[0, 1] > 0.97
 
 

@@ -75,7 +75,7 @@ class Course:
         else:
             self.folds[: len(own)] = assign_folds(own, settings.folds, settings.split_by, run.seed)
         self.crossed = settings.folds > 1 and not dev
-        self.config = {
+        self.config: dict[str, Any] = {
             "classes": classes_of(own),
             "views": self.start.config["views"] if self.start else settings.views(),
             "colour": settings.colour,
@@ -86,8 +86,8 @@ class Course:
             log.info("%s: %s", task, f"{labels[0]} to {labels[-1]}" if task == "date" else ", ".join(labels))
         work, documents = settings.work or run.output / "work", [item.document for item in self.collection]
         self.survey = survey(self.collection, settings, run, work / _digest(settings, Survey, documents))
-        labels = [(item.labels, item.date) for item in self.collection]
-        name = _digest(settings, Networks, labels, self.folds, run.start, run.seed, run.steps, run.minutes)
+        truth = [(item.labels, item.date) for item in self.collection]
+        name = _digest(settings, Networks, truth, self.folds, run.start, run.seed, run.steps, run.minutes)
         self.kept = Model(self.survey.folder / name, "classify", "patches", self.config)
 
     def _unlabelled(self) -> list[Labelled]:
@@ -180,7 +180,7 @@ class Course:
         }
         sources = [*(self.start.sources if self.start else ()), *self.run.sources, *_credits(self.collection)]
         model = Model(self.run.output, "classify", "patches", config, sources, scores)
-        for view in config["views"]:
+        for view in table.views:
             self._export(view)
             for name in (f"{view}.onnx", f"{view}.safetensors"):
                 shutil.copyfile(self.kept.path / name, model.path / name)

@@ -79,7 +79,7 @@ def _problems(table: Table, tasks: Tasks, calibration: Calibration) -> Iterator[
 
 def _linear_models(table: Table, tasks: Tasks, key: str, task: str, known: np.ndarray) -> dict[str, np.ndarray]:
     """Ridge regression on each kind of vector: to the classes, or to the century and the heights of the knots."""
-    target, arrays = table.targets[known, tasks.slices[task]], {}
+    target, arrays = table.targets[known, tasks.slices[task]], Scores()
     if task == "date":
         target = np.column_stack([target @ tasks.years / 100, target @ knots(tasks.years).T])
     for name, vectors in table.vectors.items():
@@ -97,7 +97,7 @@ def _linear_models(table: Table, tasks: Tasks, key: str, task: str, known: np.nd
 
 def _linear_opinions(table: Table, fusion: Fusion, key: str, task: str, known: np.ndarray) -> Scores:
     """What linear models say of the held-out pages, each fitted without that page's fold."""
-    held, opinions = table.folds >= 0, {}
+    held, opinions = table.folds >= 0, Scores()
     for fold in np.unique(table.folds[held]):
         inside = table.folds == fold
         if not (known & ~inside).any():

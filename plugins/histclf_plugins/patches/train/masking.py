@@ -38,7 +38,7 @@ def masked_task(
     def loss(batch: tuple[Tensor, Tensor]) -> Tensor:
         pixels = batch[0]
         tokens = (cells(pixels) @ centres.T).argmax(dim=3)
-        hidden = block_masks(*tokens.shape, pixels.device)
+        hidden = block_masks(len(tokens), tokens.shape[1], tokens.shape[2], pixels.device)
         guesses = head(student(pixels * (1 - functional.interpolate(hidden.float(), pixels.shape[2:]))))
         return functional.cross_entropy(guesses.float(), tokens.masked_fill(~hidden[:, 0], -100))
 

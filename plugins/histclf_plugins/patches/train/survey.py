@@ -125,12 +125,13 @@ def _visit(settings: Survey, tools: Toolbox, visits: Sequence[Visit]) -> list[tu
             scan, page = upright(tools, scan, page)
         has_lines = page.lines or settings.lines == "detect"
         sight = look(tools, [(scan, page)], visit.reads)[0] if has_lines else Sight([], 0.0)
-        spots = choose_spots(sight.runs, settings.height, settings.width, visit.tiles) if sight.weight else []
+        spots = choose_spots(sight.runs, (settings.height, settings.width), visit.tiles) if sight.weight else []
         if visit.is_picture:
             places = np.random.default_rng(visit.document).uniform((0.1, 0.1, 0.01), (0.9, 0.9, 0.04), (visit.tiles, 3))
             spots += [Spot(x * scan.width, y * scan.height, 0, size * scan.height) for x, y, size in places]
-        _, height, width = _tile_shape(settings)
-        tiles = np.array([cut(scan, spot, height, width, colour=settings.colour) for spot in spots], np.uint8)
+        tiles = np.array(
+            [cut(scan, spot, _tile_shape(settings)[1:], colour=settings.colour) for spot in spots], np.uint8
+        )
         results.append((replace(sight, runs=[]), tiles))
     return results
 
