@@ -49,7 +49,8 @@ def summary(pages: Iterable[tuple[str, str, Counter[str]]]) -> dict[str, Any]:
     totals: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for group, document, counts in pages:
         totals[group][document].update(counts)
-    groups, documents = {}, {}
+    groups: dict[str, Any] = {}
+    documents: dict[str, Any] = {}
     for group, members in sorted(totals.items()):
         rows = {document: scores(counts) for document, counts in members.items()}
         means = {name: round(mean(row[name] for row in rows.values()), 2) for name in scores(Counter())}

@@ -110,7 +110,7 @@ def _region(lines: Sequence[Line], level: np.ndarray) -> Region:
         xs = sign * np.minimum(*(np.where(rows, reach, -np.inf).max(axis=1) for rows in (begun, unfinished)))
         steps = np.flatnonzero(np.diff(xs)) + 1
         sides.append(np.column_stack([xs[np.r_[0, steps]].repeat(2), ys[np.r_[0, steps.repeat(2), -1]]])[::sign])
-    return Region("", np.float32(np.vstack(sides) @ level), "text", tuple(lines))
+    return Region("", (np.vstack(sides) @ level).astype(np.float32), "text", tuple(lines))
 
 
 def _cut(boxes: np.ndarray, members: np.ndarray) -> list[int]:

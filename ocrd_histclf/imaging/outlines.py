@@ -14,7 +14,7 @@ from ocrd_histclf.domain import Glyph, Line, Page, Points, Region, Stamp, Word
 from ocrd_histclf.domain.geometry import rectangle
 
 Outlined = TypeVar("Outlined", Region, Line, Stamp)
-Part = TypeVar("Part", Word, Glyph)
+Part = TypeVar("Part", bound=Word | Glyph)
 ROUNDING = 0.75
 """Rounding to whole pixels moves a point less than this."""
 TOLERANCE, SLACK = 1.0, 1.5
@@ -108,7 +108,8 @@ class _Parent:
                 break
             inside = shapely.intersection(shapes[waiting], self.inset(margin))
             tried = _rounded(_largest(shapely.set_precision(inside, 1) if snap else inside))
-            fitted[waiting] = np.where(self.holds(tried), tried, None)
+            held = self.holds(tried)
+            fitted[waiting[held]] = tried[held]
         return shapely.remove_repeated_points(fitted)
 
 

@@ -32,7 +32,7 @@ def _count(choice: Choice, iou: float, tools: Toolbox, pages: Sequence[tuple[Sca
     counts = []
     for scan, true in pages:
         found = stages.segment(tools("segment", choice), scan, stages.empty_page(true.id, scan))
-        counts.append(line_counts(*([line.outline for line in page.lines] for page in (true, found)), least=iou))
+        counts.append(line_counts([line.outline for line in true.lines], [line.outline for line in found.lines], iou))
     return counts
 
 

@@ -10,17 +10,23 @@ from histclf_plugins.parsenet.tracing import Trace
 LEAST_ROWS = 7
 # In thicknesses of the line:
 NARROWEST_GUTTER = 0.45
+WIDER_THAN_A_SPACE = 1.0
+"""Such a gap is also cut where lines over or under it begin. A narrower one may be a space in a heading."""
 NARROWEST_COLUMN = 5
-ALIGNED = 0.22
+ALIGNED = 0.3
 NEXT_ROW = 2.0
 
 
 def parted(traces: Sequence[Trace], grey: np.ndarray) -> list[Trace]:
     gaps = [(number, *gap) for number, trace in enumerate(traces) for gap in _gaps(trace, grey)]
-    resumes = np.array([(traces[n].x[stop], traces[n].y[stop], traces[n].size) for n, _, stop in gaps]).reshape(-1, 3)
-    cuts = defaultdict(list)
-    for (number, start, stop), rows in zip(gaps, _rows_in_line(resumes), strict=True):
-        if rows >= LEAST_ROWS:
+    places = [(number, stop) for number, _, stop in gaps] + [(number, 0) for number in range(len(traces))]
+    resumes = np.array([(traces[n].x[at], traces[n].y[at], traces[n].size) for n, at in places]).reshape(-1, 3)
+    with_gaps, with_starts = _rows_in_line(resumes[: len(gaps)]), _rows_in_line(resumes)
+    cuts: dict[int, list[int]] = defaultdict(list)
+    for index, (number, start, stop) in enumerate(gaps):
+        trace = traces[number]
+        wide = trace.x[stop] - trace.x[start - 1] > WIDER_THAN_A_SPACE * trace.size
+        if (with_starts if wide else with_gaps)[index] >= LEAST_ROWS:
             cuts[number] += [start, stop]
     pieces = []
     for number, trace in enumerate(traces):

@@ -75,7 +75,7 @@ class LineDetector:
         reach = int(2 * THICKNESS / STRIDE)
         patches = cv2.dilate(turned.view(np.uint8), np.ones((reach, reach), np.uint8))
         for box in cv2.connectedComponentsWithStats(patches)[2][1:, :4]:
-            x, y, width, height = np.int32(box * STRIDE / view.scale)
+            x, y, width, height = (box * STRIDE / view.scale).astype(int)
             crop = scan.grey[y : y + height, x : x + width]
             if crop.size and box[3] >= SHORTEST_SIDEWAYS + reach:
                 upward = self.stage("deskew").deskew(Scan(np.ascontiguousarray(crop))) >= 0

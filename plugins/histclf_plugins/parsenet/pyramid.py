@@ -12,6 +12,8 @@ from ocrd_histclf.domain import Scan
 
 Run = Callable[[np.ndarray], list[np.ndarray]]
 FIRST_PIXELS = 250_000
+FIRST_SCALE = 0.125
+"""At least this, or the small print of a large newspaper would vanish."""
 FINE_PIXELS = 720_000
 """A page with writing is seen at about this size or more, for small lines among large ones."""
 DETAIL_PIXELS = 3_000_000
@@ -45,6 +47,11 @@ class View:
         lengths = np.cumsum(1 / sizes, dtype=float)
         return sizes[np.searchsorted(lengths, np.linspace(0.005, 0.995, 100) * lengths[-1])] * THICKNESS / self.scale
 
+    @cached_property
+    def amount(self) -> float:
+        """The length of all writing, in its own thicknesses."""
+        return float(np.exp(-2 * self.maps[Map.SIZE][self.maps[Map.TEXT] > 0]).sum()) * (STRIDE / THICKNESS) ** 2
+
     @property
     def misfit(self) -> float:
         return abs(float(np.log(np.median(self.sizes) * self.scale / THICKNESS)))
@@ -54,7 +61,7 @@ def survey(network: Run, scan: Scan) -> View:
     """A small first look measures the writing. Further ones suit its usual size, then its smallest and largest."""
     pixels = scan.width * scan.height
     largest = min(MOST_ZOOM, (MOST_PIXELS / pixels) ** 0.5)
-    first = min(1.0, (FIRST_PIXELS / pixels) ** 0.5)
+    first = min(1.0, largest, max(FIRST_SCALE, (FIRST_PIXELS / pixels) ** 0.5))
     views = [look(network, scan, first)]
 
     def add(scale: float, unless_within: float = 1.14) -> None:
@@ -62,21 +69,31 @@ def survey(network: Run, scan: Scan) -> View:
         if all(abs(np.log(scale / view.scale)) > np.log(unless_within) for view in views):
             views.append(look(network, scan, scale))
 
+    def aim() -> None:
+        for thickness in AIMS:
+            add(thickness / float(np.median(_best_witness(views).sizes)))
+
     if not len(views[0].sizes):
         add(2 * first)
-    measured = views[-1]
-    if not len(measured.sizes):
-        return measured
-    for aim in AIMS:
-        add(aim / float(np.median(measured.sizes)))
-        measured = min((view for view in views if len(view.sizes)), key=lambda view: view.misfit)
+    if not len(views[-1].sizes):
+        return views[-1]
+    aim()
     add(max(min(1.7, (FINE_PIXELS / pixels) ** 0.5), *(view.scale for view in views)), 1.3)
+    if _best_witness(views).misfit > SPREAD:
+        aim()
     finest = max(views, key=lambda view: view.scale)
     if len(finest.sizes) and finest.sizes[2] * finest.scale < SMALL:
         add(min(BEST / finest.sizes[2], 1.6 * finest.scale, (DETAIL_PIXELS / pixels) ** 0.5), 1.3)
     if views[0].sizes.max(initial=0) * min(view.scale for view in views) > LARGE:
         add(AIMS[0] / views[0].sizes.max())
     return blend(views)
+
+
+def _best_witness(views: Sequence[View]) -> View:
+    """Of the views that saw a fair part of the writing, and not only its headlines, the one at the best scale."""
+    seeing = [view for view in views if len(view.sizes)]
+    most = max(view.amount for view in seeing)
+    return min((view for view in seeing if view.amount >= most / 3), key=lambda view: view.misfit)
 
 
 def look(network: Run, scan: Scan, scale: float) -> View:

@@ -4,7 +4,6 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from typeset import PITCH, aged, typeset
 
 from histclf_plugins.parsenet import pyramid
 from ocrd_histclf.api import InputError
@@ -12,6 +11,7 @@ from ocrd_histclf.domain import Scan
 from ocrd_histclf.domain.geometry import bounds, moved, thickness
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.registry import Choice, Toolbox
+from typeset import PITCH, aged, typeset
 
 TOOLS = Toolbox()
 
@@ -113,3 +113,12 @@ def test_a_confidence_in_percent_is_refused():
 def test_finding_lines_needs_neither_shapely_nor_torch():
     code = "import sys, histclf_plugins.parsenet.inference; sys.exit(bool({'shapely', 'torch'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_small_print_under_a_headline_is_found_on_a_large_sheet():
+    page, expected = typeset(rows=30, size=(800, 1200))
+    title, _ = typeset(((10, 230),), rows=1, top=35, size=(240, 50), seed=3)
+    sheet = np.full((5500, 4500), 255, np.uint8)
+    sheet[:1200, :800] = page
+    sheet[2000:2500, 1000:3400] = cv2.resize(title, (2400, 500), interpolation=cv2.INTER_CUBIC)
+    assert len(lines_of(sheet)) == len(expected) + 1

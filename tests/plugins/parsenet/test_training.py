@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image
+
 from typeset import aged, typeset
 
 torch = pytest.importorskip("torch")

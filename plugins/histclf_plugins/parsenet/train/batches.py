@@ -33,7 +33,7 @@ class Windows:
         self.labels = [torch.from_numpy(item.labels).to(device) for item in examples]
         self.first_line = np.cumsum([0, *(len(item.spans) for item in examples)])
         # Row 0 stands for "no line".
-        spans = np.concatenate([np.float32([[0, 1, 1, 0]]), *(item.spans for item in examples)])
+        spans = np.concatenate([np.array([[0, 1, 1, 0]], np.float32), *(item.spans for item in examples)])
         curves = np.concatenate([np.zeros((1, KNOTS, 4), np.float32), *(item.curves for item in examples)])
         self.spans = torch.from_numpy(spans).to(device).T.contiguous()
         self.curves = torch.from_numpy(curves).to(device).view(-1, 4).T.contiguous()
@@ -45,7 +45,7 @@ class Windows:
 
     def draw(self) -> Batch:
         chosen = self.rng.choice(len(self.examples), self.count, p=self.shares)
-        views = np.float32([self._view(self.examples[index]) for index in chosen])
+        views = np.array([self._view(self.examples[index]) for index in chosen], np.float32)
         matrices = torch.from_numpy(views).to(self.device, non_blocking=True)
         first = torch.from_numpy(self.first_line[chosen]).to(self.device, non_blocking=True).view(-1, 1, 1)
         fine, coarse = self._grid(matrices, 1), self._grid(matrices, STRIDE)

@@ -43,7 +43,7 @@ def collage(texts: Sequence[Sheet], pictures: Sequence[np.ndarray], rng: np.rand
     """A newspaper or a title page, mostly from the first of `texts`."""
     canvas = _Canvas()
     size = (_title_page if rng.random() < 0.5 else _newspaper)(canvas, texts, pictures, rng)
-    return Sheet(np.uint8(canvas.pixels * rng.uniform(0.6, 1)), tuple(canvas.regions), size)
+    return Sheet((canvas.pixels * rng.uniform(0.6, 1)).astype(np.uint8), tuple(canvas.regions), size)
 
 
 def _newspaper(
@@ -86,7 +86,7 @@ def _title_page(
         canvas.regions += [Region("", rectangle(*side), "image") for side in sides]
     y = top + rng.uniform(0, 2) * size
     while True:
-        sheet, large = texts[rng.integers(len(texts)) * (rng.random() < 0.3)], rng.random() < 0.35
+        sheet, large = texts[int(rng.integers(len(texts))) * (rng.random() < 0.3)], rng.random() < 0.35
         zoom, leading = rng.uniform(1.5, 4) if large else rng.uniform(0.7, 1.2), rng.uniform(0, 0.5) * size
         for _ in range(1 if large else rng.integers(1, 6)):
             cutting = _line(sheet, zoom, int((right - left) * min(0.96, rng.uniform(0.15, 1.5))), rng)
@@ -100,7 +100,7 @@ def _line(sheet: Sheet, zoom: float, longest: int, rng: np.random.Generator) -> 
     """The beginning of one of a sheet's lines, at times as pale as a rubric."""
     column = columns(sheet)[0]
     pixels, region = _cut(sheet, replace(column, lines=(column.lines[rng.integers(len(column.lines))],)), zoom)
-    corner, (line,) = np.float32([longest, SIDE]), region.lines
+    corner, (line,) = np.array([longest, SIDE], np.float32), region.lines
     baseline = None if line.baseline is None else np.minimum(line.baseline, corner)
     line = replace(line, outline=np.minimum(line.outline, corner), baseline=baseline)
     darkness = rng.uniform(0.5, 1) if rng.random() < 0.2 else rng.uniform(1, 1 + zoom / 5)
@@ -127,7 +127,7 @@ def _cut(sheet: Sheet, region: Region, zoom: float) -> Cutting:
 
 
 def _picture(pictures: Sequence[np.ndarray], width: int, rng: np.random.Generator) -> Cutting:
-    source = pictures[rng.integers(len(pictures))]
+    source = pictures[int(rng.integers(len(pictures)))]
     height = max(1, int(width * min(len(source) / source.shape[1], 1.3) * rng.uniform(0.6, 1)))
     pixels = cv2.resize(source, (width, height), interpolation=cv2.INTER_AREA)
     return cv2.normalize(pixels, None, 0, 255, cv2.NORM_MINMAX), Region("", rectangle(0, 0, width, height), "image")

@@ -104,7 +104,7 @@ def _smooth(xs: np.ndarray, ys: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def _fixed(outline: Points) -> list[np.ndarray]:
     """An outline in the cells of the label map, with four bits of fraction."""
-    return [np.int32(np.rint((outline / LABEL_STRIDE - 0.5) * 16))]
+    return [np.rint((outline / LABEL_STRIDE - 0.5) * 16).astype(np.int32)]
 
 
 def _fill(canvas: np.ndarray, outline: Points, value: int) -> None:
