@@ -8,6 +8,7 @@ The small page is examples/page.jpg (2 megapixels, 25 lines); the large one is f
 import re
 import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
@@ -16,10 +17,10 @@ import numpy as np
 from PIL import Image
 from timing import Cost, time_command
 
-from ocrd_histclf.api import STAGES
+from ocrd_histclf.api import STAGES, ModelError
 from ocrd_histclf.pipeline.plan import make_plan
 from ocrd_histclf.pipeline.run import run
-from ocrd_histclf.registry import registry
+from ocrd_histclf.registry import Choice, Toolbox, registry
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "page.jpg"
 QUIET = {"stderr": subprocess.DEVNULL}
@@ -38,7 +39,8 @@ def rows() -> Iterator[str]:
     yield "histclf run"
     for stage in STAGES:
         for _, method in registry().methods(stage):
-            if method.model or not method.trainer:
+            with suppress(ModelError):  # it needs a model of the user's
+                Toolbox()(stage, Choice(method.name))
                 yield f"histclf {COMMANDS.get(stage, f'{stage} --method')} {method.name}"
         yield f"ocrd-histclf-{stage}"
 
@@ -66,7 +68,7 @@ def measure(row: str, images: Path) -> Cost:
 @click.option("--pages", default=500, type=click.IntRange(2), help="How many small pages are many.")
 @click.option("--only", default="", help="A regular expression for the rows.")
 def main(pages: int, only: str) -> None:
-    print(f"| Command | 1 small page, s | each further of {pages}, s | MB | 50 megapixels, s | MB |\n|---{'|--:' * 5}|")
+    print(f"| Command | 1 small page, s | each further of {pages}, s | 50 megapixels, s | MB |\n|---{'|--:' * 4}|")
     with TemporaryDirectory() as scratch:
         sets = [
             document(Path(scratch, name), *size)
@@ -75,7 +77,7 @@ def main(pages: int, only: str) -> None:
         for row in filter(re.compile(only).search, rows()):
             one, many, large = (measure(row, images) for images in sets)
             further = (many.cpu - one.cpu) / (pages - 1)
-            small = f"{one.cpu:.1f} | {further:.2f} | {many.megabytes:.0f}"
+            small = f"{one.cpu:.1f} | {further:.2f}"
             print(f"| `{row}` | {small} | {large.cpu:.1f} | {large.megabytes:.0f} |", flush=True)
 
 

@@ -3,10 +3,22 @@
 import os
 import resource
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from tempfile import NamedTemporaryFile
 from typing import Any
+
+# Linux starts a child's peak memory at its parent's, so a command is started from this small process instead.
+LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+with open(sys.argv[1], "w") as file:
+    print(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024, file=file)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
 
 
 @dataclass(frozen=True)
@@ -20,14 +32,10 @@ class Cost:
 
 def time_command(*command: object, env: Mapping[str, str] | None = None, **options: Any) -> Cost:
     """Run a command to its end, with its standard output dropped unless `options` for Popen say otherwise."""
-    words, start = [str(word) for word in command], time.perf_counter()
-    with subprocess.Popen(
-        words, env={**os.environ, **(env or {})}, **{"stdout": subprocess.DEVNULL, **options}
-    ) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), words)
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024)
+    options = {"stdout": subprocess.DEVNULL, "env": {**os.environ, **(env or {})}, **options}
+    with NamedTemporaryFile("r") as figures:
+        subprocess.run([sys.executable, "-S", "-c", LAUNCHER, figures.name, *map(str, command)], check=True, **options)
+        return Cost(*map(float, figures.read().split()))
 
 
 def time_call(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Cost, Any]:

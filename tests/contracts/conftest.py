@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from ocrd_histclf.api import ModelError
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline import stages
@@ -25,7 +26,15 @@ ODD = {
 def pytest_generate_tests(metafunc):
     if "method" in metafunc.fixturenames:
         offered = (method for _, method in registry().methods(metafunc.module.STAGE))
-        metafunc.parametrize("method", [m.name for m in offered if m.model or not m.trainer], indirect=True)
+        metafunc.parametrize("method", [m.name for m in offered if is_ready(metafunc.module.STAGE, m)], indirect=True)
+
+
+def is_ready(stage, method):
+    """A trainable method without a shipped model may or may not work without the user's."""
+    try:
+        return bool(method.model or not method.trainer or Toolbox()(stage, Choice(method.name)))
+    except ModelError:
+        return False
 
 
 def guarded(pixels):
