@@ -2,8 +2,9 @@
 
     python benchmarks/correct.py DEV [READINGS]
 
-DEV is a checkout with ground truth; two pages of each document are read. Each half is corrected with judges learned on
-the other. The n-grams and lexicons are the shipped ones. READINGS holds another engine's <stem>.xml for some pages.
+DEV is a checkout with ground truth, of which two pages a document are read. The documents are split in two, and each
+half is corrected with judges learned on the other. The n-grams and lexicons are the shipped ones. READINGS holds
+another engine's <stem>.xml for some pages.
 """
 
 import shutil
