@@ -119,9 +119,10 @@ class Services:
 
     def addresses(self) -> set[str]:
         """Where the services listen."""
-        sockets = (
-            found for process in psutil.Process().children(recursive=True) for found in process.net_connections()
-        )
+        sockets = []
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):  # RabbitMQ keeps starting helpers that end at once
+                sockets += process.net_connections()
         return {found.laddr.ip for found in sockets if found.status == psutil.CONN_LISTEN}
 
     def close(self) -> None:
