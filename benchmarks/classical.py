@@ -76,23 +76,40 @@ def figures(train, dev, task, names, learners, shots, draws):
     return {learner: 100 * np.mean(values, axis=0) for learner, values in found.items()}
 
 
+def shipped(folder, tasks):
+    """The shipped neural classifier's accuracy on the same pages, for the tasks it has."""
+    classifier, right = TOOLS("classify"), defaultdict(list)
+    for item in read_collection([folder], TASKS):
+        if known := [task for task in tasks if task in item.labels and task != "doctype"]:
+            [evidence] = classifier.examine([load_page(*spread(item.document.pages, 1))])
+            for task in known:
+                scores = evidence.scores.get(task, {})
+                right[task].append(max(scores, key=scores.get, default=None) in item.labels[task])
+    return " / ".join(f"{100 * np.mean(right[task]):.0f}" if task in right else "-" for task in tasks)
+
+
 @click.command(help=__doc__)
 @click.argument("folders", nargs=3, type=Path)
 @click.option("--shots", type=int)
-@click.option("--draws", default=5)
+@click.option("--draws", default=3)
+@click.option("--without", multiple=True, help="A doctype to leave out.")
+@click.option("--neural", is_flag=True, help="Add a row for the shipped classifier.")
 @click.option("--features", "rows", multiple=True, default=[*MEASURES, Settings.features])
 @click.option("--task", "tasks", multiple=True, default=TASKS)
 @click.option("--learner", "learners", multiple=True, default=list(LEARNERS))
-def main(folders, shots, draws, rows, tasks, learners):
+def main(folders, shots, draws, without, neural, rows, tasks, learners):
     cv2.setNumThreads(1)
     folders[2].mkdir(parents=True, exist_ok=True)
     train, dev = (load(folder, feature_names(rows), folders[2], n) for folder, n in zip(folders, (10, 1), strict=False))
+    train, dev = ([p for p in pages if p[0].labels.get("doctype", [""])[0] not in without] for pages in (train, dev))
     print(f"Accuracy on {' / '.join(tasks)}, with the mean recall on {tasks[-1]} in brackets\n")
     print(f"| Features | {' | '.join(learners)} |\n|{'---|' * (len(learners) + 1)}")
     for row in rows:
         found = [figures(train, dev, task, feature_names(row), learners, shots, draws) for task in tasks]
         cells = (" / ".join(f"{each[k][0]:.0f}" for each in found) + f" ({found[-1][k][1]:.0f})" for k in learners)
         print(f"| {row} | {' | '.join(cells)} |", flush=True)
+    if neural:
+        print(f"| the shipped neural classifier | {shipped(folders[1], tasks)} |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-# The second part of the shipped stamp detector's training, with --from the result of stampnet.yaml.
+# The last part of the shipped stamp detector's training, on a CPU. See docs/stamps.md for the commands.
 method: stampnet
-steps: 2000
+steps: 560
 batch: 16
 crop: 192
 rate: 0.0004

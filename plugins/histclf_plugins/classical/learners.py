@@ -13,7 +13,7 @@ from ocrd_histclf.runtime.perceptron import fit_perceptron, run_perceptron, soft
 
 Arrays = Mapping[str, np.ndarray]
 FERNS, FERN_DEPTH = 300, 5
-GAMMA = 0.3
+GAMMA = 1.0
 """Of the SVM's Gaussian kernel."""
 
 

@@ -27,7 +27,7 @@ HeldOut = list[tuple[Labelled, list[Evidence]]]
 
 @dataclass(frozen=True)
 class Settings:
-    features: str | tuple[str, ...] = "hog,blocks,embedding"
+    features: str | tuple[str, ...] = "blocks,embedding"
     learner: str = "svm"
     tasks: str | tuple[str, ...] = ()
     """The columns to learn; by default all that hold categories."""

@@ -30,7 +30,7 @@ PER_PAGE = 30
 @dataclass(frozen=True)
 class Settings:
     pages: int = 500
-    """The most that are used, spread evenly over the data."""
+    """The most that are used."""
     hidden: int = 32
 
     def __post_init__(self) -> None:
@@ -68,9 +68,25 @@ def _examples(item: Truth) -> tuple[np.ndarray, np.ndarray]:
     return block_features(ink, blocks)[chosen], kinds[chosen]
 
 
+def _evenly(items: Sequence[Truth], most: int) -> list[Truth]:
+    return list(items[:: max(1, -(-len(items) // most))])
+
+
+def _is_illustrated(item: Truth) -> bool:
+    assert item.truth
+    return any(region.kind in ("image", "separator") for region in read_layout(item.truth, (1, 1)).regions)
+
+
+def _choose(items: Sequence[Truth], most: int) -> list[Truth]:
+    """Pictures and rules are rare, so pages with them come first."""
+    illustrated = _evenly([item for item in _evenly(items, 6 * most) if _is_illustrated(item)], most)
+    plain = [item for item in items if item not in illustrated]
+    return illustrated + (_evenly(plain, most - len(illustrated)) if len(illustrated) < most else [])
+
+
 def _gather(items: Sequence[Truth], most: int, jobs: int) -> tuple[np.ndarray, np.ndarray]:
     with ThreadPoolExecutor(jobs) as pool:
-        features, kinds = zip(*pool.map(_examples, items[:: -(-len(items) // most)]), strict=True)
+        features, kinds = zip(*pool.map(_examples, _choose(items, most)), strict=True)
     return np.concatenate(features), np.concatenate(kinds)
 
 
@@ -100,7 +116,9 @@ def train(run: TrainingRun) -> None:
     if len(names) < 2:
         raise InputError("the pages' blocks are all of one kind: mark pictures, rules or tables as regions too")
     mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-3
-    arrays = fit_perceptron((features - mean) / spread, classes, run.seed, settings.hidden, decay=1.0)
+    counts = np.bincount(classes)
+    shown = np.repeat(np.arange(len(classes)), np.sqrt(counts.max() / counts).round().astype(int)[classes])
+    arrays = fit_perceptron((features[shown] - mean) / spread, classes[shown], run.seed, settings.hidden, decay=1.0)
     model = Model(run.output, "segment", "rlsa", {"features": FEATURES, "kinds": names.tolist()}, run.sources)
     model.save_arrays("blocks", arrays | {"mean": mean, "spread": spread})
     if held:
