@@ -20,7 +20,8 @@ SUFFIXES = {"alto": ".xml", "text": ".txt"}
 
 def export(sources: Iterable[Path], output: Path, forms: Sequence[str] = (), group: str | None = None) -> None:
     """Write `<stem>.xml` and `<stem>.txt` for each file. Failures are logged, and raised at the end."""
-    progress, files = Progress(), {}
+    progress = Progress()
+    files: dict[Path, Path] = {}
     for source in sources:
         if isinstance(found := attempt(_layouts, source, group), Failure):
             progress.fail(source, found)
