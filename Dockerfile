@@ -6,11 +6,11 @@ ARG BUILD_DATE
 ARG EXTRAS
 LABEL \
     org.label-schema.vcs-ref=$VCS_REF \
-    org.label-schema.vcs-url="https://github.com/OCR-D/ocrd_histclf" \
+    org.label-schema.vcs-url="https://example.org/ocrd_histclf" \
     org.label-schema.build-date=$BUILD_DATE \
     org.opencontainers.image.title="ocrd_histclf" \
     org.opencontainers.image.description="Script, font, date and place of historical documents, with layout, stamps and text" \
-    org.opencontainers.image.source="https://github.com/OCR-D/ocrd_histclf" \
+    org.opencontainers.image.source="https://example.org/ocrd_histclf" \
     org.opencontainers.image.licenses="Apache-2.0" \
     org.opencontainers.image.revision=$VCS_REF \
     org.opencontainers.image.created=$BUILD_DATE \
