@@ -17,7 +17,7 @@ import numpy as np
 from PIL import Image
 from timing import Cost, time_command
 
-from ocrd_histclf.api import STAGES, ModelError
+from ocrd_histclf.api import STAGES, HistclfError
 from ocrd_histclf.pipeline.plan import make_plan
 from ocrd_histclf.pipeline.run import run
 from ocrd_histclf.registry import Choice, Toolbox, registry
@@ -39,7 +39,7 @@ def rows() -> Iterator[str]:
     yield "histclf run"
     for stage in STAGES:
         for _, method in registry().methods(stage):
-            with suppress(ModelError):  # it needs a model of the user's
+            with suppress(HistclfError):  # it needs a model of the user's
                 Toolbox()(stage, Choice(method.name))
                 yield f"histclf {COMMANDS.get(stage, f'{stage} --method')} {method.name}"
         yield f"ocrd-histclf-{stage}"

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ocrd_histclf.api import ModelError
+from ocrd_histclf.api import HistclfError
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline import stages
@@ -33,7 +33,7 @@ def is_ready(stage, method):
     """A trainable method without a shipped model may or may not work without the user's."""
     try:
         return bool(method.model or not method.trainer or Toolbox()(stage, Choice(method.name)))
-    except ModelError:
+    except HistclfError:
         return False
 
 
