@@ -40,7 +40,7 @@ def pattern(scan: Scan, outline: Points) -> np.ndarray:
     """What is kept of a stamp: its ink and its extent, as two layers of uint8."""
     imprint = lift(scan, outline, 2 * SIDE)
     layers = imprint.ink, imprint.mask().astype(np.float32)
-    return np.uint8([255 * cv2.resize(layer, (SIDE, SIDE), interpolation=cv2.INTER_AREA) for layer in layers])
+    return np.array([255 * cv2.resize(x, (SIDE, SIDE), interpolation=cv2.INTER_AREA) for x in layers]).astype(np.uint8)
 
 
 def _blur(image: np.ndarray, sigma: float) -> np.ndarray:

@@ -60,6 +60,7 @@ class StampClassifier:
             akin = np.flatnonzero(likeness >= max(self.settings.likeness, NEAR_BEST * likeness.max()))
             for task in {task for known in akin for task in self.labels[known]}:
                 labels = {self.labels[known][task] for known in akin if task in self.labels[known]}
+                # A stamp of several classes must not outweigh one that belongs to a single class.
                 votes.setdefault(task, Counter()).update(dict.fromkeys(labels, len(labels) ** -3))
         scores = {task: {label: n / counts.total() for label, n in counts.items()} for task, counts in votes.items()}
         return Evidence(scores, float(bool(scores)))

@@ -75,7 +75,7 @@ def _folds(items: Sequence[Labelled]) -> np.ndarray:
 def _cross_validate(learner: str, items: Sequence[Labelled], rows: np.ndarray, seed: int) -> HeldOut:
     folds, held_out = _folds(items), []
     for fold in np.unique(folds):
-        kept, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        kept, held = np.flatnonzero(folds != fold).tolist(), np.flatnonzero(folds == fold).tolist()
         heads = fit_heads(learner, [items[k] for k in kept], rows[kept], seed)
         held_out += _by_document([items[k] for k in held], evidence_of(heads, rows[held]))
     return held_out

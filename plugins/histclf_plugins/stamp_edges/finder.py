@@ -18,12 +18,13 @@ SIDE = 800
 AXES = 16, 260
 CELL = 6
 MOST_PAIRS, MOST_CHECKS = 500, 40
+Oval = tuple[tuple[float, float], tuple[float, float], float]
+"""Centre, axes and angle, as OpenCV gives them."""
 
 
 @dataclass(frozen=True)
 class Vote:
-    oval: tuple
-    """Centre, axes and angle, as OpenCV gives them."""
+    oval: Oval
     weight: float
 
 
@@ -66,7 +67,7 @@ def _votes(runs: list[Run]) -> Iterator[Vote]:
                 yield Vote(oval, len(points))
 
 
-def _check(edges: Edges, oval: tuple) -> tuple[Points, float]:
+def _check(edges: Edges, oval: Oval) -> tuple[Points, float]:
     """The ellipse fitted again to the edges along it, and a confidence from how much of it they follow."""
     for _ in range(2):
         support = edges.along(ellipse(*oval, corners=96))

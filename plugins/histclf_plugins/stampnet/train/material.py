@@ -70,7 +70,7 @@ def _shape(outline: Points) -> int:
 
 def _mark(source: str, ink: np.ndarray, outline: Points | None = None, shape: int = UNKNOWN) -> Mark:
     points = rectangle(0, 0, MARK_SIDE, MARK_SIDE) if outline is None else outline
-    return Mark(source, np.uint8(255 * ink), _convex(points) * 2 / MARK_SIDE - 1, shape)
+    return Mark(source, (255 * ink).astype(np.uint8), _convex(points) * 2 / MARK_SIDE - 1, shape)
 
 
 def _faded_edge(mask: np.ndarray) -> np.ndarray:

@@ -106,7 +106,7 @@ def train(run: TrainingRun) -> None:
     def loss(_step: int) -> torch.Tensor:
         with torch.autocast(device.type, enabled=False):
             batch = composer()
-        network.train(not start)  # a trained model keeps the statistics of whole pages
+        network.train(not start)  # a trained model keeps its batch statistics
         return stamp_loss(network(batch.pixels), batch, directions)
 
     schedule = Schedule(300 if start else 5000, settings.rate or (2e-4 if start else 2e-3), "muon", clip=5.0)
