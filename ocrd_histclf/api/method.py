@@ -31,8 +31,8 @@ def settings_from(kind: type[T], values: Mapping[str, Any]) -> T:
 class Options:
     """What a factory is given. It checks them at once, and leaves loading weights to the first use."""
 
-    stage: Callable[[str], Any]
-    """Gives the default method of another stage, on the same device."""
+    stage: Callable[..., Any]
+    """Gives another stage's method on the same device: the default, or that of a `Choice` given after the name."""
     model: Path | None = None
     device: str = "cpu"
     threads: int = 1

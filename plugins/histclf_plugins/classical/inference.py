@@ -3,17 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from histclf_plugins.classical.features import Features, Measured, feature_names, measure
 from histclf_plugins.classical.learners import LEARNERS, Arrays
-from histclf_plugins.classical.measures import Subject, network_digest
+from histclf_plugins.classical.measures import Subject
 from ocrd_histclf.api import InputError, ModelError, Options
 from ocrd_histclf.domain import Evidence, Page, Record, Scan
 from ocrd_histclf.judging.calibration import Calibration
 from ocrd_histclf.judging.verdicts import conclude
+from ocrd_histclf.registry import Choice
 from ocrd_histclf.runtime.model import Model
+
+EMBEDDER = "embedder"
 
 
 @dataclass(frozen=True)
@@ -64,14 +68,16 @@ class Measurer:
 
 class ClassicalClassifier:
     def __init__(self, options: Options) -> None:
-        self.stage, self.model = options.stage, Model.open(options.model, "classical")
+        self.options, self.model = options, Model.open(options.model, "classical")
         self.config = self.model.config
         self.calibration = Calibration.from_json(self.config["calibration"])
 
+    def stage(self, name: str) -> Any:
+        """The embedding comes from the model's own copy of the network, which no later release changes."""
+        return self.options.stage(name, Choice(model=self.model.path / EMBEDDER) if name == "classify" else None)
+
     @cached_property
     def features(self) -> Features:
-        if self.config["network"] and self.config["network"] != network_digest(self.stage):
-            raise ModelError(f"{self.model.path} was trained on another version of the shipped network: train it again")
         return Features(self.config["features"], self.model.arrays("features"))
 
     @cached_property

@@ -1,6 +1,5 @@
 """What is measured on one page, before anything is learned."""
 
-import hashlib
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -105,11 +104,6 @@ def blocks(subject: Subject) -> np.ndarray:
 def embedding(subject: Subject) -> np.ndarray:
     """What the shipped classifier's network sees in the writing."""
     return subject.stage("classify").embed([(subject.scan, subject.page)])[0]
-
-
-def network_digest(stage: Callable[[str], Any]) -> str:
-    """Changes when `embedding` would give other numbers, but not when the shipped classifier is only recalibrated."""
-    return hashlib.sha256(stage("classify").model.file("patches.safetensors").read_bytes()).hexdigest()[:12]
 
 
 MEASURES = {measure.__name__: measure for measure in (hog, sift, colour, layout, blocks, embedding)}

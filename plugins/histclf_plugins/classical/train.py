@@ -1,6 +1,7 @@
 """`histclf train classify --method classical`. Needs no torch."""
 
 import logging
+import shutil
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -8,9 +9,9 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from histclf_plugins.classical.features import Features, Measured, feature_names, measure
-from histclf_plugins.classical.inference import Head, evidence_of
+from histclf_plugins.classical.inference import EMBEDDER, Head, evidence_of
 from histclf_plugins.classical.learners import LEARNERS
-from histclf_plugins.classical.measures import Subject, network_digest
+from histclf_plugins.classical.measures import Subject
 from histclf_plugins.classical.survey import spread, survey
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.domain import Evidence, Page, Scan
@@ -127,11 +128,13 @@ def train(run: TrainingRun) -> None:
         "features": names,
         "learner": learner,
         "classes": {task: head.labels for task, head in heads.items()},
-        "network": network_digest(run.stage) if "embedding" in names else None,
         "knows_blanks": knows_blanks,
         "calibration": asdict(calibration),
     }
     model = Model(run.output, "classify", "classical", config, run.sources, {task: scores[task] for task in heads})
+    if "embedding" in names:
+        network = run.stage("classify").model.path
+        shutil.copytree(network, model.path / EMBEDDER, copy_function=shutil.copyfile, dirs_exist_ok=True)
     model.save_arrays("features", features.arrays)
     for index, (task, head) in enumerate(heads.items()):
         model.save_arrays(f"task{index}", head.arrays)

@@ -19,6 +19,7 @@ from ocrd_histclf.domain import Line, Page, Region  # noqa: E402
 from ocrd_histclf.domain.geometry import rectangle  # noqa: E402
 from ocrd_histclf.evaluation.segment import match  # noqa: E402
 from ocrd_histclf.formats.page import page_xml  # noqa: E402
+from ocrd_histclf.registry import registry
 from ocrd_histclf.runtime.model import Model  # noqa: E402
 
 QUICK = ["--steps", "2", "-P", "window", "128", "-P", "batch", "2", "-j", "1"]
@@ -94,3 +95,14 @@ def test_images_without_ground_truth_are_refused(tmp_path, command):
     result = histclf(command, "segment", tmp_path, *(["-o", tmp_path / "m"] if command == "train" else []))
     assert result.exit_code == 1
     assert "PAGE or ALTO file of the same name" in result.stderr
+
+
+def test_keep_mixes_the_starting_weights_back_in(pages, tmp_path):
+    def drift(keep):
+        options = "--from", "default", "-o", tmp_path / keep, "-P", "keep", keep, *QUICK
+        assert histclf("train", "segment", pages, *options).exit_code == 0
+        before, after = (Model.open(path).arrays("network") for path in (shipped, tmp_path / keep))
+        return np.abs(after["stem.1.running_mean"] - before["stem.1.running_mean"]).sum()
+
+    shipped = registry().method("segment").model
+    assert drift("0.75") == pytest.approx(drift("0") / 4, rel=0.05)
