@@ -12,7 +12,6 @@ from fakes import histclf
 from histclf_plugins.classical.learners import LEARNERS
 from histclf_plugins.classical.measures import MEASURES, Subject
 from ocrd_histclf.domain import Scan
-from ocrd_histclf.runtime.model import Model
 from stamping import BLACK, clean_page, cut_out, save, stamped
 
 KINDS = ("form", "letter")
@@ -151,9 +150,8 @@ def test_the_class_follows_from_the_stamp(tmp_path):
     assert classify(pages, "--model", tmp_path / "model") == ["deed", "verdict", None, None]
 
 
-def test_a_stored_model_does_not_depend_on_the_shipped_network(archive, tmp_path, monkeypatch):
+def test_a_stored_model_uses_its_own_copy_of_the_network(archive, tmp_path):
     assert train(archive / "sorted", tmp_path).exit_code == 0
-    opened, open_model = [], Model.open
-    monkeypatch.setattr(Model, "open", lambda *given: opened.append(open_model(*given)) or opened[-1])
-    assert classify(sorted((archive / "new").iterdir()), "--model", tmp_path) == [*KINDS, None]
-    assert {model.path for model in opened if model.method == "patches"} == {tmp_path / "embedder"}
+    (tmp_path / "embedder" / "patches.onnx").unlink()
+    result = histclf("classify", archive / "new" / "form.png", "--model", tmp_path)
+    assert result.exit_code == 1 and "embedder lacks its file patches.onnx" in result.stderr

@@ -19,7 +19,7 @@ from ocrd_histclf.domain import Line, Page, Region  # noqa: E402
 from ocrd_histclf.domain.geometry import rectangle  # noqa: E402
 from ocrd_histclf.evaluation.segment import match  # noqa: E402
 from ocrd_histclf.formats.page import page_xml  # noqa: E402
-from ocrd_histclf.registry import registry
+from ocrd_histclf.registry import registry  # noqa: E402
 from ocrd_histclf.runtime.model import Model  # noqa: E402
 
 QUICK = ["--steps", "2", "-P", "window", "128", "-P", "batch", "2", "-j", "1"]
