@@ -18,7 +18,6 @@ def corpus():
 def fake_plugin():
     """Registers the method `fake` of fakes.py for every stage."""
     from fakes import Plugin
-
     from ocrd_histclf.registry import registry
 
     registry().add("fake", Plugin)

@@ -33,7 +33,8 @@ def read(folder, text, **options):
         CLEAN.replace(",", ", "),
         CLEAN.upper(),
         "Our books,,,\nAs of May\n\n" + CLEAN.replace("\n", "\n,,,\n"),
-        'sep=;\nDocument;Font;Not before;Not after\npostille;"Fraktur;Antiqua";1605.0;1680\nvirgil;Gotico Antiqua;1470;1470',
+        'sep=;\nDocument;Font;Not before;Not after\npostille;"Fraktur;Antiqua";1605.0;1680\n'
+        "virgil;Gotico Antiqua;1470;1470",
         "font,date,path\nfraktur|antiqua,1605-1680,images\\postille\ngotico_antiqua,1470,./images/virgil/\n",
         "document,font,date\npostille,fraktur,1605-80\npostille,antiqua,\nvirgil,gotico-antiqua,1470\nlost,italic,1600\n",
     ],

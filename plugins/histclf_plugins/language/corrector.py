@@ -45,7 +45,7 @@ class Settings:
     """Use only this language of the model, instead of finding it from the text."""
     words: Path | None = None
     """A file of words that are right, such as names."""
-    caution: float = 2.0
+    caution: float = 1.25
     """How many times more it harms to spoil a word than it helps to mend one."""
 
     def __post_init__(self) -> None:
