@@ -1,6 +1,7 @@
 """One worker process, which keeps its models loaded and is started again if it dies."""
 
 import ctypes
+import gc
 import multiprocessing
 import os
 import signal
@@ -63,7 +64,12 @@ class Child:
             self._connection, other_end = CONTEXT.Pipe()
             _parent_ends.add(self._connection)
             self._process = CONTEXT.Process(target=_serve, args=(other_end, self.threads), daemon=True)
-            self._process.start()
+            # A fork that collected an old ONNX Runtime session would wait for ever for threads that it does not have.
+            gc.freeze()
+            try:
+                self._process.start()
+            finally:
+                gc.unfreeze()
             other_end.close()
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:

@@ -1,4 +1,5 @@
 import errno
+import gc
 import os
 import signal
 import time
@@ -82,3 +83,29 @@ def test_a_gpu_gets_batches_in_this_process_and_a_bad_member_is_singled_out():
     assert {result[1:3] for result in found[:GPU_BATCH]} == {(os.getpid(), GPU_BATCH)}
     assert found[GPU_BATCH:-1] == [Failure("ValueError: odd"), Failure("it is damaged")]
     assert found[-1][0] == 10
+
+
+class Session:
+    """Like an ONNX Runtime session with threads, it must not be destroyed in a fork, which lacks those threads."""
+
+    def __init__(self):
+        self.owner, self.cycle = os.getpid(), self
+
+    def __del__(self):
+        if os.getpid() != self.owner:
+            os._exit(1)
+
+
+def collect(tools, items):
+    gc.collect()
+    return items
+
+
+def test_a_worker_leaves_its_parents_garbage_alone():
+    gc.disable()
+    try:
+        Session()
+        with Workers("cpu", 1, 2) as workers:
+            assert list(workers.map(collect, [1])) == [(1, 1)]
+    finally:
+        gc.enable()
