@@ -4,7 +4,7 @@ order: 7
 ngrams: 1690000
 words: 80000
 list_words: 50000
-pages: 4
+pages: 3
 sources:
   - name: The `train` documents of the project's corpus, transcribed by the projects that its sources.csv names (HTR-United, HTRomance, HTRogene, Gallicorpora, FoNDUE, OCR-D and others)
     licence: as each document states; none that is non-commercial, GPL or unlicensed

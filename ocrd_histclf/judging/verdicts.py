@@ -37,7 +37,9 @@ def judge(pages: Sequence[Evidence], calibration: Calibration) -> Classification
     pages = [page for page in pages if voting(page)]
     votes = gather(pages, calibration.date_step)
     stratum = stratum_of(votes, calibration)
-    imprints = [page.notes[IMPRINT] for page in pages if IMPRINT in page.notes]
+    # The ragged lines of a hand look too much like a title page for its years to be trusted.
+    is_print = "medium" not in votes or votes["medium"].best == "printed"
+    imprints = [page.notes[IMPRINT] for page in pages if IMPRINT in page.notes and is_print]
     applying = [task for task in votes if task in calibration.applies.get(stratum, votes)]
     date = None
     if "date" in applying:

@@ -73,6 +73,11 @@ def test_an_imprint_that_the_type_contradicts_is_not_believed():
     assert judge([quoted], CALIBRATION) == judge([page()], CALIBRATION)
 
 
+def test_a_year_at_the_foot_of_a_manuscript_is_no_imprint():
+    cited = page("kurrent", 1858, "handwritten", imprint={"text": "décret du onze Juin 1809", "year": 1809})
+    assert judge([cited], CALIBRATION).date.year == 1858
+
+
 def test_calibration_makes_an_overconfident_model_keep_its_promises(tmp_path):
     random = np.random.default_rng(0)
 

@@ -52,9 +52,8 @@ class LineDetector:
         return arrange(lines, [*sideways, *_pictures(view)], partial(_divided, view))
 
     def find_lines(self, scan: Scan) -> Sequence[Line]:
-        """The lines alone, in no order and without ids. Their outlines may reach past the edge of the scan."""
-        view = survey(self.network, scan)
-        return [*self._lines(view), *(line for region in self._sideways(scan, view) for line in region.lines)]
+        """The level lines of the main text, quickly: in no order, without ids, and not clipped to the scan."""
+        return self._lines(survey(self.network, scan, thorough=False))
 
     def _lines(self, view: View, in_regions: bool = False) -> tuple[Line, ...]:
         """Inside given regions less proof is needed, as another tool has already seen text there."""

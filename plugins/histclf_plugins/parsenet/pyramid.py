@@ -57,8 +57,11 @@ class View:
         return abs(float(np.log(np.median(self.sizes) * self.scale / THICKNESS)))
 
 
-def survey(network: Run, scan: Scan) -> View:
-    """A small first look measures the writing. Further ones suit its usual size, then its smallest and largest."""
+def survey(network: Run, scan: Scan, thorough: bool = True) -> View:
+    """A small first look measures the writing. Further ones suit its usual size, then its smallest and largest.
+
+    Unless `thorough`, the usual size gets one look and smaller writing none.
+    """
     pixels = scan.width * scan.height
     largest = min(MOST_ZOOM, (MOST_PIXELS / pixels) ** 0.5)
     first = min(1.0, largest, max(FIRST_SCALE, (FIRST_PIXELS / pixels) ** 0.5))
@@ -70,7 +73,7 @@ def survey(network: Run, scan: Scan) -> View:
             views.append(look(network, scan, scale))
 
     def aim() -> None:
-        for thickness in AIMS:
+        for thickness in AIMS if thorough else AIMS[-1:]:
             add(thickness / float(np.median(_best_witness(views).sizes)))
 
     if not len(views[0].sizes):
@@ -78,11 +81,12 @@ def survey(network: Run, scan: Scan) -> View:
     if not len(views[-1].sizes):
         return views[-1]
     aim()
-    add(max(min(1.7, (FINE_PIXELS / pixels) ** 0.5), *(view.scale for view in views)), 1.3)
+    if thorough:
+        add(max(min(1.7, (FINE_PIXELS / pixels) ** 0.5), *(view.scale for view in views)), 1.3)
     if _best_witness(views).misfit > SPREAD:
         aim()
     finest = max(views, key=lambda view: view.scale)
-    if len(finest.sizes) and finest.sizes[2] * finest.scale < SMALL:
+    if thorough and len(finest.sizes) and finest.sizes[2] * finest.scale < SMALL:
         add(min(BEST / finest.sizes[2], 1.6 * finest.scale, (DETAIL_PIXELS / pixels) ** 0.5), 1.3)
     if views[0].sizes.max(initial=0) * min(view.scale for view in views) > LARGE:
         add(AIMS[0] / views[0].sizes.max())

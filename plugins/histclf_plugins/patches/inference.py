@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from histclf_plugins.patches.fusion import Fusion, spelling
-from histclf_plugins.patches.looking import LEGIBLE, Sight, look, upright
+from histclf_plugins.patches.looking import Sight, look, upright
 from histclf_plugins.patches.spots import Spot, choose_spots, cut
 from histclf_plugins.patches.tasks import KNOWN, WRITING, Aggregation, Scores, Tasks, deciding, softmax
 from ocrd_histclf.api import Options
@@ -135,7 +135,7 @@ class PatchClassifier:
         scores = self.fusion.page(views, self._vectors(sight))
         stratum = self.fusion.stratum(scores)
         applying = {task: scores[task] for task in scores if task in self.calibration.applies.get(stratum, scores)}
-        if sight.confidence < LEGIBLE and not self._expects_illegible(applying):
+        if not sight.is_legible and not self._expects_illegible(applying):
             return Evidence(notes={WRITING: "foreign"})
         return Evidence(
             self.fusion.named(scores),

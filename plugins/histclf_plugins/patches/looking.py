@@ -30,6 +30,11 @@ class Sight:
     confidence: float = 1.0
     imprint: dict[str, Any] | None = None
 
+    @property
+    def is_legible(self) -> bool:
+        """A scrap of writing has to read better than a page, since it may be a shelf mark or a pen trial."""
+        return self.confidence >= (LEGIBLE if self.weight >= 0.3 else 0.5)
+
 
 def upright(stage: Callable[[str], Any], scan: Scan, page: Page) -> tuple[Scan, Page]:
     """A raw scan that lies on its side or its head, turned by quarters. Patches follow the skew by themselves."""
