@@ -33,7 +33,9 @@ class Sight:
     @property
     def is_legible(self) -> bool:
         """A scrap of writing has to read better than a page, since it may be a shelf mark or a pen trial."""
-        return self.confidence >= (LEGIBLE if self.weight >= 0.3 else 0.5)
+        if self.weight >= 0.3:
+            return self.confidence >= LEGIBLE
+        return self.confidence >= 0.5 and self.text.count("\N{REPLACEMENT CHARACTER}") <= len(self.text) / 4
 
 
 def upright(stage: Callable[[str], Any], scan: Scan, page: Page) -> tuple[Scan, Page]:
