@@ -125,9 +125,9 @@ class Corrector:
         return [doubt for doubt in doubts if doubt.options and FOREIGN not in doubt.text]
 
     def _fixed(self, text: str) -> set[str]:
-        """What no change may touch: numbers, and the words of the user's list."""
+        """What no change may touch: numbers, the words of the user's list, and emoji and mathematical letters."""
         listed = filter(self.listed.grade, words_in(text)) if self.listed.entries else ()
-        return {*_NUMBER.findall(text), *listed}
+        return {*_NUMBER.findall(text), *listed, *(sign for sign in text if sign > "\uffff")}
 
 
 def _elsewhere(sheet: Sheet, others: Sequence[str]) -> str:
