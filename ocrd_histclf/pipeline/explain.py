@@ -8,7 +8,7 @@ from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Page, Record, Scan
 from ocrd_histclf.formats.documents import open_document
 from ocrd_histclf.imaging.overlay import encode
-from ocrd_histclf.pipeline.failures import Failure, Incomplete
+from ocrd_histclf.pipeline.failures import Incomplete
 from ocrd_histclf.pipeline.names import folded, numbered
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.sources import load_page
@@ -37,10 +37,7 @@ def explained(records: Iterable[Record], folder: Path, choice: Choice, device: s
     except Incomplete as incomplete:
         progress.failures += incomplete.failures
     with Workers(device, jobs, len(targets)) as workers, progress.start(len(targets)):
-        for source, picture in workers.map(partial(_draw, choice), targets, load_page):
-            progress.advance()
-            if isinstance(picture, Failure):
-                progress.fail(source, picture)
-            else:
-                write_atomically(targets[source], picture)
+        results = workers.map(partial(_draw, choice), targets, load_page)
+        for source, picture in progress.successes(results, lambda source: source):
+            write_atomically(targets[source], picture)
     progress.raise_failures()

@@ -2,11 +2,14 @@
 
 import logging
 import sys
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Self, TypeVar
 
 from ocrd_histclf.pipeline.failures import Failure, Incomplete
 
 log = logging.getLogger(__name__)
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Progress:
@@ -49,6 +52,17 @@ class Progress:
         self.clear()
         log.error("%s", self.failures[-1].cause)
         return self.failures[-1]
+
+    def successes(
+        self, results: Iterable[tuple[Item, Result | Failure]], subject: Callable[[Item], object]
+    ) -> Iterator[tuple[Item, Result]]:
+        """Count each result and pass it on, unless it is a failure: that is named by its item's `subject`."""
+        for item, result in results:
+            self.advance()
+            if isinstance(result, Failure):
+                self.fail(subject(item), result)
+            else:
+                yield item, result
 
     def raise_failures(self) -> None:
         if self.failures:

@@ -10,7 +10,6 @@ import click
 from ocrd_histclf.cli import options
 from ocrd_histclf.evaluation.binarize import ink_scores, summary
 from ocrd_histclf.formats.masks import MaskedPage, find_masks, read_masked_page
-from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox
@@ -29,12 +28,9 @@ def command(data: tuple[Path, ...], choice: Choice, device: str, jobs: int) -> N
     workers, scored = Workers(device, jobs, len(truths)), []
     workers.tools("binarize", choice)
     with workers, Progress().start(len(truths)) as progress:
-        for item, scores in workers.map(partial(_score, choice), truths, read_masked_page):
-            progress.advance()
-            if isinstance(scores, Failure):
-                progress.fail(item.image, scores)
-            else:
-                scored.append((item, scores))
+        results = workers.map(partial(_score, choice), truths, read_masked_page)
+        for item, scores in progress.successes(results, lambda item: item.image):
+            scored.append((item, scores))
     documents = summary((item.document, scores) for item, scores in scored)
     pages = {str(item.image): round(scores["f"], 1) for item, scores in sorted(scored, key=lambda pair: pair[1]["f"])}
     click.echo(json.dumps({"documents": documents, "pages": pages}, indent=1, ensure_ascii=False))

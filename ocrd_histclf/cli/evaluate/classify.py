@@ -14,7 +14,6 @@ from ocrd_histclf.formats.label_names import column_name
 from ocrd_histclf.formats.labels import Labelled, read_collection
 from ocrd_histclf.imaging.copies import COPIES, copy_of
 from ocrd_histclf.imaging.read import read_scan
-from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.stages import empty_page
 from ocrd_histclf.pipeline.workers import Workers
@@ -63,12 +62,9 @@ def command(
     workers = Workers(device, jobs, len(todo))
     classifier = workers.tools("classify", choice)
     with workers, Progress().start(len(todo)) as progress:
-        for (copy, index, source), found in workers.map(partial(_examine, choice), todo, _load):
-            progress.advance()
-            if isinstance(found, Failure):
-                progress.fail(source, found)
-            else:
-                evidence[copy][index][source.id] = found
+        results = workers.map(partial(_examine, choice), todo, _load)
+        for (copy, index, source), found in progress.successes(results, lambda job: job[2]):
+            evidence[copy][index][source.id] = found
     names = [item.document.name for item in collection]
     records = {copy: list(map(classifier.conclude, names, found)) for copy, found in evidence.items()}
     answers = {copy: [record.classification for record in found] for copy, found in records.items()}

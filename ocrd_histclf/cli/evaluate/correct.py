@@ -15,7 +15,6 @@ from ocrd_histclf.evaluation.correct import correction_counts, summary, true_tex
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
 from ocrd_histclf.formats.truth import Truth
-from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox
@@ -58,11 +57,9 @@ def command(
     workers.tools("correct", choice)
     work = partial(_score, choice, Choice(model=recognizer))
     with workers, Progress().start(len(truths)) as progress:
-        for item, counts in workers.map(work, truths, partial(_load, readings)):
-            progress.advance()
-            if isinstance(counts, Failure):
-                progress.fail(item.image, counts)
-            elif counts["characters"]:
+        results = workers.map(work, truths, partial(_load, readings))
+        for item, counts in progress.successes(results, lambda item: item.image):
+            if counts["characters"]:
                 pages.append((item.row.get("group") or "all", item.document, counts))
     if pages:
         click.echo(json.dumps(summary(pages), indent=1, ensure_ascii=False))

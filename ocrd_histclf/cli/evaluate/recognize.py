@@ -13,7 +13,6 @@ from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.evaluation.recognize import PageErrors, compare, summary
 from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
 from ocrd_histclf.formats.transcription import fold, normalise
-from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox
@@ -38,11 +37,9 @@ def command(
     workers, pages = Workers(device, jobs, len(truths)), []
     workers.tools("recognize", choice)
     with workers, Progress().start(len(truths)) as progress:
-        for item, result in workers.map(partial(_compare, choice, strict), truths, read_transcribed):
-            progress.advance()
-            if isinstance(result, Failure):
-                progress.fail(item.image, result)
-            elif result.errors.characters:
+        results = workers.map(partial(_compare, choice, strict), truths, read_transcribed)
+        for item, result in progress.successes(results, lambda item: item.image):
+            if result.errors.characters:
                 pages.append((item.row.get("group") or "all", item.document, result))
                 for warning in result.warnings:
                     progress.warn(f"{item.image}: {warning}")

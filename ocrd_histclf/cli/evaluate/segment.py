@@ -16,7 +16,6 @@ from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.truth import Truth, find_truth
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline import stages
-from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox
@@ -51,11 +50,8 @@ def command(data: tuple[Path, ...], iou: float, choice: Choice, device: str, job
     workers, pages = Workers(device, jobs, len(truths)), []
     workers.tools("segment", choice)
     with workers, Progress().start(len(truths)) as progress:
-        for item, counts in workers.map(partial(_count, choice, iou), truths, _load):
-            progress.advance()
-            if isinstance(counts, Failure):
-                progress.fail(item.image, counts)
-            else:
-                pages.append((item.row.get("group") or "all", item.document, counts))
+        results = workers.map(partial(_count, choice, iou), truths, _load)
+        for item, counts in progress.successes(results, lambda item: item.image):
+            pages.append((item.row.get("group") or "all", item.document, counts))
     click.echo(json.dumps(summary(pages), indent=1, ensure_ascii=False))
     progress.raise_failures()

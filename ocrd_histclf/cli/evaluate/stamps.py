@@ -12,7 +12,6 @@ from ocrd_histclf.cli import options
 from ocrd_histclf.domain import Scan, Stamp
 from ocrd_histclf.evaluation.stamps import Tally, summary, tally
 from ocrd_histclf.formats.stamps import MarkedPage, find_marked
-from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox
@@ -33,11 +32,8 @@ def command(data: tuple[Path, ...], choice: Choice, device: str, jobs: int) -> N
     workers, tallies = Workers(device, jobs, len(pages)), []
     workers.tools("stamps", choice)
     with workers, Progress().start(len(pages)) as progress:
-        for page, counts in workers.map(partial(_count, choice), pages, MarkedPage.read):
-            progress.advance()
-            if isinstance(counts, Failure):
-                progress.fail(page.image, counts)
-            else:
-                tallies.append((page.image.name, counts))
+        results = workers.map(partial(_count, choice), pages, MarkedPage.read)
+        for page, counts in progress.successes(results, lambda page: page.image):
+            tallies.append((page.image.name, counts))
     click.echo(json.dumps(summary(tallies), indent=1, ensure_ascii=False))
     progress.raise_failures()
