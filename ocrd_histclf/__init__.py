@@ -1,1 +1,6 @@
 """Classify, binarize, segment, read and correct historical documents."""
+
+import os
+
+# ONNX Runtime's wheels report to Microsoft and store a device identifier, unless this is set before they are imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
