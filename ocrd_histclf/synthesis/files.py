@@ -9,10 +9,10 @@ import numpy as np
 from PIL import Image
 
 from ocrd_histclf.api import InputError
+from ocrd_histclf.domain.letters import letters
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.synthesis.fonts import Font
 from ocrd_histclf.synthesis.render import Look, render_glyph, render_line, render_page
-from ocrd_histclf.synthesis.texts import letters
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from ocrd_histclf.domain.letters import letters
 from ocrd_histclf.synthesis.fonts import Font
 
 SAMPLE = (
@@ -25,19 +26,6 @@ LONGEST = 24
 PATIENCE = 400
 """So many words in a row that a font cannot print end its text."""
 _WORD = re.compile(rf"(?:\S[\u0300-\u036f]*){{1,{LONGEST}}}")
-
-
-def letters(word: str) -> list[str]:
-    """The characters of a word, each with the marks that follow it."""
-    if word.isascii():
-        return list(word)
-    found: list[str] = []
-    for character in word:
-        if found and unicodedata.category(character) == "Mn":
-            found[-1] += character
-        else:
-            found.append(character)
-    return found
 
 
 def old_forms(word: str, font: Font, round_r: bool, small_e: bool) -> str:

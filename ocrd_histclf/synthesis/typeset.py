@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocrd_histclf.api import InputError
+from ocrd_histclf.domain.letters import letters
 from ocrd_histclf.synthesis.fonts import BODY, Font, Sort, can_shape
-from ocrd_histclf.synthesis.texts import letters
 
 STYLES = ("print", "type", "hand")
 LIGATURES = frozenset(("ch", "ck", "ct", "tz", "ff", "fi", "fl", "ll", "ſt", "ſſ", "ſi"))

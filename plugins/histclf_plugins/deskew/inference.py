@@ -11,6 +11,7 @@ from ocrd_histclf.imaging.ink import Ink
 from ocrd_histclf.imaging.skew import find_skew
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
+from ocrd_histclf.runtime.perceptron import softmax
 
 GLANCE, STUDY = 6, 24
 """Patches for the first look at a page, and for a page that does not seem upright."""
@@ -75,5 +76,4 @@ class Upright:
         return votes / (votes.sum() + DOUBT)
 
     def probabilities(self, patches: np.ndarray) -> np.ndarray:
-        odds = np.exp(self.network(network_input(patches))[0].astype(float))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return softmax(self.network(network_input(patches))[0].astype(float))

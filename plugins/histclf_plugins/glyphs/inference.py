@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 
 import numpy as np
 
@@ -32,7 +31,10 @@ class GlyphReader:
         self.network = Network(self.model, options, "histclf_plugins.glyphs.network:GlyphNet")
         self.letters: list[str] = self.model.config["letters"]
         self.alphabet = ("", " ", *sorted(set("".join(self.letters))))
-        self.codes = {symbol: code for code, symbol in enumerate(self.alphabet)}
+        longest = max(map(len, self.letters))
+        padding = ([*letter, *[""] * (longest + 1 - len(letter))] for letter in (*self.letters, " "))
+        self.codes = np.array([[self.alphabet.index(symbol) for symbol in symbols] for symbols in padding])
+        """The symbols of each letter, and last of the space, followed by blanks."""
 
     def recognize(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
         prepared = (cut_lines(scan, page, SIZE) for scan, page in pages)
@@ -43,26 +45,25 @@ class GlyphReader:
         if not (spans := [span for word in words for span in word]):
             return Reading("", 0.0)
         scores, features = self.network(network_input(np.stack([glyph_image(cut.image, span) for span in spans])))
-        word_starts = {word[0] for word in words[1:]}
-        entries, frames = [], []
-        for span, chances, seen in zip(spans, np.exp(scores), features, strict=True):
-            if span in word_starts:
+        best = np.argsort(-np.exp(scores), axis=1)[:, : self.settings.best]
+        chances = np.exp(np.take_along_axis(scores, best, axis=1))
+        word_starts, entries = np.cumsum([len(word) for word in words])[:-1].tolist(), []
+        for index, (span, seen) in enumerate(zip(spans, features, strict=True)):
+            if index in word_starts:
                 entries.append((" ", span, 1.0, seen))
-                frames += self._frames([" "], [1.0])
-            best = np.argsort(-chances)[: self.settings.best]
-            letter = self.letters[best[0]]
-            entries += [(symbol, span, chances[best[0]] ** (1 / len(letter)), seen) for symbol in letter]
-            frames += self._frames([self.letters[index] for index in best], chances[best].tolist())
+            letter = self.letters[best[index, 0]]
+            entries += [(symbol, span, chances[index, 0] ** (1 / len(letter)), seen) for symbol in letter]
+        frames = self._frames(np.insert(best, word_starts, -1, axis=0), np.insert(chances, word_starts, 1, axis=0))
         symbols, extents, probabilities, looks = zip(*entries, strict=True)
         spelling = Spelling(symbols, np.array(extents) / cut.image.shape[1], np.array(probabilities), looks)
-        lattice = Lattice.best_of(self.alphabet, np.array(frames), self.settings.best)
+        lattice = Lattice.best_of(self.alphabet, frames, self.settings.best)
         reading = reading_of(spelling, cut.course, {}, self.settings.glyphs)
         return replace(reading, lattice=lattice, features=features.mean(axis=0), model=self.model.identity)
 
-    def _frames(self, letters: Sequence[str], chances: Sequence[float]) -> list[np.ndarray]:
-        """A frame for the letters, one for each of their marks, and a blank one that keeps double letters apart."""
-        frames = []
-        for symbols in [*zip_longest(*letters, fillvalue=""), [""] * len(letters)]:
-            frame = np.bincount([self.codes[symbol] for symbol in symbols], chances, len(self.alphabet))
-            frames.append((frame / frame.sum()).astype(np.float32))
-        return frames
+    def _frames(self, best: np.ndarray, chances: np.ndarray) -> np.ndarray:
+        """For each glyph a frame for its letters, one for each mark, and a blank that keeps double letters apart."""
+        codes = self.codes[best].transpose(0, 2, 1)
+        glyphs, depths = np.nonzero(np.arange(codes.shape[1]) <= codes.any(axis=2).sum(axis=1, keepdims=True))
+        frames = np.zeros((len(glyphs), len(self.alphabet)))
+        np.add.at(frames, (np.arange(len(glyphs))[:, None], codes[glyphs, depths]), chances[glyphs])
+        return (frames / frames.sum(axis=1, keepdims=True)).astype(np.float32)

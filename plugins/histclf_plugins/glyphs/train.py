@@ -16,11 +16,12 @@ from torch.nn import functional
 from histclf_plugins.glyphs.cutting import SIZE, cut_words, glyph_image, network_input
 from histclf_plugins.glyphs.network import GlyphNet
 from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.domain.letters import letters
 from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
 from ocrd_histclf.formats.transcription import normalise, symbols
 from ocrd_histclf.formats.truth import Truth, split_by_document
 from ocrd_histclf.imaging.lines import INK, PAPER
-from ocrd_histclf.imaging.readings import cut_lines, letter_ranges
+from ocrd_histclf.imaging.readings import cut_lines
 from ocrd_histclf.runtime.gpu import torch_device
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.training.export import export
@@ -87,13 +88,13 @@ def _labelled(truth: Truth) -> Labelled:
     found: Labelled = []
     for cut in cut_lines(*read_transcribed(truth), SIZE)[0]:
         written = symbols(normalise(cut.line.reading.text)).split() if cut.line.reading else []
-        texts = [[word[slice(*extent)] for extent in letter_ranges(word, 0, len(word))] for word in written]
+        texts = [letters(word) for word in written]
         words = cut_words(cut.image)
         if words and sum(map(len, texts)) == 1:
             words = [[(words[0][0][0], words[-1][-1][1])]]
-        for spans, letters in zip(words, texts, strict=True) if len(words) == len(texts) else ():
-            if len(spans) == len(letters):
-                found += zip((glyph_image(cut.image, span) for span in spans), letters, strict=True)
+        for spans, text in zip(words, texts, strict=True) if len(words) == len(texts) else ():
+            if len(spans) == len(text):
+                found += zip((glyph_image(cut.image, span) for span in spans), text, strict=True)
     return found
 
 

@@ -1,8 +1,7 @@
 """Runs the network over a page, tile by tile."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import product
 from math import ceil, log
 
 import cv2
@@ -12,6 +11,7 @@ from histclf_plugins.inknet.inputs import MULTIPLE, ink_depth, network_inputs
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.imaging.ink import is_bitonal
+from ocrd_histclf.imaging.tiles import tiles
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 
@@ -32,14 +32,6 @@ class Settings:
             raise InputError("settings threshold and certainty: must lie between 0 and 1")
 
 
-def spans(length: int) -> Iterator[tuple[slice, slice, slice]]:
-    """Equal parts of one axis: what the network sees, the part of that which is kept, and its place on the page."""
-    step = MULTIPLE * ceil(length / ceil(length / TILE) / MULTIPLE)
-    for start in range(0, length, step):
-        stop, first = min(start + step, length), max(0, start - OVERLAP)
-        yield slice(first, stop + OVERLAP), slice(start - first, stop - first), slice(start, stop)
-
-
 def two_looks(network: Callable[..., list[np.ndarray]], tile: Scan, depth: float) -> np.ndarray:
     """Logits of ink at full size, blended with those at half size, where soft strokes are sharper."""
     views = tile.pixels, tile.scaled(0.5, tile.coloured)
@@ -49,16 +41,19 @@ def two_looks(network: Callable[..., list[np.ndarray]], tile: Scan, depth: float
 
 def hysteresis(logits: np.ndarray, settings: Settings) -> np.ndarray:
     low, high = (log(probability / (1 - probability)) for probability in (settings.threshold, settings.certainty))
-    count, labels = cv2.connectedComponents((logits > low).view(np.uint8))
-    kept = np.zeros(count, bool)
-    kept[labels[logits > max(low, high)]] = True
-    return kept.take(labels)
+    ink = logits > low
+    count, labels = cv2.connectedComponents(ink.view(np.uint8))
+    places, kept = np.flatnonzero(ink), np.zeros(count, bool)
+    marks = labels.take(places)
+    kept[marks[logits.take(places) > high]] = True
+    ink.put(places[~kept.take(marks)], False)
+    return ink
 
 
 def find_ink(network: Callable[..., list[np.ndarray]], scan: Scan, settings: Settings) -> np.ndarray:
     depth, ink = ink_depth(scan), np.empty((scan.height, scan.width), bool)
-    for rows, columns in product(spans(scan.height), spans(scan.width)):
-        seen, kept, place = zip(rows, columns, strict=True)
+    steps = [MULTIPLE * ceil(side / ceil(side / TILE) / MULTIPLE) for side in ink.shape]  # equal parts
+    for seen, kept, place in tiles(ink.shape, steps, OVERLAP):
         ink[place] = hysteresis(two_looks(network, Scan(scan.pixels[seen]), depth), settings)[kept]
     return ink
 

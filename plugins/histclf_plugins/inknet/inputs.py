@@ -5,6 +5,7 @@ import numpy as np
 
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.imaging.ink import contrast, ink_threshold
+from ocrd_histclf.imaging.tiles import padded
 
 CELL = 4
 MULTIPLE = 64
@@ -23,8 +24,7 @@ def ink_depth(scan: Scan) -> float:
 
 def network_inputs(pixels: np.ndarray, depth: float) -> list[np.ndarray]:
     """A batch of one: the grey pixels, the colour of each cell, and the ink depth."""
-    below, right = (-side % MULTIPLE for side in pixels.shape[:2])
-    tile = Scan(cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_REPLICATE))
+    tile = Scan(padded(pixels, MULTIPLE))
     cells = Scan(tile.level(1 / CELL, colour=pixels.ndim == 3)[0]).rgb
     colour = np.ascontiguousarray(cells.transpose(2, 0, 1))
     return [tile.grey[None, None], colour[None], np.full((1, 1, 1, 1), depth, np.float32)]

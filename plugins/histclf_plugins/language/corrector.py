@@ -23,6 +23,7 @@ from histclf_plugins.language.spelling import decomposed, words_in
 from histclf_plugins.language.vocabulary import LISTED_GRADE, Vocabulary, entries_in
 from ocrd_histclf.api import InputError, ModelError, Options
 from ocrd_histclf.domain import Page
+from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.formats.texts import read_text
 from ocrd_histclf.runtime.model import Model
 
@@ -35,7 +36,6 @@ STRANGE = -4.2
 """Text that fits every language worse than this is left alone."""
 CAUTION = {"lattice": 1, "text": 2}
 """Bare text may be right, and only look wrong to a model of another dialect."""
-FOREIGN = "\ufffd"
 _NUMBER = re.compile(r"(?<!\w)\d+(?!\w)")
 
 

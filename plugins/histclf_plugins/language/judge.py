@@ -5,17 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from histclf_plugins.language.evidence import Change
+from ocrd_histclf.runtime.perceptron import run_perceptron
 
 OUTCOMES = ("spoils", "worsens", "neither", "improves", "mends")
 LEAST_BENEFIT = 0.08
-
-
-def forecast(weights: Mapping[str, np.ndarray], features: np.ndarray) -> np.ndarray:
-    """The probability of each outcome. Features are held to the range that the judge has met."""
-    hidden = np.maximum(features.clip(weights["least"], weights["most"]) @ weights["first"] + weights["first_bias"], 0)
-    logits = hidden @ weights["second"] + weights["second_bias"]
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def accepted(
@@ -27,7 +20,8 @@ def accepted(
     """
     if not changes:
         return []
-    chances = forecast(weights, np.array([change.features for change in changes], np.float32))
+    features = np.array([change.features for change in changes], np.float32)
+    chances = run_perceptron(weights, features.clip(weights["least"], weights["most"]))  # the range that it has met
     benefits = chances @ np.array([-caution, -0.8, 0, 0.8, 1])
     chosen, taken = [], set[tuple[int, int]]()
     for index in np.argsort(-benefits, kind="stable")[: np.count_nonzero(benefits > LEAST_BENEFIT)]:

@@ -1,6 +1,5 @@
 """Puts accepted changes into a line, so that its words and glyphs still spell its text and lie where they were."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,10 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from histclf_plugins.language.evidence import Change
-from histclf_plugins.language.spelling import MARK
 from ocrd_histclf.domain import Glyph, Line, Points, Word
-
-_LETTER = re.compile(f".{MARK.pattern}*")
+from ocrd_histclf.domain.letters import letters
 
 
 def rewritten(line: Line, changes: Sequence[tuple[Change, float]]) -> Line:
@@ -43,12 +40,12 @@ def _words(old: list[Word], texts: list[str], confidence: float, line: Line) -> 
 def _glyphs(word: Word, text: str, confidence: float, line: Line) -> tuple[Glyph, ...]:
     if not word.glyphs:
         return ()
-    letters, old = _LETTER.findall(text), word.glyphs
-    if len(letters) != len(old) or not word.text:
-        old = tuple(Glyph("", outline) for outline in _divided([word.outline], [1] * len(letters), line))
+    new, old = letters(text), word.glyphs
+    if len(new) != len(old) or not word.text:
+        old = tuple(Glyph("", outline) for outline in _divided([word.outline], [1] * len(new), line))
     return tuple(
         glyph if glyph.text == letter else Glyph(letter, glyph.outline, confidence)
-        for glyph, letter in zip(old, letters, strict=True)
+        for glyph, letter in zip(old, new, strict=True)
     )
 
 

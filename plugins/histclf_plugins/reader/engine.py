@@ -1,6 +1,5 @@
 """Reads line images with a model's networks."""
 
-import unicodedata
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from histclf_plugins.reader.alphabet import FOREIGN
 from histclf_plugins.reader.architecture import Architecture
 from histclf_plugins.reader.decoding import Decoded, Decoding
 from histclf_plugins.reader.decoding.attention import decode_memory
@@ -16,6 +14,7 @@ from histclf_plugins.reader.decoding.ctc import decode_frames
 from histclf_plugins.reader.inputs import LEAD, network_input, padded_width
 from ocrd_histclf.api import ModelError, Options
 from ocrd_histclf.domain import Reading
+from ocrd_histclf.domain.letters import FOREIGN, is_mark
 from ocrd_histclf.domain.text import Lattice
 from ocrd_histclf.imaging.lines import Course
 from ocrd_histclf.imaging.readings import Spelling, reading_of
@@ -35,7 +34,7 @@ class LineReader:
             raise ModelError(f"{model.path} does not describe a recognizer: {error}") from error
         self.model, self.decoding, self.glyphs = model, decoding, glyphs
         self.budget = CPU_COLUMNS if options.device == "cpu" else GPU_COLUMNS
-        self.is_mark = np.array([bool(symbol and unicodedata.combining(symbol)) for symbol in self.alphabet])
+        self.is_mark = np.array([is_mark(symbol) for symbol in self.alphabet])
         self.is_legible = np.array([symbol != FOREIGN for symbol in self.alphabet])
         self.encoder = Network(model, options, "histclf_plugins.reader.network:encoder")
         self.decoder = None

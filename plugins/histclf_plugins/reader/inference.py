@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from histclf_plugins.reader.alphabet import FOREIGN
 from histclf_plugins.reader.decoding import Decoding
 from histclf_plugins.reader.engine import LineReader
 from histclf_plugins.reader.second_look import is_better, other_courses
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Page, Reading, Scan
+from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.imaging.lines import straighten
 from ocrd_histclf.imaging.readings import Cut, cut_lines, with_readings
 from ocrd_histclf.runtime.model import Model
@@ -74,6 +74,5 @@ def _other_cuts(scan: Scan, page: Page, cut: Cut, reading: Reading) -> Iterator[
 def is_unreadable(readings: Sequence[Reading]) -> bool:
     text = "".join(reading.text for reading in readings)
     legible = sum(len(reading.text) * (reading.confidence or 0.0) for reading in readings)
-    return (len(text) >= LEAST_LETTERS or text.count(FOREIGN) >= LEAST_FOREIGN_LETTERS) and legible < LEGIBLE * len(
-        text
-    )
+    enough = len(text) >= LEAST_LETTERS or text.count(FOREIGN) >= LEAST_FOREIGN_LETTERS
+    return enough and legible < LEGIBLE * len(text)

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from histclf_plugins.reader.alphabet import FOREIGN
 from ocrd_histclf.domain import Reading
+from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.imaging.lines import Course, course_of
 from ocrd_histclf.imaging.readings import Cut
 

@@ -7,6 +7,8 @@ from ocrd_histclf.api import Method, hookimpl
 def histclf_stamps() -> list[Method]:
     return [
         Method(
-            "colour", "coloured stamps, from projections of the Cb and Cr channels", f"{__name__}.finder:ColourFinder"
+            "colour",
+            "coloured stamps, from projections of the Cb and Cr channels",
+            f"{__name__}.inference:ColourFinder",
         )
     ]

@@ -4,14 +4,16 @@ Each cell of the maps holds a logit for "a stamp's centre is here", the offset t
 of the outline's distance from it along `RAYS` directions, and logits for `OUTLINE_SHAPES`.
 """
 
-import cv2
 import numpy as np
 
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.imaging.stamps import working_scale
+from ocrd_histclf.imaging.tiles import padded
 
 SIDE = 640
 """A page is scaled to the area of a square with this side."""
+MULTIPLE = 32
+"""The sides of the input are multiples of this."""
 STRIDE = 8
 RAYS = 32
 UNIT = 32.0
@@ -26,7 +28,5 @@ def network_scale(scan: Scan, side: int = SIDE) -> float:
 
 
 def network_input(scan: Scan, scale: float) -> np.ndarray:
-    pixels = scan.scaled(scale, colour=scan.coloured)
-    below, right = (-side % 32 for side in pixels.shape[:2])
-    padded = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_REPLICATE)
-    return np.ascontiguousarray(Scan(padded).rgb.transpose(2, 0, 1)[None])
+    pixels = padded(scan.scaled(scale, colour=scan.coloured), MULTIPLE)
+    return np.ascontiguousarray(Scan(pixels).rgb.transpose(2, 0, 1)[None])

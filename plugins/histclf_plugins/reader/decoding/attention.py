@@ -7,6 +7,7 @@ import numpy as np
 from histclf_plugins.reader.architecture import FRAME, Architecture
 from histclf_plugins.reader.decoding import Decoded, Decoding
 from ocrd_histclf.runtime.network import Engine
+from ocrd_histclf.runtime.perceptron import softmax
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +35,7 @@ def decode_memory(
         alive, grown = [h for h in beam if not h.ended], [h for h in beam if h.ended]
         tokens = np.array([h.codes[-1:] or (0,) for h in alive], np.int64)
         logits, states, looks = decoder(tokens, np.stack([h.past for h in alive]), np.stack([memory] * len(alive)))
-        for old, scores, state, look in zip(alive, logits[:, 0], states, looks, strict=True):
-            row = np.exp(scores - scores.max())
-            row /= row.sum()
+        for old, row, state, look in zip(alive, softmax(logits[:, 0]), states, looks, strict=True):
             past, steps, rows = np.concatenate([old.past, state]), (*old.steps, int(look.argmax())), (*old.rows, row)
             for code in (decoding.draw(row[None], random) if random else np.argsort(-row)[:width]).tolist():
                 grown.append(_Hypothesis(past, old.score + np.log(row[code] + 1e-30), (*old.codes, code), steps, rows))

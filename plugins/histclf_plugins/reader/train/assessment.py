@@ -15,10 +15,11 @@ from histclf_plugins.reader.engine import LineReader
 from histclf_plugins.reader.train.lines import Sample
 from ocrd_histclf.api import Options, TrainingRun
 from ocrd_histclf.domain import Glyph, Reading, Word
+from ocrd_histclf.domain.letters import letters
 from ocrd_histclf.evaluation.recognize import TextErrors
 from ocrd_histclf.formats.transcription import fold
 from ocrd_histclf.imaging.lines import Course
-from ocrd_histclf.imaging.readings import Calibration, letter_ranges
+from ocrd_histclf.imaging.readings import Calibration
 from ocrd_histclf.runtime.model import Model
 
 log = logging.getLogger(__name__)
@@ -51,8 +52,7 @@ def _cases(true: str, reading: Reading) -> Iterator[tuple[str, float | None, flo
     yield "line", reading.confidence, Levenshtein.normalized_similarity(true, fold(reading.text))
     yield from _matched("word", reading.words, [fold(word.text) for word in reading.words], true.split())
     glyphs = [glyph for word in reading.words for glyph in word.glyphs]
-    letters = [true[start:stop] for start, stop in letter_ranges(true, 0, len(true)) if true[start:stop] != " "]
-    yield from _matched("glyph", glyphs, [fold(glyph.text) for glyph in glyphs], letters)
+    yield from _matched("glyph", glyphs, [fold(glyph.text) for glyph in glyphs], letters(true.replace(" ", "")))
 
 
 def _matched(

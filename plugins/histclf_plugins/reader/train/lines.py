@@ -11,9 +11,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from histclf_plugins.reader.alphabet import BLANK, FOREIGN
 from histclf_plugins.reader.train.settings import Settings
 from ocrd_histclf.api import InputError
+from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
 from ocrd_histclf.formats.transcription import has_gap, normalise, symbols
 from ocrd_histclf.formats.truth import Truth
@@ -95,7 +95,7 @@ def _marked(symbol: str, foreign: tuple[str, ...]) -> str:
 
 
 def choose_alphabet(samples: Sequence[Sample], known: Sequence[str], least_count: int) -> list[str]:
-    """The known symbols in their order, then the new ones."""
+    """The blank, the known symbols in their order, then the new ones."""
     counts = Counter("".join(sample.text for sample in samples))
     common = sorted(symbol for symbol, count in counts.items() if count >= least_count)
-    return list(dict.fromkeys([BLANK, *known, " ", *common]))
+    return list(dict.fromkeys(["", *known, " ", *common]))
