@@ -1,6 +1,8 @@
 """The `histclf` command: one module for each subcommand."""
 
+import io
 import logging
+import sys
 
 import click
 
@@ -10,12 +12,15 @@ COMMANDS = (
     *("run", "classify", "binarize", "segment", "stamps", "recognize", "cluster"),
     *("train", "evaluate", "synthesize", "mods", "export", "serve", "plugins"),
 )
+HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
 
 
-@click.group(cls=LazyGroup, package=__name__, names=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=LazyGroup, package=__name__, names=COMMANDS, context_settings=HELP)
 @click.version_option(package_name="ocrd_histclf")
 def main() -> None:
     """Classify, binarize, segment, read and correct historical documents."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale and the files' names
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
     for package in ("ocrd_histclf", "histclf_plugins"):
         logging.getLogger(package).setLevel(logging.INFO)

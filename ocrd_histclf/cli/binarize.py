@@ -15,5 +15,8 @@ from ocrd_histclf.registry import Choice
 @options.overlay
 @options.stage_options
 def command(choice: Choice, **rest: Any) -> None:
-    """Write <stem>.png, with the ink black, for each of IMAGES."""
+    """Tell ink from paper.
+
+    Writes <stem>.png, with the ink black, for each of IMAGES.
+    """
     process_images(plan={"binarize": choice}, **rest)

@@ -12,10 +12,10 @@ from ocrd_histclf.registry import Choice
 
 
 @click.command("classify")
-@click.argument("documents", nargs=-1, required=True, type=options.PATH)
+@options.documents
 @click.option("--format", "form", type=click.Choice(FORMATS, case_sensitive=False), default="table", show_default=True)
 @click.option("--sample", type=click.IntRange(1), metavar="N", help="Judge a volume from N pages spread through it.")
-@click.option("--explain", type=options.PATH, metavar="DIR", help="Draw what decided each page into this folder.")
+@click.option("--explain", type=options.OUTPUT, metavar="DIR", help="Draw what decided each page into this folder.")
 @options.stage_options
 def command(
     documents: tuple[Path, ...],
@@ -26,9 +26,9 @@ def command(
     device: str,
     jobs: int,
 ) -> None:
-    """Tell the medium, script or font, date and place of DOCUMENTS.
+    """Tell the medium, script or font, date and place.
 
-    Each is a folder of images, one image, a multi-page TIFF, a PDF or a mets.xml.
+    Each of DOCUMENTS is a folder of images, one image, a multi-page TIFF, a PDF or a mets.xml.
     """
     records = classify_documents(documents, choice, device, jobs, sample)
     if explain:

@@ -17,10 +17,10 @@ from ocrd_histclf.pipeline.clusters import cluster_collection
 @click.option("--sample", default=3, show_default=True, type=click.IntRange(1), help="Pages seen of each document.")
 @options.stage_options
 def command(output: Path, **rest: Any) -> None:
-    """Group DOCUMENTS, or all that lies in one folder, by k-means, and show the groups.
+    """Sort an unlabelled collection into groups.
 
-    By default documents are alike if their writing is. To group by the look of the page, add
-    --method classical -P features layout,blocks.
+    One folder alone is taken as the collection. Documents are alike if their writing is. To group by the look of the
+    page, add --method classical -P features layout,blocks.
     """
     clusters = cluster_collection(output=output, **rest)
     click.echo(f"Clusters: {clusters}. Open {output / 'index.html'}", err=True)

@@ -10,9 +10,12 @@ from ocrd_histclf.pipeline.export import SUFFIXES, export
 
 @click.command("export")
 @click.argument("sources", nargs=-1, required=True, type=options.PATH)
-@click.option("--output", "-o", required=True, type=options.PATH, help="The folder for the results.")
+@options.output
 @click.option("--format", "forms", multiple=True, type=click.Choice(list(SUFFIXES)), help="[default: both]")
 @click.option("--group", metavar="FILEGRP", help="The file group to take from a METS. [default: each page's newest]")
 def command(sources: tuple[Path, ...], output: Path, forms: tuple[str, ...], group: str | None) -> None:
-    """Write ALTO and plain text in reading order. SOURCES are PAGE or ALTO files, folders of them, or METS files."""
+    """Write ALTO and plain text in reading order.
+
+    SOURCES are PAGE or ALTO files, folders of them, or METS files.
+    """
     export(sources, output, forms, group)

@@ -13,18 +13,22 @@ class LazyGroup(click.Group):
 
     def __init__(self, *args: Any, package: str, names: tuple[str, ...], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.package, self.names = package, names
+        self.package = package
+        self.commands = {name: click.Command(name) for name in names}  # stand-ins, which click suggests after a typo
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.names)
+        return list(self.commands)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{self.package}.{cmd_name}").command if cmd_name in self.names else None
+        return import_module(f"{self.package}.{cmd_name}").command if cmd_name in self.commands else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
-        except (HistclfError, OSError) as error:
+        except HistclfError as error:
             raise click.ClickException(str(error)) from error
+        except OSError as error:
+            parts = filter(None, (error.filename, error.strerror or error))
+            raise click.ClickException(": ".join(map(str, parts))) from error

@@ -4,26 +4,23 @@ from pathlib import Path
 
 import click
 
-from ocrd_histclf.api import InputError
 from ocrd_histclf.cli import options
 from ocrd_histclf.formats.mets.results import attach_results
+from ocrd_histclf.pipeline.failures import attempt
+from ocrd_histclf.pipeline.progress import Progress
 
 
 @click.command("mods")
-@click.argument("mets", nargs=-1, required=True, type=options.EXISTING)
+@click.argument("mets", nargs=-1, required=True, type=options.PATH)
 @click.option("--group", metavar="FILEGRP", help="The file group whose results to take. [default: the newest]")
 def command(mets: tuple[Path, ...], group: str | None) -> None:
-    """Attach the estimates in a workspace to its METS as a record of their own. The catalogue's is not touched.
+    """Attach a workspace's estimates to its METS.
 
-    Stop the workspace's METS Server first. Running this again replaces the record.
+    They become a MODS record of their own, which running this again replaces; the catalogue's is not touched. Stop the
+    workspace's METS Server first.
     """
-    failed = False
-    for path in mets:
-        try:
-            source = attach_results(path / "mets.xml" if path.is_dir() else path, group)
-            click.echo(f"{path}: attached the results of {source}", err=True)
-        except InputError as error:
-            click.echo(f"Error: {error}", err=True)
-            failed = True
-    if failed:
-        raise SystemExit(1)
+    progress = Progress()
+    results = ((path, attempt(attach_results, path / "mets.xml" if path.is_dir() else path, group)) for path in mets)
+    for path, source in progress.successes(results, lambda path: path):
+        click.echo(f"{path}: attached the results of {source}", err=True)
+    progress.raise_failures()

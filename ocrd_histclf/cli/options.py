@@ -7,15 +7,16 @@ from typing import Any
 
 import click
 
+from ocrd_histclf.api import STAGES
 from ocrd_histclf.pipeline.workers import cores
 from ocrd_histclf.registry import Choice
 
 PATH = click.Path(path_type=Path)
 EXISTING = click.Path(exists=True, path_type=Path)
+OUTPUT = click.Path(file_okay=False, writable=True, path_type=Path)
+STAGE = click.Choice(STAGES, case_sensitive=False)
 
-FOLDER = click.Path(file_okay=False, path_type=Path)
-
-jobs = click.option("--jobs", "-j", type=click.IntRange(1), default=cores, help="Cores to use. [default: all]")
+jobs = click.option("--jobs", "-j", type=click.IntRange(1), default=cores, show_default="all", help="Cores to use.")
 device = click.option("--device", default="cpu", show_default=True, help="cpu, cuda or cuda:N.")
 method = click.option("--method", metavar="NAME", help="A method that `histclf plugins` lists.")
 parameters = click.option(
@@ -28,8 +29,10 @@ parameters = click.option(
     callback=lambda _context, _option, pairs: dict(pairs),
     help="A setting of the method; may be repeated.",
 )
+data = click.argument("data", nargs=-1, required=True, type=EXISTING)
+documents = click.argument("documents", nargs=-1, required=True, type=PATH)
 images = click.argument("images", nargs=-1, required=True, type=PATH)
-output = click.option("--output", "-o", required=True, type=FOLDER, help="The folder for the results.")
+output = click.option("--output", "-o", required=True, type=OUTPUT, help="The folder for the results.")
 overlay = click.option("--overlay", is_flag=True, help="Also draw each result on its page, as overlays/<stem>.jpg.")
 deskew = click.option("--deskew/--no-deskew", default=True, help="Put turned pages upright first. [default: deskew]")
 

@@ -7,23 +7,23 @@ from typing import Any
 
 import click
 
-from ocrd_histclf.api import STAGES
 from ocrd_histclf.cli import options
+from ocrd_histclf.cli.options import STAGE
 from ocrd_histclf.pipeline.plan import DEFAULT_STAGES, amended, make_plan, read_plan, stage_names
 from ocrd_histclf.registry import Choice
-
-STAGE = click.Choice(STAGES, case_sensitive=False)
 
 
 def plan_options(command: Callable[..., None]) -> Callable[..., None]:
     """The command receives `plan`, `device` and `jobs`."""
 
     @click.option("--config", "-c", type=options.EXISTING, help="A YAML file of stages, methods and settings.")
-    @click.option("--stages", metavar="LIST", help=f"The stages to run. [default: {','.join(DEFAULT_STAGES)}]")
+    @click.option("--stages", metavar="LIST", help=f"Only these. [default: {', '.join(DEFAULT_STAGES)}]")
     @click.option("--skip", metavar="LIST", multiple=True, help="Stages to leave out.")
-    @click.option("--method", "methods", type=(STAGE, str), multiple=True, metavar="STAGE NAME", help="Its method.")
     @click.option(
-        "--model", "models", type=(STAGE, options.EXISTING), multiple=True, metavar="STAGE DIR", help="Its model."
+        "--method", "methods", type=(STAGE, str), multiple=True, metavar="STAGE NAME", help="A stage's method."
+    )
+    @click.option(
+        "--model", "models", type=(STAGE, options.EXISTING), multiple=True, metavar="STAGE DIR", help="A stage's model."
     )
     @click.option(
         "--parameter",
@@ -32,7 +32,7 @@ def plan_options(command: Callable[..., None]) -> Callable[..., None]:
         type=(STAGE, str, str),
         multiple=True,
         metavar="STAGE KEY VALUE",
-        help="A setting of its method.",
+        help="A setting of a stage's method.",
     )
     @click.option("--stamp-examples", type=options.EXISTING, help="A folder of named stamps: NAME.png or NAME/*.png.")
     @options.device

@@ -1,5 +1,6 @@
 """`histclf recognize`: from image to text."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import click
 from ocrd_histclf.cli import options
 from ocrd_histclf.pipeline.images import process_images
 from ocrd_histclf.registry import Choice
+from ocrd_histclf.runtime.model import DESCRIPTION
 
 
 @click.command("recognize")
@@ -43,7 +45,10 @@ def command(
     corrector: str | None,
     **rest: Any,
 ) -> None:
-    """Write <stem>.xml, a PAGE file with regions, lines and their text, for each of IMAGES."""
+    """Read the text.
+
+    Writes <stem>.xml, a PAGE file with regions, lines and their text, for each of IMAGES.
+    """
     if rest["level"] == "glyph":
         choice = replace(choice, parameters={"glyphs": True, **choice.parameters})
     wanted = {
@@ -59,4 +64,7 @@ def command(
 
 
 def _method_or_model(name: str | None) -> Choice:
-    return Choice(model=Path(name)) if name and Path(name).is_dir() else Choice(name)
+    """A folder that only happens to be called like a method, such as that of its results, is no model."""
+    if name and (os.sep in name or Path(name, DESCRIPTION).is_file()):
+        return Choice(model=Path(name))
+    return Choice(name)

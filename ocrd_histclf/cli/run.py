@@ -7,19 +7,24 @@ import click
 
 from ocrd_histclf.cli import options
 from ocrd_histclf.cli.pipeline_options import plan_options
+from ocrd_histclf.pipeline.failures import Incomplete
 from ocrd_histclf.pipeline.run import run
 
 
 @click.command("run")
-@click.argument("documents", nargs=-1, required=True, type=options.PATH)
+@options.documents
 @options.output
 @click.option("--link", is_flag=True, help="Link to the original images instead of copying them.")
 @plan_options
 def command(output: Path, **rest: Any) -> None:
-    """Take DOCUMENTS through the stages: a workspace for each, documents.csv and index.html.
+    """Take a collection through all stages, with a report.
 
-    A document is a folder of images, an image, a multi-page TIFF, a PDF or a METS file. After an interruption, the
-    same command does the rest.
+    Writes a workspace for each of DOCUMENTS, documents.csv and index.html. A document is a folder of images, an image,
+    a multi-page TIFF, a PDF or a METS file. After an interruption, the same command does the rest.
     """
-    run(output=output, **rest)
-    click.echo(f"Open {output / 'index.html'}", err=True)
+    report = output / "index.html"
+    try:
+        run(output=output, **rest)
+    except Incomplete as error:
+        raise click.ClickException(f"{error}. Open {report}" if report.exists() else str(error)) from error
+    click.echo(f"Open {report}", err=True)

@@ -17,5 +17,8 @@ from ocrd_histclf.registry import Choice
 @options.overlay
 @options.stage_options
 def command(choice: Choice, deskew: bool, **rest: Any) -> None:
-    """Write <stem>.xml, a PAGE file with regions, lines and reading order, for each of IMAGES."""
+    """Find regions, lines and their reading order.
+
+    Writes <stem>.xml, a PAGE file, for each of IMAGES.
+    """
     process_images(plan=make_plan(["deskew"] if deskew else [], segment=choice), **rest)

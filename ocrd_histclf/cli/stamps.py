@@ -23,7 +23,10 @@ from ocrd_histclf.registry import Choice
 @options.overlay
 @options.stage_options
 def command(choice: Choice, output: Path, examples: Path | None, group: bool, segment: bool, **rest: Any) -> None:
-    """Write <stem>.xml, a PAGE file with a region for each stamp, for each of IMAGES."""
+    """Find stamps, and name or group them.
+
+    Writes <stem>.xml, a PAGE file with a region for each stamp, for each of IMAGES.
+    """
     if examples:
         choice = replace(choice, parameters={**choice.parameters, "examples": str(examples)})
     if group and "examples" not in choice.parameters:

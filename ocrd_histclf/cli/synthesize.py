@@ -20,7 +20,7 @@ from ocrd_histclf.synthesis.typeset import STYLES
 
 @click.command("synthesize", context_settings={"show_default": True})
 @click.argument("kind", type=click.Choice(list(WRITERS), case_sensitive=False), default="lines")
-@click.option("--output", "-o", required=True, type=options.PATH, help="The folder for the samples.")
+@click.option("--output", "-o", required=True, type=options.OUTPUT, help="The folder for the samples.")
 @click.option("--font", "fonts", multiple=True, type=options.EXISTING, help="A font, or a folder of fonts.")
 @click.option("--text", "texts", multiple=True, type=options.EXISTING, help="A text, PAGE or ALTO file, or a folder.")
 @click.option("--count", "-n", default=100, type=click.IntRange(1), help="Samples in all; the fonts take turns.")
@@ -33,7 +33,7 @@ from ocrd_histclf.synthesis.typeset import STYLES
     help="The share of samples with long s, r rotunda and a small e for the umlaut.",
 )
 @click.option("--style", type=click.Choice(STYLES, case_sensitive=False), help="[default: type or print, by the font]")
-@click.option("--seed", default=0, type=click.IntRange(0))
+@click.option("--seed", default=0, type=click.IntRange(0), help="Another gives other samples, under other names.")
 @options.jobs
 def command(
     kind: str,
@@ -45,9 +45,9 @@ def command(
     jobs: int,
     **look: Any,
 ) -> None:
-    """Render worn lines, pages or glyphs with their ground truth, for `histclf train`.
+    """Render worn lines, pages or glyphs to train on.
 
-    Without --font and --text, a built-in font and a few built-in sentences are used.
+    Each comes with its ground truth. Without --font and --text, a built-in font and a few sentences are used.
     """
     text = [line for path in find_texts(texts) for line in read_text(path)] if texts else SAMPLE
     if not text:

@@ -1,21 +1,37 @@
 """`histclf train`: hands a user's data to the trainer of a method."""
 
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ocrd_histclf.api import STAGES, InputError, TrainingRun
+from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.api.method import settings_from
 from ocrd_histclf.cli import options
 from ocrd_histclf.formats.settings import read_settings
 from ocrd_histclf.registry import Choice, Toolbox, load, registry
 from ocrd_histclf.runtime.model import DESCRIPTION
 
 
+@dataclass(frozen=True)
+class Outline:
+    """The keys of a recipe that are not settings of its method."""
+
+    method: str | None = None
+    steps: int | None = None
+    minutes: float | None = None
+    sources: tuple[dict[str, Any], ...] | None = None
+
+    def __post_init__(self) -> None:
+        if any(budget is not None and budget <= 0 for budget in (self.steps, self.minutes)):
+            raise InputError("a recipe's steps and minutes must be above 0")
+
+
 @click.command("train")
-@click.argument("stage", type=click.Choice(STAGES, case_sensitive=False))
-@click.argument("data", nargs=-1, required=True, type=options.EXISTING)
-@click.option("--output", "-o", required=True, type=options.PATH, help="The folder for the model.")
+@click.argument("stage", metavar="STAGE", type=options.STAGE)
+@options.data
+@click.option("--output", "-o", required=True, type=options.OUTPUT, help="The folder for the model.")
 @options.method
 @click.option("--from", "start", metavar="MODEL", help="Go on from this model folder, or from `default`.")
 @click.option("--dev", multiple=True, type=options.EXISTING, help="Held-out data. [default: a share of the documents]")
@@ -23,7 +39,7 @@ from ocrd_histclf.runtime.model import DESCRIPTION
 @options.parameters
 @click.option("--steps", type=click.IntRange(1), help="Stop after so many batches.")
 @click.option("--minutes", type=click.FloatRange(0, min_open=True), help="Fit the training into this time.")
-@click.option("--seed", default=0, show_default=True)
+@click.option("--seed", default=0, type=click.IntRange(0), show_default=True)
 @click.option("--overwrite", is_flag=True, help="Replace a finished model in the output folder.")
 @options.device
 @options.jobs
@@ -39,15 +55,18 @@ def command(
     overwrite: bool,
     **rest: Any,
 ) -> None:
-    """Train a model for STAGE on DATA. After an interruption, the same command resumes."""
+    """Train a model on your own data.
+
+    STAGE is one of those that `histclf plugins` lists. After an interruption, the same command resumes.
+    """
     if (output / DESCRIPTION).exists() and not overwrite:
         raise InputError(f"{output} already holds a model: name another folder, or add --overwrite")
     settings = read_settings(recipe) if recipe else {}
-    planned = {key: settings.pop(key, None) for key in ("method", "steps", "minutes", "sources")}
+    planned = settings_from(Outline, {f.name: settings.pop(f.name) for f in fields(Outline) if f.name in settings})
     if not (steps or minutes):
-        steps, minutes = planned["steps"], planned["minutes"]
+        steps, minutes = planned.steps, planned.minutes
     given = Path(start) if start and start != "default" else None
-    chosen, model = registry().resolve(stage, Choice(method or planned["method"], given))
+    chosen, model = registry().resolve(stage, Choice(method or planned.method, given))
     if not chosen.trainer:
         learners = ", ".join(other.name for _, other in registry().methods(stage) if other.trainer) or "none"
         raise InputError(f"the {stage} method {chosen.name!r} does not learn; those that do: {learners}")
@@ -60,7 +79,7 @@ def command(
         steps=steps,
         minutes=minutes,
         parameters=settings | parameters,
-        sources=tuple(planned["sources"] or ()),
+        sources=planned.sources or (),
         **rest,
     )
     trainer = load(chosen.trainer)

@@ -6,12 +6,13 @@ from statistics import mean
 
 import numpy as np
 
+from ocrd_histclf.evaluation.counting import percentages
+
 
 def ink_scores(found: np.ndarray, true: np.ndarray) -> dict[str, float]:
-    """F-measure, precision and recall in percent. Finding nothing on a blank page is right."""
+    """F-measure, precision and recall in percent."""
     shared, claimed, wanted = (int(np.count_nonzero(ink)) for ink in (found & true, found, true))
-    shares = {"f": (2 * shared, claimed + wanted), "precision": (shared, claimed), "recall": (shared, wanted)}
-    return {name: 100 * part / whole if whole else 100.0 for name, (part, whole) in shares.items()}
+    return percentages(f=(2 * shared, claimed + wanted), precision=(shared, claimed), recall=(shared, wanted))
 
 
 def summary(pages: Iterable[tuple[str, Mapping[str, float]]]) -> dict[str, dict[str, float]]:

@@ -1,18 +1,16 @@
 """What a correction did: errors before and after, and words mended and spoiled."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from statistics import mean
 from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
 from ocrd_histclf.domain import Page
+from ocrd_histclf.evaluation.counting import long_enough, totals
 from ocrd_histclf.evaluation.segment import match
 from ocrd_histclf.formats.transcription import fold
-
-LEAST_CHARACTERS = 200
-"""A document with less text has no part in its group's mean, unless all are so short."""
 
 
 def true_texts(true: Page, found: Page) -> dict[str, str]:
@@ -52,10 +50,7 @@ def correction_counts(truth: Mapping[str, str], before: Page, after: Page) -> Co
 
 def summary(pages: Iterable[tuple[str, str, Mapping[str, int]]]) -> dict[str, Any]:
     """From each page's group, document and counts. Error rates are means over documents, in percent."""
-    totals: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    for group, document, counts in pages:
-        totals[group][document].update(counts)
-    groups = {group: _group(list(documents.values())) for group, documents in sorted(totals.items())}
+    groups = {group: _group(documents.values()) for group, documents in totals(pages, Counter[str]).items()}
     return {
         "groups": groups,
         "fewer_errors": round(mean(row["fewer_errors"] for row in groups.values()), 1),
@@ -63,8 +58,8 @@ def summary(pages: Iterable[tuple[str, str, Mapping[str, int]]]) -> dict[str, An
     }
 
 
-def _group(documents: list[Counter[str]]) -> dict[str, float]:
-    long = [counts for counts in documents if counts["characters"] >= LEAST_CHARACTERS] or documents
+def _group(documents: Collection[Counter[str]]) -> dict[str, float]:
+    long = long_enough(documents, lambda counts: counts["characters"])
     before, after = (mean(100 * c[name] / max(c["characters"], 1) for c in long) for name in ("before", "after"))
     total = sum(documents, Counter[str]())
     return {

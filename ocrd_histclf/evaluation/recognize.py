@@ -1,7 +1,7 @@
 """Character and word error rates, and the commonest confusions."""
 
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
@@ -12,9 +12,8 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from ocrd_histclf.domain import Page
+from ocrd_histclf.evaluation.counting import long_enough, totals
 
-LEAST_CHARACTERS = 200
-"""Shorter documents are listed, but do not count in their group's mean while it has longer ones."""
 MOST_FEATURES = 40
 """Kept of each page for a plot."""
 
@@ -92,14 +91,11 @@ def _some(items: list[Any]) -> list[Any]:
 
 def summary(pages: Sequence[Scored], confusions: int) -> dict[str, Any]:
     """Means over documents for each group, each document (worst first), and the commonest confusions."""
-    totals: dict[str, dict[str, TextErrors]] = defaultdict(lambda: defaultdict(TextErrors))
-    for group, document, page in pages:
-        totals[group][document] += page.errors
-    groups = {}
-    for group, members in sorted(totals.items()):
-        long = [errors for errors in members.values() if errors.characters >= LEAST_CHARACTERS] or [*members.values()]
+    sums, groups = totals(((group, document, page.errors) for group, document, page in pages), TextErrors), {}
+    for group, members in sums.items():
+        long = long_enough(members.values(), lambda errors: errors.characters)
         groups[group] = {"documents": len(long), **_rates(long)}
-    documents = sorted((item for members in totals.values() for item in members.items()), key=lambda item: -item[1].cer)
+    documents = sorted((item for members in sums.values() for item in members.items()), key=lambda item: -item[1].cer)
     commonest = sum((errors for _, errors in documents), TextErrors()).commonest(confusions)
     return {
         "groups": groups,

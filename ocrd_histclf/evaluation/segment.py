@@ -1,6 +1,6 @@
 """How well found lines match true lines: one to one, by the overlap of their outlines."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from statistics import mean
@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from ocrd_histclf.domain import Points
+from ocrd_histclf.evaluation.counting import best_pairs, percentages, totals
 from ocrd_histclf.imaging.outlines import shape
 
 
@@ -19,11 +20,7 @@ def match(true: Sequence[Points], found: Sequence[Points], least: float = 0.5) -
     found_at, true_at = shapely.STRtree(wanted).query(claimed)
     shared = shapely.area(shapely.intersection(wanted[true_at], claimed[found_at]))
     overlaps = shared / (shapely.area(wanted[true_at]) + shapely.area(claimed[found_at]) - shared)
-    pairs: dict[int, int] = {}
-    for overlap, one, other in sorted(zip(overlaps, true_at.tolist(), found_at.tolist(), strict=True), reverse=True):
-        if overlap >= least and one not in pairs and other not in pairs.values():
-            pairs[one] = other
-    return pairs
+    return best_pairs(zip(overlaps, true_at.tolist(), found_at.tolist(), strict=True), least)
 
 
 def line_counts(true: Sequence[Points], found: Sequence[Points], least: float = 0.5) -> Counter[str]:
@@ -34,24 +31,20 @@ def line_counts(true: Sequence[Points], found: Sequence[Points], least: float = 
 
 
 def scores(counts: Counter[str]) -> dict[str, float]:
-    """In percent. Finding nothing where there is nothing is right."""
-    shares = {
-        "f1": (2 * counts["matched"], counts["true"] + counts["found"]),
-        "precision": (counts["matched"], counts["found"]),
-        "recall": (counts["matched"], counts["true"]),
-        "order": (counts["forward"], counts["steps"]),
-    }
-    return {name: round(100 * part / whole, 1) if whole else 100.0 for name, (part, whole) in shares.items()}
+    shares = percentages(
+        f1=(2 * counts["matched"], counts["true"] + counts["found"]),
+        precision=(counts["matched"], counts["found"]),
+        recall=(counts["matched"], counts["true"]),
+        order=(counts["forward"], counts["steps"]),
+    )
+    return {name: round(share, 1) for name, share in shares.items()}
 
 
 def summary(pages: Iterable[tuple[str, str, Counter[str]]]) -> dict[str, Any]:
     """From each page's group, document and counts: the scores of each document, and their means for each group."""
-    totals: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    for group, document, counts in pages:
-        totals[group][document].update(counts)
     groups: dict[str, Any] = {}
     documents: dict[str, Any] = {}
-    for group, members in sorted(totals.items()):
+    for group, members in totals(pages, Counter[str]).items():
         rows = {document: scores(counts) for document, counts in members.items()}
         means = {name: round(mean(row[name] for row in rows.values()), 2) for name in scores(Counter())}
         groups[group] = {"documents": len(rows), **means}

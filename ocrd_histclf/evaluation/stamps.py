@@ -7,6 +7,7 @@ import cv2
 
 from ocrd_histclf.domain import Stamp
 from ocrd_histclf.domain.geometry import bounds, rectangle
+from ocrd_histclf.evaluation.counting import best_pairs
 
 LEAST_OVERLAP = 0.4
 
@@ -42,15 +43,11 @@ def box_overlap(first: Stamp, second: Stamp) -> float:
 
 
 def tally(true: Sequence[Stamp], found: Sequence[Stamp]) -> Tally:
-    """One page's counts. The pairs that overlap most are matched first."""
+    """One page's counts."""
     if not true:
         return Tally(clean_pages=1, alarms=int(bool(found)))
-    pairs = sorted(((box_overlap(a, b), i, j) for i, a in enumerate(true) for j, b in enumerate(found)), reverse=True)
-    matches: dict[int, int] = {}
-    for overlap, i, j in pairs:
-        if overlap >= LEAST_OVERLAP and i not in matches and j not in matches.values():
-            matches[i] = j
-    return Tally(len(true), len(found), len(matches))
+    overlaps = ((box_overlap(a, b), i, j) for i, a in enumerate(true) for j, b in enumerate(found))
+    return Tally(len(true), len(found), len(best_pairs(overlaps, LEAST_OVERLAP)))
 
 
 def summary(pages: Sequence[tuple[str, Tally]]) -> dict[str, object]:

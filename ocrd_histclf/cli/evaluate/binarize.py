@@ -1,17 +1,15 @@
 """`histclf evaluate binarize`: a binarizer's ink against masks."""
 
-import json
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ocrd_histclf.cli import options
+from ocrd_histclf.cli.evaluate.trial import show, trial
 from ocrd_histclf.evaluation.binarize import ink_scores, summary
 from ocrd_histclf.formats.masks import MaskedPage, find_masks, read_masked_page
-from ocrd_histclf.pipeline.progress import Progress
-from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox
 
 
@@ -20,18 +18,14 @@ def _score(choice: Choice, tools: Toolbox, pages: Sequence[MaskedPage]) -> list[
 
 
 @click.command("binarize")
-@click.argument("data", nargs=-1, required=True, type=options.EXISTING)
+@options.data
 @options.stage_options
-def command(data: tuple[Path, ...], choice: Choice, device: str, jobs: int) -> None:
-    """Score ink against the masks in DATA. Prints JSON: each document's means, then the pages, worst first."""
-    truths = find_masks(data)
-    workers, scored = Workers(device, jobs, len(truths)), []
-    workers.tools("binarize", choice)
-    with workers, Progress().start(len(truths)) as progress:
-        results = workers.map(partial(_score, choice), truths, read_masked_page)
-        for item, scores in progress.successes(results, lambda item: item.image):
-            scored.append((item, scores))
-    documents = summary((item.document, scores) for item, scores in scored)
-    pages = {str(item.image): round(scores["f"], 1) for item, scores in sorted(scored, key=lambda pair: pair[1]["f"])}
-    click.echo(json.dumps({"documents": documents, "pages": pages}, indent=1, ensure_ascii=False))
-    progress.raise_failures()
+def command(data: tuple[Path, ...], **how: Any) -> None:
+    """Score ink against the masks in DATA.
+
+    Prints JSON: each document's means, then the pages, worst first.
+    """
+    with trial("binarize", find_masks(data), read_masked_page, _score, **how) as results:
+        worst_first = sorted(results, key=lambda result: result[1]["f"])
+        pages = {str(truth.image): round(scores["f"], 1) for truth, scores in worst_first}
+        show({"documents": summary((truth.document, scores) for truth, scores in results), "pages": pages})

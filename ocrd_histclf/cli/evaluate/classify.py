@@ -1,22 +1,24 @@
 """`histclf evaluate classify`: a classifier's answers against a labelled collection."""
 
 import json
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 import click
 
+from ocrd_histclf.api import InputError
 from ocrd_histclf.cli import options
+from ocrd_histclf.cli.evaluate.trial import show, trial
 from ocrd_histclf.domain import Evidence, Page, PageSource, Scan
 from ocrd_histclf.evaluation.classify import score_by, stability
 from ocrd_histclf.formats.label_names import column_name
 from ocrd_histclf.formats.labels import Labelled, read_collection
 from ocrd_histclf.imaging.copies import COPIES, copy_of
 from ocrd_histclf.imaging.read import read_scan
-from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.stages import empty_page
-from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.runtime.files import write_atomically
 
@@ -35,9 +37,9 @@ def _examine(choice: Choice, tools: Toolbox, pages: Sequence[tuple[Scan, Page]])
 
 
 @click.command("classify")
-@click.argument("data", nargs=-1, required=True, type=options.EXISTING)
-@click.option("--output", "-o", type=options.PATH, help="A folder for the plots, the scores and the records.")
-@click.option("--by", default="medium", show_default=True, help="Also score each value of this column apart.")
+@options.data
+@click.option("--output", "-o", type=options.OUTPUT, help="A folder for the plots, the scores and the records.")
+@click.option("--by", metavar="COLUMN", help="Also score each value of this column apart. [default: medium]")
 @click.option(
     "--copy",
     "copies",
@@ -46,47 +48,48 @@ def _examine(choice: Choice, tools: Toolbox, pages: Sequence[tuple[Scan, Page]])
     help="Also judge such a copy of each page, and count the labels that change; may be repeated.",
 )
 @options.stage_options
-def command(
-    data: tuple[Path, ...],
-    output: Path | None,
-    by: str,
-    copies: tuple[str, ...],
-    choice: Choice,
-    device: str,
-    jobs: int,
-) -> None:
-    """Score by document against DATA: a folder with a CSV of labels, or with a subfolder for each kind."""
-    collection = read_collection(data)
+def command(data: tuple[Path, ...], output: Path | None, by: str | None, copies: tuple[str, ...], **how: Any) -> None:
+    """Score labels and dates against those in DATA.
+
+    DATA is a folder with a CSV of labels, or with a subfolder for each kind. Prints JSON; each document counts once.
+    """
+    collection, column = read_collection(data), column_name(by or "medium")
+    if by and not any(column in item.row for item in collection):
+        raise InputError(f"the labels have no column {by!r}")
     evidence: dict[str, list[dict[str, Evidence]]] = {copy: [{} for _ in collection] for copy in ("", *copies)}
     todo = [(copy, k, page) for copy in evidence for k, item in enumerate(collection) for page in item.document.pages]
-    workers = Workers(device, jobs, len(todo))
-    classifier = workers.tools("classify", choice)
-    with workers, Progress().start(len(todo)) as progress:
-        results = workers.map(partial(_examine, choice), todo, _load)
-        for (copy, index, source), found in progress.successes(results, lambda job: job[2]):
+    with trial("classify", todo, _load, _examine, subject=itemgetter(2), **how) as results:
+        for (copy, index, source), found in results:
             evidence[copy][index][source.id] = found
-    names = [item.document.name for item in collection]
-    records = {copy: list(map(classifier.conclude, names, found)) for copy, found in evidence.items()}
-    answers = {copy: [record.classification for record in found] for copy, found in records.items()}
-    known = {task for pages in evidence[""] for page in pages.values() for task in page.scores}
-    scored = [
-        Labelled(item.document, _among(item, known), item.date if "date" in known else None, item.row)
+        conclude = Toolbox()("classify", how["choice"]).conclude
+        names = [item.document.name for item in collection]
+        records = {copy: list(map(conclude, names, found)) for copy, found in evidence.items()}
+        answers = {copy: [record.classification for record in found] for copy, found in records.items()}
+        cases = list(zip(_answerable(collection, evidence[""]), answers[""], strict=True))
+        scores = {"scores": score_by(cases, lambda item: item.row.get(column, ""))}
+        if copies:
+            scores["copies"] = {copy: stability(answers[""], answers[copy]) for copy in copies}
+        text = show(scores)
+        if output:
+            from ocrd_histclf.evaluation.classify_plots import draw_plots
+
+            write_atomically(output / "scores.json", text)
+            write_atomically(output / "records.jsonl", "".join(json.dumps(r.as_json()) + "\n" for r in records[""]))
+            draw_plots(cases, output)
+
+
+def _answerable(collection: Sequence[Labelled], evidence: Sequence[Mapping[str, Evidence]]) -> list[Labelled]:
+    """Without the columns that the model has no task for, which say nothing about it."""
+    known = {task for pages in evidence for page in pages.values() for task in page.scores}
+    kept = [
+        replace(
+            item,
+            labels={task: labels for task, labels in item.labels.items() if task in known},
+            date=item.date if "date" in known else None,
+        )
         for item in collection
     ]
-    cases = list(zip(scored, answers[""], strict=True))
-    scores = score_by(cases, lambda item: item.row.get(column_name(by), ""))
-    report = {"scores": scores, "copies": {copy: stability(answers[""], answers[copy]) for copy in copies}}
-    text = json.dumps({key: value for key, value in report.items() if value}, indent=1, ensure_ascii=False)
-    click.echo(text)
-    if output:
-        from ocrd_histclf.evaluation.classify_plots import draw_plots
-
-        write_atomically(output / "scores.json", text)
-        write_atomically(output / "records.jsonl", "".join(json.dumps(r.as_json()) + "\n" for r in records[""]))
-        draw_plots(cases, output)
-    progress.raise_failures()
-
-
-def _among(item: Labelled, tasks: set[str]) -> dict[str, tuple[str, ...]]:
-    """A column that the model has no task for says nothing about the model."""
-    return {task: labels for task, labels in item.labels.items() if task in tasks}
+    if not any(item.labels or item.date for item in kept):
+        given = ", ".join(sorted({task for item in collection for task in item.labels})) or "date"
+        raise InputError(f"the labels are for {given}, but the model tells {', '.join(sorted(known)) or 'nothing'}")
+    return kept
