@@ -2,7 +2,6 @@
 
 import csv
 import io
-from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ocrd_histclf.formats.records import as_text
-from ocrd_histclf.report.index import TEMPLATES
+from ocrd_histclf.imaging.overlay import encode
+from ocrd_histclf.report.index import TEMPLATES, data_url
 from ocrd_histclf.runtime.files import write_atomically
 
 CELL, COLUMNS, ROWS = 120, 12, 60
@@ -25,24 +25,14 @@ class Tile:
     caption: str
     picture: bytes
 
-    @property
-    def address(self) -> str:
-        return f"data:image/jpeg;base64,{b64encode(self.picture).decode()}"
-
-
-def _encoded(image: Image.Image, form: str) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, form, quality=90)
-    return buffer.getvalue()
-
 
 def jpeg(pixels: np.ndarray) -> bytes:
-    return _encoded(Image.fromarray(pixels), "JPEG")
+    return encode(pixels, ".jpg", quality=90)
 
 
 def write_sheets(folder: Path, title: str, groups: Mapping[str, Sequence[Tile]]) -> None:
     """Write `index.html` and `contact-sheet.png`."""
-    page = TEMPLATES.get_template("groups.html").render(title=title, groups=groups, shown=SHOWN)
+    page = TEMPLATES.get_template("groups.html").render(title=title, groups=groups, shown=SHOWN, data_url=data_url)
     write_atomically(folder / "index.html", page.encode(errors="replace"))
     write_atomically(folder / "contact-sheet.png", _contact_sheet(groups))
 
@@ -65,4 +55,4 @@ def _contact_sheet(groups: Mapping[str, Sequence[Tile]]) -> bytes:
             picture = Image.open(io.BytesIO(tile.picture))
             picture.thumbnail((CELL - 4, CELL - 4))
             sheet.paste(picture, (CELL * column, CELL * row + 2))
-    return _encoded(sheet, "PNG")
+    return encode(np.asarray(sheet), ".png")

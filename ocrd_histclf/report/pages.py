@@ -1,7 +1,8 @@
 """The report's files inside a workspace. Data are scripts, as a browser lets a local page load no other files."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -12,6 +13,7 @@ from ocrd_histclf.imaging.overlay import encode, reduced
 from ocrd_histclf.runtime.files import write_atomically
 
 THUMBNAIL, PREVIEW = 240, 1800
+DOCUMENT_SCRIPT = "report/document.js"
 
 
 def _line_json(line: Line) -> dict[str, Any]:
@@ -74,15 +76,17 @@ def write_pictures(folder: Path, key: str, scan: Scan, image: str) -> dict[str, 
     return names
 
 
-def _write_script(path: Path, content: Mapping[str, Any]) -> None:
-    write_atomically(path, f"deliver({json.dumps(content, separators=(',', ':'))});\n")
+def _json(content: object) -> str:
+    return json.dumps(content, separators=(",", ":"))
 
 
 def write_page_script(folder: Path, page: Page) -> str:
     name = f"report/pages/{page.id}.js"
-    _write_script(folder / name, page_json(page))
+    write_atomically(folder / name, f"deliver({_json(page_json(page))});\n")
     return name
 
 
-def write_document_script(folder: Path, record: Record, pages: Sequence[Mapping[str, Any]]) -> None:
-    _write_script(folder / "report" / "document.js", {**record.as_json(), "path": record.path, "pages": pages})
+def write_document_script(folder: Path, record: Record, pages: Iterable[Mapping[str, Any]]) -> None:
+    """The pages are written as they come, as there may be thousands."""
+    head = f"deliver({{...{_json({**record.as_json(), 'path': record.path})},pages:["
+    write_atomically(folder / DOCUMENT_SCRIPT, chain([head], (f"{_json(page)}," for page in pages), ["]});\n"]))

@@ -1,6 +1,5 @@
 """Takes an uploaded file through a plan, on workers that stay up between requests."""
 
-import base64
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -23,6 +22,7 @@ from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.plan import Plan, make_plan
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Toolbox
+from ocrd_histclf.report.index import data_url
 from ocrd_histclf.report.pages import PREVIEW, page_summary
 from ocrd_histclf.server.limits import Limits
 
@@ -58,7 +58,7 @@ def _see(plan: Plan, preview: bool, tools: Toolbox, batch: Sequence[tuple[Scan, 
         if "binarize" in plan:
             binary = encode(stages.binarize(tools("binarize", plan["binarize"]), scan), ".png")
         if preview:
-            picture = "data:image/jpeg;base64," + base64.b64encode(encode(reduced(scan, PREVIEW)[0], ".jpg")).decode()
+            picture = data_url(encode(reduced(scan, PREVIEW)[0], ".jpg"))
         results.append(Seen(chain.proofread(plan, tools, page), binary, picture))
     return results
 

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from browser import chromium, find, texts
@@ -40,8 +42,8 @@ def test_documents_are_sorted_and_filtered(report):
     assert names(report) == [ODD_NAME, "band 2", "band 10", "damaged", "foreign"]
     find(report, "th [name=year]").click()
     assert names(report) == ["band 10", "band 2", "damaged", "foreign", ODD_NAME]
-    find(report, "th [name=confidence]").click()
-    find(report, "th [name=confidence]").click()
+    find(report, "th [name=_confidence]").click()
+    find(report, "th [name=_confidence]").click()
     assert names(report)[-1] == "band 10"
     find(report, "[name=least]").send_keys("85")
     assert names(report) == [ODD_NAME, "foreign", "damaged"]
@@ -68,6 +70,17 @@ def test_a_page_shows_its_lines_text_corrections_and_stamps_with_markup_as_text(
     assert len(texts(report, "polygon.line")) == 2
     load = "const i = new Image(); i.src = arguments[0]; return i.decode().then(() => i.naturalWidth)"
     assert report.execute_script(load, find(report, ".picture image").get_dom_attribute("href")) == 200
+
+
+def test_any_name_of_a_document_or_a_task_is_shown(browser, tmp_path):
+    row = {"document": os.fsdecode(b"B\xfccher"), "pages": 1, "cover": "vellum", "cover_confidence": 0.9}
+    (tmp_path / row["document"] / "report").mkdir(parents=True)
+    (tmp_path / row["document"] / "report/document.js").write_text('deliver({"pages": []})')
+    (tmp_path / "index.html").write_bytes(index_html("odd", [{"row": row, "cover": None, "causes": []}], []))
+    browser.get((tmp_path / "index.html").as_uri())
+    assert "vellum" in find(browser, "td:nth-child(2)").text
+    find(browser, ".name").click()
+    assert find(browser, ".title + p").text == "0 pages"
 
 
 def test_of_thousands_of_documents_only_the_first_are_drawn_and_all_are_searched(browser, tmp_path):

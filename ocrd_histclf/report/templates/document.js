@@ -5,7 +5,7 @@ function fetchScript(source) {
   return new Promise((resolve, reject) => {
     const script = el("script", { src: source,
       onload: () => { script.remove(); resolve(script.content); },
-      onerror: () => reject(new Error(`${decodeURIComponent(source)} is missing: keep index.html beside its workspaces.`)) });
+      onerror: () => reject(new Error(`${source} is missing: keep index.html beside its workspaces.`)) });
     document.head.append(script);
   });
 }
@@ -16,36 +16,36 @@ function pageBadges(page) {
     page.corrections > 0 && badge(`${page.corrections} corrected`)];
 }
 
-function tile(name, page) {
-  const picture = page.thumbnail ? el("img", { src: address(name, page.thumbnail), loading: "lazy", alt: "" }) : el("i");
-  return el("a", { class: "tile", href: link(name, page.key) }, picture, el("strong", {}, page.name),
+function tile(row, page) {
+  const picture = page.thumbnail ? el("img", { src: `${row._folder}/${page.thumbnail}`, loading: "lazy", alt: "" }) : el("i");
+  return el("a", { class: "tile", href: link(row._folder, page.key) }, picture, el("strong", {}, page.name),
     el("small", {}, inBrief(page.result)), el("div", {}, pageBadges(page)));
 }
 
-function documentView(name, record) {
+function documentView(row, record) {
   const facts = [counted(record.pages.length, "page"), record.language, ...(record.stamps ?? []), record.path];
   return [
-    el("div", { class: "title" }, el("h2", {}, name), el("a", { href: address(name, "mets.xml") }, "METS")),
+    el("div", { class: "title" }, el("h2", {}, row.document), row.workspace && el("a", { href: `${row._folder}/mets.xml` }, "METS")),
     el("p", { class: "quiet" }, facts.filter(Boolean).join(" · ")),
     cards(record),
     (record.parts ?? []).map((part) => [el("h3", {}, `Part from ${part.first} to ${part.last}`), cards(part)]),
     record.pages.filter((page) => page.failed).map((page) => el("p", { class: "notice" }, page.failed)),
-    el("div", { class: "tiles" }, record.pages.map((page) => tile(name, page))),
+    el("div", { class: "tiles" }, record.pages.map((page) => tile(row, page))),
   ];
 }
 
-async function pageView(name, record, key) {
+async function pageView(row, record, key) {
   const index = record.pages.findIndex((page) => page.key === key), page = record.pages[index];
-  if (!page) throw new Error(`${name} has no page ${key}.`);
-  const step = (by, rel, label) => record.pages[index + by] && el("a", { rel, href: link(name, record.pages[index + by].key) }, label);
+  if (!page) throw new Error(`${row.document} has no page ${key}.`);
+  const step = (by, rel, label) => record.pages[index + by] && el("a", { rel, href: link(row._folder, record.pages[index + by].key) }, label);
   const exports = { "OCR-D-OCR": "PAGE", "OCR-D-OCR-ALTO": "ALTO", "OCR-D-OCR-TXT": "Text" };
   return [
-    el("div", { class: "title" }, el("h2", {}, el("a", { href: link(name) }, name), ` / ${page.name}`),
-      Object.entries(exports).map(([group, label]) => page.files?.[group] && el("a", { href: address(name, page.files[group]) }, label)),
+    el("div", { class: "title" }, el("h2", {}, el("a", { href: link(row._folder) }, row.document), ` / ${page.name}`),
+      Object.entries(exports).map(([group, label]) => page.files?.[group] && el("a", { href: `${row._folder}/${page.files[group]}` }, label)),
       step(-1, "prev", "← Previous"), step(1, "next", "Next →")),
     el("p", { class: "quiet" }, [`page ${index + 1} of ${record.pages.length}`, inBrief(page.result), page.language].filter(Boolean).join(" · ")),
     page.failed ? el("p", { class: "notice" }, page.failed)
-      : pageViewer(await fetchScript(address(name, `report/pages/${key}.js`)), address(name, page.picture)),
+      : pageViewer(await fetchScript(`${row._folder}/report/pages/${key}.js`), `${row._folder}/${page.picture}`),
   ];
 }
 
@@ -61,9 +61,10 @@ async function route() {
     return scrollTo(0, view.scroll);
   }
   try {
-    if (!rows.some((row) => row.document === name)) throw new Error(`There is no document ${name}.`);
-    if (opened.name !== name) opened = { name, record: await fetchScript(address(name, "report/document.js")) };
-    const content = query.has("page") ? await pageView(name, opened.record, query.get("page")) : documentView(name, opened.record);
+    const row = rows.find((row) => row._folder === name);
+    if (!row) throw new Error(`There is no document ${name}.`);
+    if (opened.row !== row) opened = { row, record: await fetchScript(`${row._folder}/report/document.js`) };
+    const content = query.has("page") ? await pageView(row, opened.record, query.get("page")) : documentView(row, opened.record);
     if (hash === location.hash) show(content);
   } catch (error) {
     show(el("p", { class: "notice" }, error.message));

@@ -1,11 +1,12 @@
 // Sends a dropped file to the server and shows the answer.
-const answer = el("div");
+const answers = el("div");
 const chooser = el("input", { type: "file", accept: "image/*,.tif,.tiff,.jp2,.pdf", onchange: () => send(chooser.files[0]) });
-show(el("label", { class: "drop" }, el("strong", {}, "Drop a scan here"), el("p", {}, "an image, a multi-page TIFF or a PDF"), chooser), answer);
+show(el("label", { class: "drop" }, el("strong", {}, "Drop a scan here"), el("p", {}, "an image, a multi-page TIFF or a PDF"), chooser), answers);
 
 async function send(file) {
   if (!file) return;
-  answer.replaceChildren(el("p", { class: "quiet", role: "status" }, `Reading ${file.name}…`));
+  const answer = el("div", {}, el("p", { class: "quiet", role: "status" }, `Reading ${file.name}…`));
+  answers.replaceChildren(answer); // a late answer for an earlier file is then not shown
   const body = new FormData();
   body.append("file", file);
   try {

@@ -4,15 +4,14 @@ const { rows, unopened } = collection;
 const tasks = collection.tasks.filter((task) => rows.some((row) => `${task}_confidence` in row));
 const withheld = (row) => tasks.filter((task) => `${task}_confidence` in row && !row[task]);
 const labelOf = (row, task) => row[task] ?? (`${task}_confidence` in row ? "(withheld)" : "(none)");
-const address = (...parts) => parts.flatMap((part) => part.split("/")).map(encodeURIComponent).join("/");
-const link = (name, key) => `#${new URLSearchParams(key == null ? { document: name } : { document: name, page: key })}`;
+const link = (folder, page) => `#${new URLSearchParams({ document: folder, ...(page && { page }) })}`;
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 for (const row of rows) {
   const confidences = tasks.map((task) => row[`${task}_confidence`]).filter((value) => value != null);
-  row.confidence = confidences.length ? Math.min(...confidences) : undefined;
-  row.words = [row.document, row.path, row.language, row.stamps].join(" ").normalize().toLowerCase();
-  row.doubts = [
+  row._confidence = confidences.length ? Math.min(...confidences) : undefined;
+  row._words = [row.document, row.path, row.language, row.stamps].join(" ").normalize().toLowerCase();
+  row._doubts = [
     row.failed > 0 && [`${counted(row.failed, "page")} failed`, "bad"],
     row.unreadable > 0 && [`${counted(row.unreadable, "page")} unreadable`, "bad"],
     ...withheld(row).map((task) => [`${task} withheld`, "warn"]),
@@ -25,9 +24,9 @@ const view = { review: false, sort: "document", descending: false, filters: {}, 
 function passes(row) {
   const { search, from, to, least, most, labels = {} } = view.filters;
   const chosen = tasks.filter((task) => labels[task]);
-  const confidence = chosen.length ? Math.min(...chosen.map((task) => row[`${task}_confidence`])) : row.confidence;
-  return (!view.review || row.doubts.length > 0)
-    && (!search || row.words.includes(search.trim().normalize().toLowerCase()))
+  const confidence = chosen.length ? Math.min(...chosen.map((task) => row[`${task}_confidence`])) : row._confidence;
+  return (!view.review || row._doubts.length > 0)
+    && (!search || row._words.includes(search.trim().normalize().toLowerCase()))
     && chosen.every((task) => labelOf(row, task) === labels[task])
     && (!from || row.not_after >= Number(from)) && (!to || row.not_before <= Number(to))
     && (!least || Math.round(100 * confidence) >= Number(least)) && (!most || Math.round(100 * confidence) <= Number(most));
@@ -46,16 +45,16 @@ function verdictCell(row, task) {
 }
 
 function tableRow(row) {
-  const cover = row.cover ? el("img", { src: address(row.document, row.cover), loading: "lazy", alt: "" }) : el("i");
+  const cover = row._cover ? el("img", { src: `${row._folder}/${row._cover}`, loading: "lazy", alt: "" }) : el("i");
   return el("tr", {},
-    el("td", {}, el("a", { class: "name", href: link(row.document), title: row.path }, cover, el("span", {}, row.document))),
+    el("td", {}, el("a", { class: "name", href: link(row._folder), title: row.path }, cover, el("span", {}, row.document))),
     tasks.map((task) => verdictCell(row, task)),
     row.year == null ? el("td", { class: "quiet" }, "–") : el("td", {}, row.year, el("small", {}, `${row.not_before}–${row.not_after}`)),
-    el("td", {}, row.confidence != null && [meter(row.confidence), el("small", {}, percent(row.confidence))]),
+    el("td", {}, row._confidence != null && [meter(row._confidence), el("small", {}, percent(row._confidence))]),
     el("td", {}, row.pages),
-    el("td", {}, row.doubts.map(([text, kind]) => badge(text, kind)), row.parts && badge("several parts"),
+    el("td", {}, row._doubts.map(([text, kind]) => badge(text, kind)), row.parts && badge("several parts"),
       !view.review && [row.language && badge(row.language), row.stamps && badge(row.stamps)],
-      view.review && (row.causes ?? []).map((cause) => el("small", { class: "cause", title: cause }, cause.replace(/^\S*\//, "")))));
+      view.review && (row._causes ?? []).map((cause) => el("small", { class: "cause", title: cause }, cause.replace(/^\S*\//, "")))));
 }
 
 function filterBar(refresh) {
@@ -83,7 +82,7 @@ function showTable(review) {
   view.review = review;
   const head = el("tr"), body = el("tbody"), total = el("p", { class: "quiet", id: "total", role: "status" });
   const more = el("button", { onclick: extend }, "Show more");
-  const columns = [["document", "document"], ...tasks.map((task) => [task, task]), ["year", "date"], ["confidence", "lowest confidence"], ["pages", "pages"]];
+  const columns = [["document", "document"], ...tasks.map((task) => [task, task]), ["year", "date"], ["_confidence", "lowest confidence"], ["pages", "pages"]];
   let found = [];
 
   function extend() {
@@ -113,4 +112,4 @@ function showTable(review) {
   new IntersectionObserver(([entry]) => entry.isIntersecting && extend(), { rootMargin: "600px" }).observe(more);
 }
 
-document.getElementById("to-review").append(badge(rows.filter((row) => row.doubts.length).length + unopened.length, "warn"));
+document.getElementById("to-review").append(badge(rows.filter((row) => row._doubts.length).length + unopened.length, "warn"));

@@ -29,11 +29,11 @@ function lineViews(line) {
 const pictureOf = (page, address) =>
   svg("image", { href: address, width: page.width, height: page.height, preserveAspectRatio: "none" });
 
-function stampView(stamp, page, address) {
+function stampView(stamp, page, address, turn) {
   const [xs, ys] = [0, 1].map((axis) => stamp.outline.map((point) => point[axis]));
   const [left, top] = [Math.min(...xs), Math.min(...ys)];
   const box = [left, top, Math.max(...xs) - left, Math.max(...ys) - top].join(" ");
-  return el("div", { class: "stamp-card" }, svg("svg", { viewBox: box }, pictureOf(page, address)),
+  return el("div", { class: "stamp-card" }, svg("svg", { viewBox: box, style: `rotate:${turn}deg` }, pictureOf(page, address)),
     el("div", {}, el("strong", {}, stamp.name ?? "Stamp"),
       el("p", {}, [stamp.colour, stamp.shape, percent(stamp.confidence)].filter(Boolean).join(" · "))));
 }
@@ -57,7 +57,7 @@ function pageViewer(page, address) {
     el("div", { class: "reading" },
       page.unreadable && el("p", { class: "notice" }, "This page is in a writing system that the recognizer cannot read."),
       page.warnings.map((warning) => el("p", { class: "notice" }, warning)),
-      page.stamps.map((stamp) => stampView(stamp, page, address)),
+      page.stamps.map((stamp) => stampView(stamp, page, address, turn)),
       written.map((region) => el("ol", {}, region.views.map((view) => view.row))),
       !written.length && el("p", { class: "quiet" }, "No lines of text.")));
   return viewer;
