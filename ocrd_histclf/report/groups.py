@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ocrd_histclf.formats.records import as_text
-from ocrd_histclf.imaging.overlay import encode
+from ocrd_histclf.imaging.write import encode
 from ocrd_histclf.report.index import TEMPLATES, data_url
 from ocrd_histclf.runtime.files import write_atomically
 

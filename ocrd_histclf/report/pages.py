@@ -9,7 +9,8 @@ from typing import Any
 
 from ocrd_histclf.domain import Line, Page, Record, Scan
 from ocrd_histclf.formats.xml import whole_points
-from ocrd_histclf.imaging.overlay import encode, reduced
+from ocrd_histclf.imaging.overlay import reduced
+from ocrd_histclf.imaging.write import encode
 from ocrd_histclf.runtime.files import write_atomically
 
 THUMBNAIL, PREVIEW = 240, 1800

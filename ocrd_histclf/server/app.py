@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 import uvicorn
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, UploadFile
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
@@ -41,7 +42,14 @@ def _service(request: Request) -> Service:
     return request.app.state.service
 
 
+async def _only_upload(request: Request, file: UploadFile) -> UploadFile:
+    if len((await request.form()).getlist("file")) > 1:
+        raise InputError("send one file with each request")
+    return file
+
+
 Served = Annotated[Service, Depends(_service)]
+Upload = Annotated[UploadFile, Depends(_only_upload)]
 
 
 def _as_json(answer: Answer) -> dict[str, Any]:
@@ -61,13 +69,13 @@ async def health(service: Served) -> dict[str, Any]:
 
 
 @router.post("/classify", responses=REFUSALS)
-def classify(service: Served, file: UploadFile) -> JSONResponse:
+def classify(service: Served, file: Upload) -> JSONResponse:
     """The record of an image, a multi-page TIFF or a PDF, as `histclf classify --format jsonl` gives it."""
     return JSONResponse(_as_json(service.answer(file, ["classify"])))
 
 
 @router.post("/binarize", responses={200: {"content": {"image/png": {}}}, **REFUSALS}, response_class=Response)
-def binarize(service: Served, file: UploadFile) -> Response:
+def binarize(service: Served, file: Upload) -> Response:
     """One page as a PNG with black ink."""
     return Response(service.answer(file, ["binarize"], single=True).pages[0].binary, media_type="image/png")
 
@@ -75,7 +83,7 @@ def binarize(service: Served, file: UploadFile) -> Response:
 @router.post("/analyse", responses=REFUSALS)
 def analyse(
     service: Served,
-    file: UploadFile,
+    file: Upload,
     form: Annotated[
         Literal["json", "text", "page", "alto"], Query(alias="format", description="PAGE and ALTO hold one page.")
     ] = "json",
@@ -85,7 +93,7 @@ def analyse(
     preview: Annotated[bool, Query(description="Add a JPEG of each page, as a data URL.")] = False,
 ) -> Response:
     """The record, with each page's regions, lines, text and stamps under `layout`; or the text, PAGE or ALTO."""
-    chosen = stage_names(stages or service.plan.keys() - {"binarize"})
+    chosen = stage_names(stages or service.plan.keys() - {"binarize"}) + (["recognize"] if form == "text" else [])
     answer = service.answer(file, chosen, single=form in ("page", "alto"), preview=preview)
     if form == "json":
         content = _as_json(answer)
@@ -104,6 +112,9 @@ def analyse(
 
 
 async def _explain(_: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, RequestValidationError):
+        causes = (f"{' '.join(map(str, found['loc']))}: {found['msg']}" for found in error.errors())
+        return JSONResponse({"detail": "; ".join(causes)}, 422)
     if isinstance(error, InputError):
         return JSONResponse({"detail": str(error)}, 413 if isinstance(error, TooLarge) else 422)
     log.error("%s", error)
@@ -116,6 +127,7 @@ def create_app(service: Service, hosts: Sequence[str] = ("*",)) -> FastAPI:
     app.state.service = service
     app.include_router(router)
     app.add_exception_handler(HistclfError, _explain)
+    app.add_exception_handler(RequestValidationError, _explain)
     app.add_middleware(Gate, limits=service.limits)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
     return app

@@ -15,8 +15,9 @@ from fastapi import UploadFile
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Classification, Page, PageSource, Record, Scan
 from ocrd_histclf.formats.documents import open_document
-from ocrd_histclf.imaging.overlay import encode, reduced
+from ocrd_histclf.imaging.overlay import reduced
 from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.imaging.write import encode
 from ocrd_histclf.pipeline import chain, stages
 from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.plan import Plan, make_plan

@@ -41,7 +41,7 @@ def test_a_file_gets_its_record_and_its_text(client):
     assert (record["document"], record["language"], record["stamps"]) == ("scan", "eng", ["Town library"])
     assert [page["layout"]["text"] for page in record["pages"]] == ["the 0\ntbe l2", "the 0\ntbe l2\ntbe l3\ntbe l4"]
     assert client.post("/classify", files=upload(bars(2), bars(4), form="PDF")).json()["date"]["year"] == 1660
-    assert client.post("/analyse?format=text&stages=recognize", files=upload(bars(1), form="PNG")).text == "tbe l1\n"
+    assert client.post("/analyse?format=text&stages=deskew", files=upload(bars(1), form="PNG")).text == "tbe l1\n"
     assert np.array_equal(Image.open(io.BytesIO(client.post("/binarize", files=upload()).content)), bars()[..., 0])
     assert {"/analyse", "/classify", "/binarize"} <= set(client.get("/openapi.json").json()["paths"])
 
@@ -60,8 +60,10 @@ def test_xml_can_be_read_back(client, tmp_path, form):
         (upload(bars(), bars(), bars()), 413, "3 pages"),
         (upload(np.zeros((400, 400), np.uint8)), 422, "limit"),
         (upload(bars(accident=DIES)), 422, "died"),
+        ([*upload().items()] * 2, 422, "one file"),
+        ({"image": upload()["file"]}, 422, "file: Field required"),
     ],
-    ids=["no image", "bytes", "pages", "pixels", "crash"],
+    ids=["no image", "bytes", "pages", "pixels", "crash", "two files", "no file"],
 )
 def test_a_refusal_names_its_cause_and_the_server_goes_on(client, files, status, cause):
     response = client.post("/analyse", files=files)
@@ -115,9 +117,10 @@ def test_the_server_is_private_and_its_queue_is_bounded(address):
         assert client.post("/classify", files=upload()).status_code == 200
 
 
-def test_the_page_shows_the_answer_for_a_chosen_image(address, tmp_path):
+def test_the_page_shows_the_answer_for_each_chosen_file(address, tmp_path):
     with chromium() as browser:
         browser.get(address)
-        find(browser, "[type=file]").send_keys(str(write_page(tmp_path / "<b>.tif", 2)))
+        find(browser, "[type=file]").send_keys(f"{write_page(tmp_path / '<b>.tif', 2)}\n{__file__}")
+        assert "test_server.py" in find(browser, ".notice").text
         assert find(browser, ".card strong").text == "fraktur"
         assert texts(browser, "h2, ins") == ["<b>.tif", "the", "0"]

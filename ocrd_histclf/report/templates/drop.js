@@ -1,12 +1,15 @@
-// Sends a dropped file to the server and shows the answer.
+// Sends dropped files to the server, one at a time, and shows the answers.
 const answers = el("div");
-const chooser = el("input", { type: "file", accept: "image/*,.tif,.tiff,.jp2,.pdf", onchange: () => send(chooser.files[0]) });
+const chooser = el("input", { type: "file", multiple: true, accept: "image/*,.tif,.tiff,.jp2,.pdf", onchange: () => sendAll([...chooser.files]) });
 show(el("label", { class: "drop" }, el("strong", {}, "Drop a scan here"), el("p", {}, "an image, a multi-page TIFF or a PDF"), chooser), answers);
 
-async function send(file) {
-  if (!file) return;
-  const answer = el("div", {}, el("p", { class: "quiet", role: "status" }, `Reading ${file.name}…`));
-  answers.replaceChildren(answer); // a late answer for an earlier file is then not shown
+async function sendAll(files) {
+  const places = files.map((file) => el("div", {}, el("p", { class: "quiet", role: "status" }, `Reading ${file.name}…`)));
+  if (files.length) answers.replaceChildren(...places);
+  for (const [n, file] of files.entries()) if (places[n].isConnected) await send(file, places[n]);
+}
+
+async function send(file, answer) {
   const body = new FormData();
   body.append("file", file);
   try {
@@ -22,4 +25,4 @@ async function send(file) {
 }
 
 addEventListener("dragover", (event) => event.preventDefault());
-addEventListener("drop", (event) => { event.preventDefault(); send(event.dataTransfer.files[0]); });
+addEventListener("drop", (event) => { event.preventDefault(); sendAll([...event.dataTransfer.files]); });
