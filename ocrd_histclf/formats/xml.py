@@ -11,14 +11,16 @@ from typing import TypeAlias
 import numpy as np
 from lxml import etree
 
+from ocrd_histclf import SOFTWARE as SOFTWARE
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Points
 
 Element: TypeAlias = etree._Element
 
-SOFTWARE = "ocrd_histclf"
 VERSION = version(SOFTWARE)
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
+ID = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
+"""Only ASCII counts, because the editions of XML disagree on other letters."""
 FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -48,7 +50,7 @@ def local_name(element: Element) -> str:
 
 def legal(text: str) -> str:
     """The text without the control characters that XML forbids."""
-    return FORBIDDEN.sub("\ufffd", text)
+    return text if text.isprintable() else FORBIDDEN.sub("\ufffd", text)
 
 
 def add(parent: Element, name: str, text: str | None = None, /, **attributes: object) -> Element:
@@ -87,7 +89,8 @@ def whole_points(points: Points) -> np.ndarray:
 
 
 def write_points(points: Points) -> str:
-    return " ".join([f"{x},{y}" for x, y in whole_points(points).tolist()])
+    whole = whole_points(points)
+    return ("%d,%d " * len(whole) % tuple(whole.ravel().tolist()))[:-1]
 
 
 def tidy(text: str | None) -> str:
@@ -103,18 +106,15 @@ class Ids:
         self._repeats: dict[str, int] = {}
 
     def __call__(self, name: str, prefix: str = "id_") -> str:
-        stem = name if is_id(name) else re.sub(r"[^A-Za-z0-9_.-]+", "_", _unaccented(name))
-        chosen = stem = stem if is_id(stem) else prefix + stem
+        if not ID.fullmatch(stem := name):
+            stem = re.sub(r"[^A-Za-z0-9_.-]+", "_", _unaccented(name))
+            stem = stem if ID.fullmatch(stem) else prefix + stem
+        chosen = stem
         while chosen in self.taken:
             self._repeats[stem] = self._repeats.get(stem, 1) + 1
             chosen = f"{stem}_{self._repeats[stem]}"
         self.taken.add(chosen)
         return chosen
-
-
-def is_id(name: str) -> bool:
-    """Only ASCII counts, because the editions of XML disagree on other letters."""
-    return re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]*", name) is not None
 
 
 def _unaccented(name: str) -> str:

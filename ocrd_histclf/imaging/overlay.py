@@ -1,4 +1,4 @@
-"""Draws what was found on its page, and makes pictures for a browser."""
+"""Draws what was found on its page."""
 
 from collections.abc import Iterable
 from itertools import cycle
@@ -17,15 +17,6 @@ def reduced(scan: Scan, side: int) -> tuple[np.ndarray, float]:
     """A new RGB image of the page with no side longer than `side`, and its scale."""
     scale = min(1.0, side / max(scan.width, scan.height))
     return Scan(scan.scaled(scale, scan.coloured)).rgb, scale
-
-
-def encode(pixels: np.ndarray, suffix: str, quality: int = 85) -> bytes:
-    """Grey or RGB pixels as the contents of a `.png` or `.jpg` file."""
-    ordered = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
-    done, content = cv2.imencode(suffix, ordered, [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == ".jpg" else [])
-    if not done:
-        raise ValueError(f"the image cannot be stored as {suffix}")
-    return content.tobytes()
 
 
 def draw_ink(scan: Scan, binary: np.ndarray) -> np.ndarray:

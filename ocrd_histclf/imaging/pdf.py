@@ -11,7 +11,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from ocrd_histclf.api import InputError
-from ocrd_histclf.imaging.samples import check_size
+from ocrd_histclf.imaging.samples import MAX_PIXELS, check_size
 
 DRAWN_SCALE = 300 / 72
 DRAWN_SIDE = 5000
@@ -23,6 +23,12 @@ _pdfium_lock = Lock()  # PDFium must not be entered by two threads, even for dif
 def count_pages(file: BinaryIO) -> int:
     with _opened(file) as document:
         return len(document)
+
+
+def page_density(file: BinaryIO, index: int) -> float:
+    """The pixels an inch with which `render_page` gives the page."""
+    with _opened(file) as document, closing(document[index]) as page:
+        return round(72 * _scale(page, MAX_PIXELS), 1)
 
 
 def render_page(file: BinaryIO, index: int, limit: int) -> np.ndarray:

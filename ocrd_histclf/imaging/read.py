@@ -23,6 +23,7 @@ SUFFIXES = frozenset(
     (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".jp2", ".j2k", ".jpx", ".webp", ".bmp", ".gif", ".pbm", ".pgm", ".ppm")
 )
 TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+STRIP = 128
 QUARTER_TURNS = {3: 180.0, 6: 90.0, 8: -90.0}
 
 # Pillow's own limit lies below ours, and it warns of odd tags that have no bearing on the pixels.
@@ -60,10 +61,16 @@ def exif_turn(source: Source) -> float | None:
 
 def density(source: Source) -> tuple[float, float]:
     """Pixels an inch across and down, to be passed on to derived images. OCR-D assumes 300 where none is stated."""
+    frame = (isinstance(source, PageSource) and source.frame) or 0
     with _opened(source) as file:
-        image = _header(file)
-        across, down = map(float, image.info.get("dpi", (0, 0)) if image else (0, 0))
-    return (across, down) if 1 < across < 100_000 and 1 < down < 100_000 else (300.0, 300.0)
+        if _kind(file) == "pdf":
+            from ocrd_histclf.imaging.pdf import page_density
+
+            across = down = page_density(file, frame)
+        else:
+            image = _header(file, frame)
+            across, down = map(float, image.info.get("dpi", (0, 0)) if image else (0, 0))
+    return (across, down) if 1 < across < 65_536 and 1 < down < 65_536 else (300.0, 300.0)
 
 
 def is_plain(source: Source) -> bool:
@@ -107,9 +114,9 @@ def _kind(file: BinaryIO) -> str | None:
     return "pdf" if magic == b"%PDF" else "tiff" if magic in TIFF_MAGIC else None
 
 
-def _header(file: BinaryIO) -> Image.Image | None:
+def _header(file: BinaryIO, frame: int = 0) -> Image.Image | None:
     kind = _kind(file)
-    return None if kind == "pdf" else _open_tiff(file, 0) if kind else Image.open(file, formats=FORMATS)
+    return None if kind == "pdf" else _open_tiff(file, frame) if kind else Image.open(file, formats=FORMATS)
 
 
 def _frames(file: BinaryIO) -> list[int]:
@@ -122,6 +129,8 @@ def _frames(file: BinaryIO) -> list[int]:
             from ocrd_histclf.imaging.tiff import list_pages
 
             return list_pages(file)
+        case None:
+            Image.open(file, formats=FORMATS)  # what is no image is not a page
     return [0]
 
 
@@ -169,7 +178,12 @@ def _orientation(image: Image.Image) -> int:
 def _pixels(image: Image.Image) -> np.ndarray:
     if image.mode.startswith(("I", "F")):
         return eight_bit(np.asarray(image), 16)
+    image.load()  # this may turn a TIFF, and so change its size
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
-    if image.has_transparency_data:
-        return on_white(np.asarray(image if image.mode == mode + "A" else image.convert(mode + "A")))
-    return np.asarray(image if image.mode == mode else image.convert(mode))
+    pixels = np.empty((image.height, image.width, *([3] if mode == "RGB" else [])), np.uint8)
+    # Pillow's export to NumPy holds two more copies of what it is given, so it is given strips.
+    for top in range(0, image.height, STRIP):
+        strip = image.crop((0, top, image.width, min(top + STRIP, image.height)))
+        samples = np.asarray(strip.convert(mode + "A" * image.has_transparency_data))
+        pixels[top : top + STRIP] = on_white(samples) if image.has_transparency_data else samples
+    return pixels

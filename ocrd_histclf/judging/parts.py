@@ -1,6 +1,6 @@
 """Finds where a volume changes its medium, script, font or period."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -16,17 +16,20 @@ PERIOD_YEARS = 60
 MOST_PAGE_COST = 5.0
 
 
-def split_into_parts(pages: Sequence[Evidence], calibration: Calibration) -> list[tuple[int, int]]:
+def split_into_parts(pages: Collection[Evidence], calibration: Calibration) -> list[tuple[int, int]]:
     """Start and end indices of the parts: the cheapest path through (style, period), paying for each change."""
     if len(pages) < 4:
         return [(0, len(pages))] if pages else []
     votes = gather(pages, calibration.date_step)
     styles, periods = _styles(votes, calibration, len(pages)), _periods(votes, calibration, len(pages))
-    costs = -np.log(styles + DOUBT)[:, :, None] - np.log(periods + DOUBT)[:, None, :]
-    costs = costs.reshape(len(pages), -1)
-    costs = np.minimum(costs - costs.min(axis=1, keepdims=True), MOST_PAGE_COST)
-    states = _cheapest_path(costs * np.array([page.weight for page in pages])[:, None], len(pages))
+    states = _cheapest_path(map(_costs, styles, periods, (page.weight for page in pages)), len(pages))
     return list(pairwise([0, *(np.flatnonzero(np.diff(states)) + 1).tolist(), len(pages)]))
+
+
+def _costs(styles: np.ndarray, periods: np.ndarray, weight: float) -> np.ndarray:
+    """What it costs one page to be in each pair of a style and a period."""
+    costs = -np.log(np.outer(styles + DOUBT, periods + DOUBT)).ravel()
+    return weight * np.minimum(costs - costs.min(), MOST_PAGE_COST)
 
 
 def _styles(votes: dict[str, Votes], calibration: Calibration, count: int) -> np.ndarray:
@@ -56,10 +59,10 @@ def _periods(votes: dict[str, Votes], calibration: Calibration, count: int) -> n
     return votes["date"].rows @ (np.abs(years[:, None] - centres) <= PERIOD_YEARS)
 
 
-def _cheapest_path(costs: np.ndarray, count: int) -> np.ndarray:
+def _cheapest_path(costs: Iterable[np.ndarray], count: int) -> np.ndarray:
     # A long volume has more chances of a few odd pages in a row, so a change costs more in it.
     change = CHANGE_COST + 2 * np.log(count / 4)
-    total, stays, best = np.zeros(costs.shape[1]), [], []
+    total, stays, best = np.zeros(1), [], []
     for page in costs:
         best.append(int(total.argmin()))
         stays.append(total <= total.min() + change)

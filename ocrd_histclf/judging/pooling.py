@@ -1,6 +1,7 @@
 """Pages' probabilities as arrays, and their weighted mean."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,16 +33,22 @@ def voting(page: Evidence) -> bool:
     return bool(page.scores) and page.weight > 0
 
 
-def gather(pages: Sequence[Evidence], date_step: int) -> dict[str, Votes]:
+def gather(pages: Collection[Evidence], date_step: int) -> dict[str, Votes]:
     """Votes for each task. Every page must be `voting`; one that lacks a task has no weight in it."""
+    seen: dict[str, set[str]] = defaultdict(set)
+    for page in pages:
+        for task, scores in page.scores.items():
+            seen[task].update(scores)
     votes = {}
-    for task in dict.fromkeys(task for page in pages for task in page.scores):
-        classes = sorted({label for page in pages for label in page.scores.get(task, ())})
+    for task, labels in seen.items():
+        classes = sorted(labels)
         if task == "date":
-            years = list(map(int, classes))
-            classes = list(map(str, range(min(years), max(years) + 1, date_step)))
-        rows = np.array([[page.scores.get(task, {}).get(label, 0.0) for label in classes] for page in pages])
-        votes[task] = Votes(classes, rows, np.array([page.weight * (task in page.scores) for page in pages]))
+            classes = list(map(str, range(min(map(int, labels)), max(map(int, labels)) + 1, date_step)))
+        votes[task] = Votes(classes, np.zeros((len(pages), len(classes))), np.zeros(len(pages)))
+    for index, page in enumerate(pages):
+        for task, scores in page.scores.items():
+            votes[task].rows[index] = [scores.get(label, 0.0) for label in votes[task].classes]
+            votes[task].weights[index] = page.weight
     return votes
 
 

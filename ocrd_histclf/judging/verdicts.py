@@ -1,12 +1,13 @@
 """Labels and a date from the evidence of one page or many."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ocrd_histclf.domain import Classification, DateEstimate, Evidence, Part, Record, Verdict
+from ocrd_histclf.domain.lazy import LazyMapping
 from ocrd_histclf.judging.calibration import Calibration, Rule
 from ocrd_histclf.judging.parts import split_into_parts
 from ocrd_histclf.judging.pooling import Votes, gather, quantiles, sharpened, stratum_of, voting
@@ -23,9 +24,13 @@ LEAST_CANDIDATE = 0.001
 def conclude(name: str, evidence: Mapping[str, Evidence], calibration: Calibration) -> Record:
     """The record of a document. A volume of several parts is judged part by part."""
     voters = [page for page, said in evidence.items() if voting(said)]
-    runs = [voters[start:end] for start, end in split_into_parts([evidence[page] for page in voters], calibration)]
-    parts = [Part(run[0], run[-1], judge([evidence[page] for page in run], calibration)) for run in runs]
-    pages = {page: judge([said], calibration) for page, said in evidence.items()}
+
+    def said_by(chosen: Sequence[str]) -> Collection[Evidence]:
+        return LazyMapping(chosen, evidence.__getitem__).values()
+
+    runs = [voters[start:end] for start, end in split_into_parts(said_by(voters), calibration)]
+    parts = [Part(run[0], run[-1], _judge_voters(said_by(run), calibration)) for run in runs]
+    pages = LazyMapping(evidence, lambda page: judge([evidence[page]], calibration))
     if len(parts) > 1:
         largest = max(zip(runs, parts, strict=True), key=lambda pair: len(pair[0]))[1]
         return Record(name, _common_ground(largest, parts), pages, tuple(parts))
@@ -34,7 +39,10 @@ def conclude(name: str, evidence: Mapping[str, Evidence], calibration: Calibrati
 
 def judge(pages: Sequence[Evidence], calibration: Calibration) -> Classification:
     """One verdict for each task that applies to these pages."""
-    pages = [page for page in pages if voting(page)]
+    return _judge_voters([page for page in pages if voting(page)], calibration)
+
+
+def _judge_voters(pages: Collection[Evidence], calibration: Calibration) -> Classification:
     votes = gather(pages, calibration.date_step)
     stratum = stratum_of(votes, calibration)
     # The ragged lines of a hand look too much like a title page for its years to be trusted.

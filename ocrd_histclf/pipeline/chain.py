@@ -1,7 +1,7 @@
 """A plan's stages, one after another, on pixels that are decoded once."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -57,7 +57,7 @@ def page_labels(plan: Plan, tools: Toolbox, page: Page) -> Classification | None
 
 
 def conclude(
-    name: str, classifier: Classifier | None, evidence: Mapping[str, Evidence], summaries: Sequence[Mapping[str, Any]]
+    name: str, classifier: Classifier | None, evidence: Mapping[str, Evidence], summaries: Collection[Mapping[str, Any]]
 ) -> Record:
     """A document's record from its pages' evidence and their `page_summary`, so that no page need stay in memory."""
     record = classifier.conclude(name, evidence) if classifier and evidence else Record(name, Classification())

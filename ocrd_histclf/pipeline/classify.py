@@ -83,5 +83,6 @@ def classify_documents(
         for document, plan in plans:
             if evidence := _gather(document, islice(results, len(plan)), progress):
                 progress.clear()
-                yield replace(classifier.conclude(document.name, evidence), path=str(document.path))
+                record = classifier.conclude(document.name, evidence)
+                yield replace(record, pages=dict(record.pages), path=str(document.path))
     progress.raise_failures()

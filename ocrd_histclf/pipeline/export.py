@@ -10,8 +10,9 @@ from ocrd_histclf.formats.layout import image_name, read_layout
 from ocrd_histclf.formats.mets.read import layout_files
 from ocrd_histclf.formats.text import plain_text
 from ocrd_histclf.formats.xml import local_name, parse
+from ocrd_histclf.pipeline.edits import refuse_foreign
 from ocrd_histclf.pipeline.failures import Failure, attempt
-from ocrd_histclf.pipeline.names import folded, numbered
+from ocrd_histclf.pipeline.names import result_names
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.runtime.files import write_atomically
 
@@ -29,13 +30,10 @@ def export(sources: Iterable[Path], output: Path, forms: Sequence[str] = (), gro
             files |= {path.resolve(): path for path in found}
     if output.resolve() in {path.parent for path in files} and "alto" in (forms or SUFFIXES):
         raise InputError(f"the results would overwrite the files in {output}: choose another output folder")
-    taken: set[str] = set()
+    names = result_names(list(files.values()), [path.stem for path in files.values()], progress)
+    refuse_foreign(output / f"{name}.xml" for name in names if "alto" in (forms or SUFFIXES))
     with progress.start(len(files)):
-        for path in files.values():
-            name = next(name for name in numbered(path.stem) if folded(name) not in taken)
-            taken.add(folded(name))
-            if name != path.stem:
-                progress.warn(f"{path} shares its name with another file, so its result is called {name}")
+        for path, name in zip(files.values(), names, strict=True):
             if isinstance(result := attempt(_convert, path, output, name, forms or tuple(SUFFIXES)), Failure):
                 progress.fail(path, result)
             progress.advance()

@@ -30,7 +30,7 @@ class Incomplete(HistclfError):
     """Raised at the end, when everything that could be done is done."""
 
     def __init__(self, failures: Sequence[Failure]) -> None:
-        super().__init__(f"{len(failures)} of the pages or documents failed; all others are done")
+        super().__init__(f"pages or documents that failed: {len(failures)}; nothing else is left to do")
         self.failures = tuple(failures)
 
 

@@ -1,20 +1,22 @@
 """Runs a plan over loose images, and writes one file for each into a folder."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ocrd_histclf.api import InputError
-from ocrd_histclf.domain import Document, Page, PageSource, Scan
+from ocrd_histclf.domain import Page, PageSource, Scan
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.formats.xml import local_name, parse
-from ocrd_histclf.imaging.overlay import draw_ink, draw_page, encode
+from ocrd_histclf.imaging.overlay import draw_ink, draw_page
+from ocrd_histclf.imaging.read import density
+from ocrd_histclf.imaging.write import encode
 from ocrd_histclf.pipeline import chain, stages
-from ocrd_histclf.pipeline.failures import Failure
-from ocrd_histclf.pipeline.names import folded, numbered
+from ocrd_histclf.pipeline.edits import refuse_foreign
+from ocrd_histclf.pipeline.names import result_names
 from ocrd_histclf.pipeline.plan import Plan
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.sources import load_page, open_documents
@@ -37,26 +39,13 @@ def _stem(source: PageSource) -> str:
     return source.path.stem if source.frame is None else f"{source.path.stem}_{source.frame + 1:04d}"
 
 
-def _named(documents: Iterable[Document], progress: Progress) -> Iterator[tuple[PageSource, str]]:
-    """Each page once, with its stem, or with a numbered stem if an earlier page has that one."""
-    sources = {(page.path.resolve(), page.frame): page for document in documents for page in document.pages}.values()
-    reserved, given = {folded(_stem(source)) for source in sources}, set()
-    for source in sources:
-        name = _stem(source)
-        if folded(name) in given:
-            name = next(other for other in numbered(name) if folded(other) not in reserved)
-            progress.warn(f"{source.path} shares its name with another image, so its result is called {name}")
-        reserved.add(folded(name))
-        given.add(folded(name))
-        yield source, name
-
-
-def _spare_inputs(tasks: Sequence[Task]) -> None:
+def _spare_files(tasks: Sequence[Task]) -> None:
     inputs = {path.resolve() for task in tasks for path in (task.source.path, task.lines) if path}
     for task in tasks:
         for path in (task.target, task.overlay):
             if path and path.resolve() in inputs:
                 raise InputError(f"a result would overwrite the input {path}: choose another output folder")
+    refuse_foreign(task.target for task in tasks)
 
 
 def _load(task: Task) -> tuple[Task, Scan, Page]:
@@ -72,7 +61,7 @@ def _binarize(
 ) -> list[tuple[tuple[str, ...], Any]]:
     for task, scan, _ in batch:
         binary = stages.binarize(tools("binarize", plan["binarize"]), scan)
-        write_atomically(task.target, encode(binary, ".png"))
+        write_atomically(task.target, encode(binary, ".png", dpi=density(task.source)))
         if task.overlay:
             write_atomically(task.overlay, encode(draw_ink(scan, binary), ".jpg"))
     return [((), None)] * len(batch)
@@ -116,6 +105,9 @@ def process_images(
     suffix, work = (
         (".png", partial(_binarize, plan)) if "binarize" in plan else (".xml", partial(_describe, plan, level, collect))
     )
+    pages = (page for document in open_documents(images, progress) for page in document.pages)
+    sources = list({(page.path.resolve(), page.frame): page for page in pages}.values())
+    names = result_names([source.path for source in sources], list(map(_stem, sources)), progress)
     tasks = [
         Task(
             source,
@@ -123,21 +115,17 @@ def process_images(
             lines and lines / f"{_stem(source)}.xml",
             output / OVERLAYS / f"{name}.jpg" if overlay else None,
         )
-        for source, name in _named(open_documents(images, progress), progress)
+        for source, name in zip(sources, names, strict=True)
     ]
-    _spare_inputs(tasks)
+    _spare_files(tasks)
     workers = Workers(device, jobs, len(tasks))
     chain.prepare(plan, workers.tools)
     output.mkdir(parents=True, exist_ok=True)
     with workers, progress.start(len(tasks)):
-        for task, result in workers.map(work, tasks, _load):
-            progress.advance()
-            if isinstance(result, Failure):
-                progress.fail(task.source, result)
-                continue
-            for warning in result[0]:
+        for task, (warnings, kept) in progress.successes(workers.map(work, tasks, _load), lambda task: task.source):
+            for warning in warnings:
                 progress.warn(f"{task.source.path}: {warning}")
-            collected.append(result[1])
+            collected.append(kept)
     if conclude:
         conclude(collected)
     progress.raise_failures()

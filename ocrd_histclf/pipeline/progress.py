@@ -12,6 +12,14 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+class _Log:
+    """Standard error where it is no terminal: each state of the bar is a line of its own."""
+
+    def write(self, text: str) -> None:
+        if text.strip():
+            print(text.strip(), file=sys.stderr)
+
+
 class Progress:
     """Names each failure as it happens. A single page gets no bar."""
 
@@ -24,7 +32,8 @@ class Progress:
             from tqdm import tqdm
 
             tqdm.monitor_interval = 0  # its thread would be running when workers are forked
-            self._bar = tqdm(total=pages, unit="page", smoothing=0.05, mininterval=0.2 if sys.stderr.isatty() else 30)
+            logged = {} if sys.stderr.isatty() else {"file": _Log(), "mininterval": 30, "maxinterval": 300}
+            self._bar = tqdm(total=pages, unit="page", smoothing=0.05, **logged)
         return self
 
     def __enter__(self) -> Self:

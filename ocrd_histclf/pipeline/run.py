@@ -14,6 +14,7 @@ from ocrd_histclf.api import HistclfError, InputError
 from ocrd_histclf.domain import Record
 from ocrd_histclf.formats.documents import is_image
 from ocrd_histclf.pipeline import chain
+from ocrd_histclf.pipeline.edits import spare
 from ocrd_histclf.pipeline.failures import NO_ROOM, Failure, attempt
 from ocrd_histclf.pipeline.plan import Plan, fingerprint, make_plan
 from ocrd_histclf.pipeline.progress import Progress
@@ -22,7 +23,7 @@ from ocrd_histclf.pipeline.store_collection import store_collection
 from ocrd_histclf.pipeline.store_document import store_document
 from ocrd_histclf.pipeline.store_page import Draft, draft_pages, load_slot, store_pages, unless_failed
 from ocrd_histclf.pipeline.workers import Workers
-from ocrd_histclf.pipeline.workspace import STATE, Slot, Workspace, read_state
+from ocrd_histclf.pipeline.workspace import STATE, Slot, Workspace, open_workspaces, read_state
 from ocrd_histclf.registry import registry
 
 CONTEXT = 24
@@ -54,7 +55,10 @@ def run(
     chain.prepare(plan, workers.tools)
     with _writing(output):
         settings = f"{fingerprint(plan)} {link}"
-        workspaces = [Workspace.open(output, document, settings) for document in found]
+        workspaces = open_workspaces(output, found, settings)
+        for slot in (slot for workspace in workspaces for slot in workspace.pending):
+            for name, ours in read_state(slot.state).get("checksums", {}).items():
+                spare(slot.folder / name, [ours], progress)
         with workers, progress.start(sum(len(workspace.pending) for workspace in workspaces)):
             records = list(_process(workspaces, plan, link, workers, progress))
         store_collection(output, unopened, progress)
@@ -97,7 +101,7 @@ def _process(
             progress.advance()
             if isinstance(result, Failure):
                 failed[slot.key] = progress.fail(slot.source, result).cause
-        record = attempt(store_document, workspace, classifier, model, failed)
+        record = attempt(store_document, workspace, classifier, model, failed, progress)
         if isinstance(record, Failure):
             progress.fail(workspace.document.path, record)
         else:

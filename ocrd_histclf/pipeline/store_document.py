@@ -7,54 +7,65 @@ from typing import Any
 
 from ocrd_histclf.api import Classifier
 from ocrd_histclf.domain import Evidence, Record
+from ocrd_histclf.domain.lazy import LazyMapping
 from ocrd_histclf.formats.mets.attach import RESULT_PREFIX
 from ocrd_histclf.formats.mets.read import ALTO_TYPE, PAGE_TYPE, MetsFile, MetsPage
 from ocrd_histclf.formats.mets.write import mets_xml
 from ocrd_histclf.formats.mods import mods_xml
 from ocrd_histclf.formats.records import record_row
 from ocrd_histclf.pipeline.chain import conclude
+from ocrd_histclf.pipeline.edits import replace_ours
+from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.store_page import ALTO, IMAGE_TYPES, PAGE, TEXT
 from ocrd_histclf.pipeline.workspace import STATE, Slot, Workspace, digest, read_state, write_state
-from ocrd_histclf.report.pages import write_document_script
+from ocrd_histclf.report.pages import DOCUMENT_SCRIPT, write_document_script
 from ocrd_histclf.runtime.files import write_atomically
 
 ROW = Path(STATE, "row.json")
 MODS = "OCR-D-OCR-MODS"
+MODS_FILE = f"{MODS}/{RESULT_PREFIX}{MODS}.xml"
+FILES = ("mets.xml", MODS_FILE, DOCUMENT_SCRIPT)
 
 
 def store_document(
-    workspace: Workspace, classifier: Classifier | None, model: str, failed: Mapping[str, str]
+    workspace: Workspace, classifier: Classifier | None, model: str, failed: Mapping[str, str], progress: Progress
 ) -> Record:
     """`model` signs the MODS. `failed` has the causes by page key. A finished workspace is left as it is."""
     folder = workspace.folder
-    stored = [slot for slot in workspace.slots if slot.key not in failed]
-    states = {slot: {**read_state(slot.state), "text": None} for slot in stored}
-    record = _conclude(workspace, classifier, states)
-    version = digest([slot.fingerprint for slot in stored], failed)
-    if read_state(folder / ROW).get("version") == version and (folder / "mets.xml").is_file():
+    stored = {slot.source.id: slot for slot in workspace.slots if slot.key not in failed}
+    states = LazyMapping(stored, lambda page: read_state(stored[page].state))
+    examined = (page for page, state in states.items() if state["evidence"])
+    evidence = LazyMapping(examined, lambda page: Evidence(**states[page]["evidence"]))
+    summaries = LazyMapping(stored, lambda page: states[page]["summary"]).values()
+    record = replace(
+        conclude(folder.name, classifier, evidence, summaries), path=str(workspace.document.path.resolve())
+    )
+    version = digest([slot.fingerprint for slot in stored.values()], failed)
+    if read_state(folder / ROW).get("version") == version and all((folder / name).is_file() for name in FILES):
         return record
     (folder / ROW).unlink(missing_ok=True)
+    mets = None
     if stored:
-        _write_mets(workspace, record, model, states)
-    else:
-        (folder / "mets.xml").unlink(missing_ok=True)
-    pages = [_entry(slot, record, states.get(slot), failed.get(slot.key)) for slot in workspace.slots]
-    write_document_script(folder, replace(record, pages={}), pages)
+        mods = mods_xml(record, model, covered=len(stored), expected=len(workspace.slots))
+        write_atomically(folder / MODS_FILE, mods)
+        pages = LazyMapping(stored, lambda page: MetsPage(stored[page].key, page, _mets_files(states[page]["files"])))
+        source = workspace.document.path if workspace.document.path.suffix.lower() == ".xml" else None
+        mets = mets_xml(record.document, pages.values(), (MODS, MODS_FILE, mods), source)
+    replace_ours(folder / "mets.xml", mets, progress)
+    entries = (_entry(slot, record, states.get(slot.source.id), failed.get(slot.key)) for slot in workspace.slots)
+    write_document_script(folder, replace(record, pages={}), entries)
     row = record_row(record) | {
-        "pages": len(pages),
+        "pages": len(workspace.slots),
         "failed": len(failed),
-        "unreadable": sum(page.get("unreadable", False) for page in pages),
+        "unreadable": sum(summary["unreadable"] for summary in summaries),
         "workspace": f"{folder.name}/mets.xml" if stored else None,
     }
-    cover = max(pages, key=lambda page: (min(page.get("lines", 0), 5), "thumbnail" in page)).get("thumbnail")
-    write_state(folder / ROW, {"version": version, "row": row, "cover": cover, "causes": list(failed.values())[:3]})
+    cover = max(summaries, key=lambda summary: min(summary["lines"], 5), default=None)
+    write_state(
+        folder / ROW,
+        {"version": version, "row": row, "cover": cover and cover["thumbnail"], "causes": list(failed.values())[:3]},
+    )
     return record
-
-
-def _conclude(workspace: Workspace, classifier: Classifier | None, states: Mapping[Slot, Any]) -> Record:
-    evidence = {slot.source.id: Evidence(**state["evidence"]) for slot, state in states.items() if state["evidence"]}
-    record = conclude(workspace.folder.name, classifier, evidence, [state["summary"] for state in states.values()])
-    return replace(record, path=str(workspace.document.path.resolve()))
 
 
 def _entry(slot: Slot, record: Record, state: Any, cause: str | None) -> dict[str, Any]:
@@ -67,16 +78,6 @@ def _entry(slot: Slot, record: Record, state: Any, cause: str | None) -> dict[st
         **found,
         "files": state and state["files"],
     }
-
-
-def _write_mets(workspace: Workspace, record: Record, model: str, states: Mapping[Slot, Any]) -> None:
-    name = f"{MODS}/{RESULT_PREFIX}{MODS}.xml"
-    mods = mods_xml(record, model, covered=len(states), expected=len(workspace.slots))
-    write_atomically(workspace.folder / name, mods)
-    pages = (MetsPage(slot.key, slot.source.id, _mets_files(state["files"])) for slot, state in states.items())
-    path = workspace.document.path
-    source = path if path.suffix.lower() == ".xml" else None
-    write_atomically(workspace.folder / "mets.xml", mets_xml(record.document, pages, (MODS, name, mods), source))
 
 
 def _mets_files(names: Mapping[str, str]) -> dict[str, MetsFile]:

@@ -8,9 +8,10 @@ from ocrd_histclf.formats.alto.write import alto_xml
 from ocrd_histclf.formats.mets.write import file_id
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.formats.text import plain_text
-from ocrd_histclf.imaging.overlay import encode
-from ocrd_histclf.imaging.read import is_plain
+from ocrd_histclf.imaging.read import density, is_plain
+from ocrd_histclf.imaging.write import encode
 from ocrd_histclf.pipeline import chain, stages
+from ocrd_histclf.pipeline.edits import checksum
 from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.plan import Plan
 from ocrd_histclf.pipeline.sources import load_page
@@ -54,7 +55,7 @@ def draft_pages(plan: Plan, link: bool, tools: Toolbox, batch: Sequence[tuple[Sl
         if "binarize" in plan:
             files[BINARY] = slot.name(BINARY, ".png")
             binary = stages.binarize(tools("binarize", plan["binarize"]), scan)
-            write_atomically(slot.folder / files[BINARY], encode(binary, ".png"))
+            write_atomically(slot.folder / files[BINARY], encode(binary, ".png", dpi=density(slot.source)))
         drafts.append(Draft(page, files, write_pictures(slot.folder, slot.key, scan, files[IMAGE])))
     return drafts
 
@@ -73,7 +74,8 @@ def _store_image(slot: Slot, scan: Scan, link: bool) -> str:
             write_atomically(target, original.read_bytes())
     else:
         suffix = ".jpg" if suffix in (".pdf", ".jpg", ".jpeg") else ".png"
-        write_atomically(slot.folder / slot.name(IMAGE, suffix), encode(scan.pixels, suffix, quality=95))
+        content = encode(scan.pixels, suffix, quality=95, dpi=density(slot.source))
+        write_atomically(slot.folder / slot.name(IMAGE, suffix), content)
     return slot.name(IMAGE, suffix)
 
 
@@ -84,14 +86,17 @@ def unless_failed(entry: tuple[Slot, Draft | Failure]) -> tuple[Slot, Draft | Fa
 def store_pages(plan: Plan, tools: Toolbox, batch: Sequence[tuple[Slot, Draft]]) -> list[None]:
     for slot, draft in batch:
         page, files = chain.proofread(plan, tools, draft.page, draft.context), dict(draft.files)
+        checksums = {}
         for group, content in _exports(plan, page, chain.page_labels(plan, tools, page), files):
             files[group] = slot.name(group, ".txt" if group == TEXT else ".xml")
             write_atomically(slot.folder / files[group], content)
+            checksums[files[group]] = checksum(content)
         script = write_page_script(slot.folder, page)
         state = {
             "fingerprint": slot.fingerprint,
             "files": files,
             "written": [*files.values(), *draft.pictures.values(), script],
+            "checksums": checksums,
             "text": draft.page.text,
             "evidence": page.evidence and asdict(replace(page.evidence, line_fonts={})),
             "summary": page_summary(page) | draft.pictures,
@@ -102,7 +107,7 @@ def store_pages(plan: Plan, tools: Toolbox, batch: Sequence[tuple[Slot, Draft]])
 
 def _exports(
     plan: Plan, page: Page, labels: Classification | None, images: Mapping[str, str]
-) -> Iterator[tuple[str, bytes | str]]:
+) -> Iterator[tuple[str, bytes]]:
     yield (
         PAGE,
         page_xml(
@@ -112,4 +117,4 @@ def _exports(
     if "segment" in plan:
         yield ALTO, alto_xml(page, images[IMAGE], classification=labels)
     if "recognize" in plan:
-        yield TEXT, plain_text(page)
+        yield TEXT, plain_text(page).encode()

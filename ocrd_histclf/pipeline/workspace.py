@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from ocrd_histclf.pipeline.names import numbered
 from ocrd_histclf.runtime.files import write_atomically
 
 STATE = ".histclf"
+OWNER = Path(STATE, "source.json")
+UNFIT = re.compile("[\x00-\x1f\ud800-\udfff]")
+"""Control characters, and bytes that are not UTF-8, which a table or a link could not name."""
 RESERVED = ("index.html", "documents.csv")
 
 
@@ -70,18 +74,21 @@ class Workspace:
     document: Document
     slots: tuple[Slot, ...]
 
-    @classmethod
-    def open(cls, output: Path, document: Document, plan: str) -> "Workspace":
-        """The document's workspace from an earlier run, or a new one. `plan` is the fingerprint of the settings."""
-        folder = _claim(output, document)
-        for leftover in folder.rglob(".*.partial"):
-            leftover.unlink(missing_ok=True)
-        slots = (Slot(folder, key, source, digest(plan, _version(source))) for key, source in _keyed(document))
-        return cls(folder, document, tuple(replace(slot, done=slot.is_stored()) for slot in slots))
-
     @property
     def pending(self) -> list[Slot]:
         return [slot for slot in self.slots if not slot.done]
+
+
+def open_workspaces(output: Path, documents: Iterable[Document], plan: str) -> list[Workspace]:
+    """Each document's workspace from an earlier run, or a new one. `plan` is the fingerprint of the settings."""
+    folders, workspaces = _Folders(output), []
+    for document in documents:
+        folder = folders.claim(document)
+        for leftover in folder.rglob(".*.partial"):
+            leftover.unlink(missing_ok=True)
+        slots = (Slot(folder, key, source, digest(plan, _version(source))) for key, source in _keyed(document))
+        workspaces.append(Workspace(folder, document, tuple(replace(slot, done=slot.is_stored()) for slot in slots)))
+    return workspaces
 
 
 def _version(source: PageSource) -> tuple[object, ...]:
@@ -101,16 +108,23 @@ def _keyed(document: Document) -> Iterator[tuple[str, PageSource]]:
         yield key, source
 
 
-def _claim(output: Path, document: Document) -> Path:
-    """The folder that belongs to this source, or else the first of name, name_2... that holds nothing."""
-    owner = {"source": str(document.path.resolve())}
-    for name in numbered(document.name.lstrip(".") or "document"):
-        folder = output / name
-        found = read_state(folder / STATE / "source.json")
-        if found == owner:
-            break
-        empty = not folder.exists() or (folder.is_dir() and all(entry.name == STATE for entry in folder.iterdir()))
-        if empty and not found and name.lower() not in RESERVED:
-            write_state(folder / STATE / "source.json", owner)
-            break
-    return folder
+class _Folders:
+    """Gives each source the folder that it had before, or else the first of name, name_2... that holds nothing."""
+
+    def __init__(self, output: Path) -> None:
+        self.output = output
+        self._owned = {read_state(folder / OWNER).get("source"): folder for folder in output.iterdir()}
+        self._untried: dict[str, Iterator[str]] = {}
+
+    def claim(self, document: Document) -> Path:
+        source, stem = str(document.path.resolve()), UNFIT.sub("_", document.name).lstrip(".") or "document"
+        if source not in self._owned:
+            names = (name for name in self._untried.setdefault(stem, numbered(stem)) if name.lower() not in RESERVED)
+            self._owned[source] = next(filter(_is_free, (self.output / name for name in names)))
+            write_state(self._owned[source] / OWNER, {"source": source})
+        return self._owned[source]
+
+
+def _is_free(folder: Path) -> bool:
+    empty = not folder.exists() or (folder.is_dir() and all(entry.name == STATE for entry in folder.iterdir()))
+    return empty and not read_state(folder / OWNER)

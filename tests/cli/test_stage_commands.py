@@ -60,3 +60,21 @@ def test_stamps_are_written_and_grouped_on_a_contact_sheet(tmp_path):
     assert result.exit_code == 0 and "Stamps: 2, groups: 1" in result.stderr
     assert [len(read_layout(tmp_path / f"out/{image.stem}.xml").stamps) for image in images] == [1, 1, 0]
     assert (tmp_path / "out/stamp-groups/contact-sheet.png").is_file()
+
+
+@pytest.mark.parametrize(("command", "theirs"), [("segment", "a.xml"), ("binarize", "a.png")])
+def test_a_result_replaces_an_earlier_one_but_nobody_elses_file(tmp_path, command, theirs):
+    image = write_page(tmp_path / "a.tif")
+    assert [histclf(command, image, "-o", tmp_path, *FAKE).exit_code for _ in range(2)] == [0, 0]
+    (tmp_path / theirs).write_text("ground truth")
+    result = histclf(command, image, "-o", tmp_path, *FAKE)
+    assert result.exit_code == 1 and "histclf did not write" in result.output
+    assert (tmp_path / theirs).read_text() == "ground truth"
+
+
+def test_reading_another_tools_lines_can_be_repeated(tmp_path):
+    image, lines = write_page(tmp_path / "a.png", 2), tmp_path / "lines/a.xml"
+    histclf("segment", image, "-o", lines.parent, *FAKE, "--no-deskew")
+    lines.write_text(lines.read_text().replace("ocrd_histclf", "another tool"))
+    arguments = "recognize", image, "-o", tmp_path / "out", "--lines", lines.parent, "--no-correct", *FAKE
+    assert [histclf(*arguments).exit_code for _ in range(2)] == [0, 0]

@@ -1,3 +1,4 @@
+import copy
 from dataclasses import asdict
 
 import numpy as np
@@ -98,3 +99,9 @@ def test_calibration_makes_an_overconfident_model_keep_its_promises(tmp_path):
     assert len(given) > 250
     assert np.mean(given) == pytest.approx(0.95, abs=0.025)
     assert np.mean(met) == pytest.approx(0.9, abs=0.04)
+
+
+def test_a_record_can_be_copied_and_sent_to_another_process():
+    record = conclude("volume", {"1": page(), "2": page()}, CALIBRATION)
+    assert copy.deepcopy(record).pages == {"1": judge([page()], CALIBRATION), "2": judge([page()], CALIBRATION)}
+    assert type(copy.deepcopy(record).pages) is dict

@@ -197,3 +197,31 @@ def test_any_name_gives_a_workspace_and_a_row(tmp_path, name):
     run(folders, tmp_path / "out", PLAN)
     assert [row["year"] for row in table(tmp_path / "out/documents.csv")] == ["1630", "1630"]
     assert len(list(tmp_path.glob("out/*/mets.xml"))) == 2
+    assert all((tmp_path / "out" / row["workspace"]).is_file() for row in table(tmp_path / "out/documents.csv"))
+
+
+def test_what_others_changed_in_a_workspace_is_kept_when_it_is_written_again(tmp_path):
+    volume, out = write_document(tmp_path / "volume"), tmp_path / "out"
+    run([volume], out, PLAN)
+    changed = [out / "index.html", out / "volume/mets.xml", *out.glob("volume/OCR-D-OCR*/*_page_2.*")]
+    for path in changed:
+        path.write_bytes(path.read_bytes() + b"<!-- by hand -->")
+    run([volume], out, {**PLAN, "recognize": Choice("fake", parameters={"word": "new"})})
+    kept = {path for path in out.rglob("*-edited.*") if path.read_bytes().endswith(b"<!-- by hand -->")}
+    assert len(changed) == 5 and kept == {path.with_stem(f"{path.stem}-edited") for path in changed}
+    assert kept == set(out.rglob("*-edited*"))
+
+
+def test_a_stray_file_is_named_and_gets_no_workspace(tmp_path, caplog):
+    (tmp_path / "notes.txt").write_text("Box 4")
+    result = histclf("run", write_document(tmp_path / "a"), tmp_path / "notes.txt", "-o", tmp_path / "out", *OPTIONS)
+    assert result.exit_code == 1 and "notes.txt" in caplog.text and "\r" not in result.stderr
+    assert [row["document"] for row in table(tmp_path / "out/documents.csv")] == ["a"]
+
+
+@pytest.mark.parametrize("name", ["frames.tif", "book.pdf"])
+def test_stored_frames_keep_their_resolution(tmp_path, name):
+    frame = Image.fromarray(bars())
+    frame.save(tmp_path / name, save_all=True, append_images=[frame], dpi=(400, 400))
+    run([tmp_path / name], tmp_path / "out", {**PLAN, "binarize": Choice("fake")})
+    assert [round(Image.open(path).info["dpi"][0]) for path in tmp_path.glob("out/*/OCR-D-IMG*/*")] == [400] * 4

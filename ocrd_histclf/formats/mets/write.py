@@ -1,17 +1,21 @@
-"""Writes the METS of a new OCR-D workspace in one go, in time linear in its pages."""
+"""Writes the METS of a new OCR-D workspace in time linear in its pages, whose elements are never all in memory."""
 
-from collections.abc import Iterable
+import io
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
+from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
 from lxml import etree
 
 from ocrd_histclf.formats.mets.attach import RESULT_PREFIX, SECTION_ID, add_section, attach_mods
 from ocrd_histclf.formats.mets.read import METS, MODS, MODS_TYPE, NAMESPACES, XLINK, MetsFile, MetsPage, open_mets
-from ocrd_histclf.formats.xml import SOFTWARE, VERSION, Element, Ids, add, legal, parse, serialise
+from ocrd_histclf.formats.xml import SOFTWARE, VERSION, Element, Ids, add, legal, parse, remove
 
 IDENTIFIERS = ("purl", "urn", "doi", "url")
 """OCR-D demands an identifier of one of these types."""
+KEPT = ("DMDID", "ADMID", "CONTENTIDS", "LABEL", "ORDERLABEL")
 
 
 def file_id(group: str, page_id: str) -> str:
@@ -19,7 +23,7 @@ def file_id(group: str, page_id: str) -> str:
 
 
 def mets_xml(
-    name: str, pages: Iterable[MetsPage], mods: tuple[str, str, bytes] | None = None, source: Path | None = None
+    name: str, pages: Collection[MetsPage], mods: tuple[str, str, bytes] | None = None, source: Path | None = None
 ) -> bytes:
     """The pages' ids must be valid and unique. `mods` is our record's file group, path and content.
 
@@ -30,56 +34,81 @@ def mets_xml(
     add(agent, "name", f"{SOFTWARE} {VERSION}")
     old = open_mets(source) if source else etree.Element(METS + "mets")
     root.extend([item for item in old.iterchildren(METS + "dmdSec", METS + "amdSec") if item.get("ID") != SECTION_ID])
-    files = _Files(add(root, "fileSec"))
+    section = add(root, "fileSec")
+    groups = dict.fromkeys(group for page in pages for group in page.files)
+    streams = {add(section, "fileGrp", USE=group): _files(pages, group) for group in groups}
     root.extend(old.findall(f"{METS}structMap[@TYPE='LOGICAL']"))
     volume = add(add(root, "structMap", TYPE="PHYSICAL"), "div", TYPE="physSequence")
-    for order, page in enumerate(pages, 1):
-        div = add(volume, "div", TYPE="page", ID=page.id, ORDER=order, ORDERLABEL=page.label or None)
-        for group, file in page.files.items():
-            add(div, "fptr", FILEID=files.add(group, file_id(group, page.id), file))
-    _keep_links(root, old, volume)
-    _identify(root, name)
+    streams[volume] = _divisions(pages, old)
+    page_ids = {page.id for page in pages}
+    _keep_links(root, old, volume, page_ids)
+    _identify(root, name, page_ids)
     if mods:
         group, href, content = mods
-        attach_mods(root, parse(content), files.add(group, RESULT_PREFIX + group, MetsFile(href, MODS_TYPE)))
-    if not len(files.section):
-        root.remove(files.section)
-    return serialise(root)
+        add(section, "fileGrp", USE=group).append(_file(RESULT_PREFIX + group, MetsFile(href, MODS_TYPE)))
+        attach_mods(root, parse(content), RESULT_PREFIX + group)
+    if not len(section):
+        root.remove(section)
+    written = io.BytesIO()
+    with etree.xmlfile(written, encoding="UTF-8") as file:
+        file.write_declaration()
+        _write(file, root, streams)
+    written.write(b"\n")
+    return written.getvalue()
 
 
-class _Files:
-    def __init__(self, section: Element) -> None:
-        self.section = section
-        self._groups: dict[str, Element] = {}
+def _write(file: Any, element: Element, streams: Mapping[Element, Iterable[Element]], margin: str = "\n") -> None:
+    """An indented element, with the children that its stream makes after its own. Records are written whole."""
+    if not str(element.tag).startswith(METS) or element.text:
+        if len(element):
+            etree.indent(element, level=len(margin) // 2)
+        file.write(element, with_tail=False)
+        return
+    with file.element(element.tag, element.attrib, NAMESPACES if margin == "\n" else None):
+        child = None
+        for child in chain(element, streams.get(element, ())):
+            file.write(margin + "  ")
+            _write(file, child, streams, margin + "  ")
+        if child is not None:
+            file.write(margin)
 
-    def add(self, group: str, name: str, file: MetsFile) -> str:
-        if group not in self._groups:
-            self._groups[group] = add(self.section, "fileGrp", USE=group)
-        element = add(self._groups[group], "file", ID=name, MIMETYPE=file.mimetype)
-        add(element, "FLocat", LOCTYPE="OTHER", OTHERLOCTYPE="FILE").set(XLINK + "href", legal(file.href))
-        return name
+
+def _file(name: str, file: MetsFile) -> Element:
+    element = etree.Element(METS + "file", ID=name, MIMETYPE=file.mimetype)
+    add(element, "FLocat", LOCTYPE="OTHER", OTHERLOCTYPE="FILE").set(XLINK + "href", legal(file.href))
+    return element
 
 
-def _keep_links(root: Element, old: Element, volume: Element) -> None:
-    """Carry over what the old physical pages and links said, as far as both ends are still there."""
-    old_divs = {div.get("ID"): div for div in old.iter(METS + "div")}
+def _files(pages: Iterable[MetsPage], group: str) -> Iterator[Element]:
+    return (_file(file_id(group, page.id), page.files[group]) for page in pages if group in page.files)
+
+
+def _divisions(pages: Iterable[MetsPage], old: Element) -> Iterator[Element]:
+    """The physical pages, with what the old METS said of them."""
+    old_divs = {div.get("ID"): div.attrib for div in old.iter(METS + "div")}
+    for order, page in enumerate(pages, 1):
+        label = {"ORDERLABEL": legal(page.label)} if page.label else {}
+        kept = {name: value for name in KEPT if (value := old_divs.get(page.id, {}).get(name))}
+        div = etree.Element(METS + "div", {"TYPE": "page", "ID": page.id, "ORDER": str(order), **label, **kept})
+        for group in page.files:
+            add(div, "fptr", FILEID=file_id(group, page.id))
+        yield div
+
+
+def _keep_links(root: Element, old: Element, volume: Element, page_ids: set[str]) -> None:
+    """Carry over the old links whose two ends are still there."""
     for top in old.iterfind(f"{METS}structMap/{METS}div[@TYPE='physSequence'][@ID]"):
         volume.set("ID", top.get("ID"))
-    for div in volume:
-        for name in ("DMDID", "ADMID", "CONTENTIDS", "LABEL", "ORDERLABEL"):
-            if div.get("ID") in old_divs and (value := old_divs[div.get("ID")].get(name)):
-                div.set(name, value)
-    for pointer in root.findall(f"{METS}structMap[@TYPE='LOGICAL']//{METS}fptr"):
-        pointer.getparent().remove(pointer)
-    known = {div.get("ID") for div in root.iter(METS + "div")}
+    remove(root.findall(f"{METS}structMap[@TYPE='LOGICAL']//{METS}fptr"))
+    known = page_ids | {div.get("ID") for div in root.iter(METS + "div")}
     links = [link for link in old.iter(METS + "smLink") if {link.get(XLINK + "from"), link.get(XLINK + "to")} <= known]
     if links:
         add(root, "structLink").extend(links)
 
 
-def _identify(root: Element, name: str) -> None:
+def _identify(root: Element, name: str, page_ids: set[str]) -> None:
     """Give a document that has no identifier one that is made from its name, and a logical division if it has none."""
-    ids, section = Ids(root.xpath("//@ID")), None
+    ids, section = Ids([*root.xpath("//@ID"), *page_ids]), None
     if not any(identifier.get("type") in IDENTIFIERS for identifier in root.iter(MODS + "identifier")):
         mods = etree.Element(MODS + "mods")
         if root.find(METS + "dmdSec") is None:

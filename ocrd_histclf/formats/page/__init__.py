@@ -12,9 +12,9 @@ from ocrd_histclf.formats.page.read import is_stamp
 from ocrd_histclf.formats.page.regions import add_regions, is_our_stamp, put_image, put_orientation, put_stamps
 from ocrd_histclf.formats.page.schema import PC, REGIONS
 from ocrd_histclf.formats.page.text import put_language, put_readings
-from ocrd_histclf.formats.page.tree import new_tree
+from ocrd_histclf.formats.page.tree import add_step, new_tree
 from ocrd_histclf.formats.page.upgrade import upgrade
-from ocrd_histclf.formats.xml import Element, legal, parse, serialise
+from ocrd_histclf.formats.xml import SOFTWARE, VERSION, Element, legal, parse, serialise
 
 
 def open_page(path: Path) -> tuple[Element, list[str]]:
@@ -46,6 +46,7 @@ def page_xml(
         tree = open_page(into)[0]
         tree.attrib.update({"imageFilename": legal(str(image_path))})
         tree.attrib.update({"imageWidth": str(page.width), "imageHeight": str(page.height)})
+        add_step(tree, "recognition/text-recognition", "histclf", {}, {SOFTWARE: VERSION})
     else:
         tree = new_tree(image_path, page.width, page.height, created)
         page = replace(page, regions=add_regions(tree, page.regions))

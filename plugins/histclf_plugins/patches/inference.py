@@ -53,20 +53,20 @@ class PatchClassifier:
 
     def examine(self, pages: Sequence[tuple[Scan, Page]]) -> list[Evidence]:
         pages = [upright(self.options.stage, *page) for page in pages]
-        sights = look(self.options.stage, pages, self.config["reads"])
+        return self._examine(pages, look(self.options.stage, pages, self.config["reads"]))
+
+    def _examine(self, pages: Sequence[tuple[Scan, Page]], sights: Sequence[Sight]) -> list[Evidence]:
         written = [index for index, sight in enumerate(sights) if sight.weight]
         places = [(pages[index][0], self._spots(sights[index])) for index in written]
         seen = {view: self._see(view, places) for view in self.views}
         evidence = [Evidence() for _ in pages]
         for k, index in enumerate(written):
-            views = {
-                view: self.tasks.aggregate(seen[view][k].logits, len(self.views[view]["scales"]), self.aggregation)[
-                    None
-                ]
-                for view in self.views
-            }
+            views = {view: self._aggregated(view, seen[view][k]) for view in self.views}
             evidence[index] = self._evidence(*pages[index], sights[index], views)
         return evidence
+
+    def _aggregated(self, view: str, seen: Seen) -> np.ndarray:
+        return self.tasks.aggregate(seen.logits, len(self.views[view]["scales"]), self.aggregation)[None]
 
     def conclude(self, name: str, evidence: Mapping[str, Evidence]) -> Record:
         return conclude(name, evidence, self.calibration)
@@ -84,8 +84,8 @@ class PatchClassifier:
         from histclf_plugins.patches.explain import Shown, draw
 
         scan, page = upright(self.options.stage, scan, page)
-        (sight,), view = look(self.options.stage, [(scan, page)], read=False), self.views["patches"]
-        answer = self.conclude(page.id, {page.id: self.examine([(scan, page)])[0]}).classification
+        (sight,), view = look(self.options.stage, [(scan, page)], self.config["reads"]), self.views["patches"]
+        answer = self.conclude(page.id, {page.id: self._examine([(scan, page)], [sight])[0]}).classification
         spots = self._spots(sight)[: view["count"]] if answer.labels or answer.date else []
         if not spots:
             return draw(scan, [], answer, {})
