@@ -2,9 +2,11 @@
 
     python benchmarks/processors.py IMAGE...
 
-The stage's figure includes decoding the image. The processors run as one chain, which is then validated strictly.
+The stage's figure includes decoding and encoding images.
+The processors run as one chain, which is then validated strictly.
 """
 
+import gc
 import logging
 import sys
 from dataclasses import replace
@@ -20,11 +22,12 @@ from timing import time_call
 from ocrd_histclf.formats.mets.read import MetsFile, MetsPage
 from ocrd_histclf.formats.mets.write import mets_xml
 from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.imaging.write import encode
 from ocrd_histclf.pipeline import stages
 
 CHAIN = {
     "deskew": stages.deskew,
-    "binarize": lambda method, scan, page: (stages.binarize(method, scan), page)[1],
+    "binarize": lambda method, scan, page: (encode(stages.binarize(method, scan) > 127, ".png"), page)[1],
     "stamps": stages.find_stamps,
     "segment": stages.segment,
     "recognize": lambda method, scan, page: stages.recognize(method, [(scan, page)])[0],
@@ -53,6 +56,7 @@ def main(images: list[Path], folder: Path) -> None:
         processor = getattr(import_module(f"ocrd_histclf.processors.{stage}"), stage.capitalize())(None, parameter={})
         processor.input_file_grp, processor.output_file_grp, processor.page_id = source, stage, None
         apply(stage, processor.method, images, pages[:1])
+        gc.freeze()  # as the processors' commands do
         alone, pages = time_call(apply, stage, processor.method, images, pages)
         whole = time_call(processor.process_workspace, workspace)[0]
         size = sum(path.stat().st_size for path in (folder / stage).iterdir()) / 1000 / len(images)

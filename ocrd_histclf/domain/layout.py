@@ -24,6 +24,8 @@ class Line:
     """The reading before correction, where that changed it."""
     fonts: Mapping[str, float] = field(default_factory=dict)
     """The fonts that the line's file gives, best first."""
+    emphasis: tuple[str, ...] = ()
+    """As in `Word`."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,10 @@ class Word:
     outline: Points | None = None
     confidence: float | None = None
     glyphs: tuple[Glyph, ...] = ()
+    font: str = ""
+    """Only where the word's file gives it a font of its own."""
+    emphasis: tuple[str, ...] = ()
+    """What its file says of it, in ALTO's terms: bold, italics, smallcaps and so on."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from lxml import etree
 
-from ocrd_histclf.domain import Classification, Page, Record
+from ocrd_histclf.domain import Classification, Record
 from ocrd_histclf.domain.layout import UNKNOWN_STAMP
 from ocrd_histclf.formats.mets.read import MODS, NAMESPACES
 from ocrd_histclf.formats.scripts import label_of, writing_system
@@ -14,14 +15,22 @@ from ocrd_histclf.formats.xml import SOFTWARE, VERSION, Element, add, legal, rem
 EXTENSION = "urn:x-ocrd-histclf:estimates"
 
 
-def findings(pages: Iterable[Page]) -> tuple[str | None, tuple[str, ...]]:
+class Finding(NamedTuple):
+    """What a page adds to its document's record, besides its classification."""
+
+    language: str | None
+    letters: int
+    stamps: Iterable[str | None]
+
+
+def findings(pages: Iterable[Finding]) -> tuple[str | None, tuple[str, ...]]:
     """The language of most of a document's text, and the names of its stamps."""
     letters: Counter[str] = Counter()
     names: dict[str, None] = {}
     for page in pages:
         if page.language:
-            letters[page.language] += len(page.text) + 1
-        names |= dict.fromkeys(stamp.name for stamp in page.stamps if stamp.name and stamp.name != UNKNOWN_STAMP)
+            letters[page.language] += page.letters + 1
+        names |= dict.fromkeys(name for name in page.stamps if name and name != UNKNOWN_STAMP)
     return max(letters, key=letters.__getitem__, default=None), tuple(names)
 
 

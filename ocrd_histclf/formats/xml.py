@@ -19,6 +19,7 @@ Element: TypeAlias = etree._Element
 
 VERSION = version(SOFTWARE)
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
+ONLY_NUMBERS = bytes(byte if byte in b"0123456789.+-eE" else ord(" ") for byte in range(256))
 ID = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 """Only ASCII counts, because the editions of XML disagree on other letters."""
 FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -55,8 +56,11 @@ def legal(text: str) -> str:
 
 def add(parent: Element, name: str, text: str | None = None, /, **attributes: object) -> Element:
     """Append a child in the parent's namespace. Attributes that are None are left out."""
-    values = {key: legal(str(value)) for key, value in attributes.items() if value is not None}
-    child = etree.SubElement(parent, parent.tag[: parent.tag.find("}") + 1] + name, values)
+    namespace, brace, _ = parent.tag.rpartition("}")
+    child = etree.SubElement(parent, namespace + brace + name)
+    for key, value in attributes.items():
+        if value is not None:
+            child.set(key, legal(str(value)))
     if text is not None:
         child.text = legal(text)
     return child
@@ -78,8 +82,12 @@ def score(confidence: float | None) -> float | None:
 
 
 def read_points(text: str | None) -> Points:
-    numbers = NUMBER.findall(text or "")
-    return np.array(numbers[: len(numbers) // 2 * 2], np.float32).reshape(-1, 2)
+    """With any marks between the numbers. A damaged list has no points."""
+    try:
+        numbers = np.fromstring((text or "").encode().translate(ONLY_NUMBERS).strip(), np.float32, sep=" ")
+    except ValueError:
+        return np.zeros((0, 2), np.float32)
+    return numbers[: len(numbers) // 2 * 2].reshape(-1, 2)
 
 
 def whole_points(points: Points) -> np.ndarray:

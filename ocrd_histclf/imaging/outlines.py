@@ -1,8 +1,9 @@
 """Makes outlines fit for PAGE: whole pixels, no crossings, and each inside its parent."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby, pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -19,6 +20,9 @@ ROUNDING = 0.75
 """Rounding to whole pixels moves a point less than this."""
 TOLERANCE, SLACK = 1.0, 1.5
 """OCR-D's validator simplifies every outline by the first, and lets it pass its parent's by the second."""
+SAFE = ROUNDING + 2 * TOLERANCE - SLACK
+"""What lies this far inside an outline is inside it for the validator too, whatever the two look like."""
+SLANT = np.tan(np.radians(5))
 
 
 def shape(points: Points) -> Polygon:
@@ -68,9 +72,26 @@ def settle(page: Page) -> Page:
     regions = []
     for region, area in fit([_holding_lines(region) for region in page.regions], frame, "the page"):
         lines = fit(region.lines, area, f"its region {region.id}")
-        regions.append(replace(region, lines=tuple(_settle_line(*pair) for pair in lines)))
+        regions.append(replace(region, lines=tuple(_with_baseline_inside(*pair) for pair in lines)))
     stamps = tuple(stamp for stamp, _ in fit(page.stamps, frame, "the page"))
-    return replace(page, regions=tuple(regions), stamps=stamps, warnings=tuple(warnings))
+    page = replace(page, regions=tuple(regions), stamps=stamps, warnings=tuple(warnings))
+    return page.with_lines(settle_words(page.lines))
+
+
+def settle_words(lines: Iterable[Line]) -> dict[str, Line]:
+    """The lines that have words, by id, with every word and glyph inside its parent. Their own outlines stay."""
+    readings = {line: {key: r for key in ("reading", "original") if (r := getattr(line, key))} for line in lines}
+    words = {line: [*line.words, *(w for r in own.values() for w in r.words)] for line, own in readings.items()}
+    words = {line: own for line, own in words.items() if own}
+    settled = _settle_parts(list(words.values()), np.array([shape(line.outline) for line in words], object))
+    return {
+        line.id: replace(
+            line,
+            words=tuple(settled[word] for word in line.words),
+            **{key: replace(r, words=tuple(settled[word] for word in r.words)) for key, r in readings[line].items()},
+        )
+        for line in words
+    }
 
 
 class _Parent:
@@ -135,31 +156,51 @@ def _holding_lines(region: Region) -> Region:
     return replace(region, outline=corners(shapely.GeometryCollection([outline, *lines]).convex_hull))
 
 
-def _settle_line(line: Line, parent: _Parent) -> Line:
-    readings = {name: reading for name in ("reading", "original") if (reading := getattr(line, name))}
-    words = [*line.words, *(word for reading in readings.values() for word in reading.words)]
-    settled = dict(zip(words, _settle_parts(words, parent), strict=True))
-    return replace(
-        line,
-        baseline=None if line.baseline is None else _baseline_inside(line.baseline, parent),
-        words=tuple(settled[word] for word in line.words),
-        **{name: replace(r, words=tuple(settled[word] for word in r.words)) for name, r in readings.items()},
-    )
+def _settle_parts(groups: Sequence[Sequence[Part]], parents: np.ndarray) -> dict[Part, Part]:
+    """Each parent's words or glyphs inside it. They carry text, so one with no area there takes its parent's."""
+    parts = [part for group in groups for part in group]
+    owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+    outlines = [part.outline for part in parts]
+    fitted = _cut_boxes(outlines, parents, owners)
+    waiting = [index for index in np.flatnonzero(shapely.is_missing(fitted)) if outlines[index] is not None]
+    for owner, run in groupby(waiting, owners.__getitem__):
+        indices = list(run)
+        fitted[indices] = _Parent(parents[owner]).fit([outlines[index] for index in indices])
+    fitted = np.where(shapely.is_missing(fitted), parents[owners], fitted)
+    spelled = {index: part.glyphs for index, part in enumerate(parts) if isinstance(part, Word) and part.glyphs}
+    glyphs = _settle_parts(list(spelled.values()), fitted[list(spelled)]) if spelled else {}
+    rings, ends = shapely.get_coordinates(fitted).astype(np.float32), shapely.get_num_coordinates(fitted).cumsum()
+    settled = {}
+    for index, (part, (start, end)) in enumerate(zip(parts, pairwise([0, *ends.tolist()]), strict=True)):
+        changes = {"glyphs": tuple(glyphs[glyph] for glyph in spelled[index])} if index in spelled else {}
+        outline = None if part.outline is None else rings[start : end - (end - start > 4)]
+        settled[part] = replace(part, outline=outline, **changes)
+    return settled
 
 
-def _settle_parts(parts: Sequence[Part], parent: _Parent) -> tuple[Part, ...]:
-    """Words and glyphs carry text, so one with no area of its own takes its parent's."""
-    outlines = {part.outline.tobytes(): part.outline for part in parts if part.outline is not None}
-    fitted = dict(zip(outlines, parent.fit(list(outlines.values())), strict=True)) if outlines else {}
-    settled = []
-    for part in parts:
-        polygon = None if part.outline is None else fitted[part.outline.tobytes()]
-        if part.outline is not None:
-            part = replace(part, outline=corners(parent.polygon if polygon is None else polygon))
-        if isinstance(part, Word) and part.glyphs:
-            part = replace(part, glyphs=_settle_parts(part.glyphs, parent if polygon is None else _Parent(polygon)))
-        settled.append(part)
-    return tuple(settled)
+def _cut_boxes(outlines: Sequence[Points | None], parents: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """Of each outline that is nearly an upright box, the piece of its parent that it covers; None for any other.
+
+    Most words are such boxes, and this is five times as quick as a general intersection with its checks.
+    """
+    is_box = shapely.area(parents) == shapely.area(shapely.envelope(parents))
+    cores = shapely.buffer(parents, np.where(is_box, 0, -SAFE), join_style="mitre")[owners]
+    nothing = np.zeros((4, 2))
+    quads = np.array([nothing if np.shape(points) != (4, 2) else points for points in outlines]).reshape(-1, 4, 2)
+    sides = np.abs(quads - np.roll(quads, 1, axis=1))
+    low, high = np.rint(quads.min(axis=1)), np.rint(quads.max(axis=1))
+    chosen = np.flatnonzero((sides.min(axis=2) <= SLANT * sides.max(axis=2)).all(axis=1) & (low < high).all(axis=1))
+    # GEOS clips wrongly where a corner lies exactly on the box.
+    boxes = np.hstack([low - 0.001, high + 0.001])[chosen].tolist()
+    pieces = np.full(len(quads), None)
+    pieces[chosen] = [shapely.clip_by_rect(core, *box) for core, box in zip(cores[chosen], boxes, strict=True)]
+    pieces = _rounded(pieces)
+    pieces[(shapely.get_type_id(pieces) != shapely.GeometryType.POLYGON) | ~shapely.is_valid(pieces)] = None
+    return shapely.remove_repeated_points(pieces)
+
+
+def _with_baseline_inside(line: Line, parent: _Parent) -> Line:
+    return line if line.baseline is None else replace(line, baseline=_baseline_inside(line.baseline, parent))
 
 
 def _baseline_inside(baseline: Points, parent: _Parent) -> Points | None:

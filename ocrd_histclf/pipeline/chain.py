@@ -1,6 +1,5 @@
 """A plan's stages, one after another, on pixels that are decoded once."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from ocrd_histclf.api import Classifier
 from ocrd_histclf.domain import Classification, Evidence, Page, PageSource, Record, Scan
-from ocrd_histclf.domain.layout import UNKNOWN_STAMP
+from ocrd_histclf.formats.mods import Finding, findings
 from ocrd_histclf.imaging.outlines import settle
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline import stages
@@ -61,13 +60,8 @@ def conclude(
 ) -> Record:
     """A document's record from its pages' evidence and their `page_summary`, so that no page need stay in memory."""
     record = classifier.conclude(name, evidence) if classifier and evidence else Record(name, Classification())
-    letters: Counter[str] = Counter()
-    for summary in summaries:
-        if summary["language"]:
-            letters[summary["language"]] += summary["letters"] + 1
-    stamps = (stamp for summary in summaries for stamp in summary["stamps"] if stamp not in (None, UNKNOWN_STAMP))
-    language = max(letters, key=letters.__getitem__, default=record.language)
-    return replace(record, language=language, stamps=tuple(dict.fromkeys(stamps)))
+    language, stamps = findings(Finding(page["language"], page["letters"], page["stamps"]) for page in summaries)
+    return replace(record, language=language or record.language, stamps=stamps)
 
 
 def analyse(image: Path | str | PageSource | bytes, plan: Plan | None = None, tools: Toolbox | None = None) -> Page:

@@ -1,5 +1,6 @@
 """What all processors do alike: choose a method, open a page, and register the patched PAGE file."""
 
+import gc
 import os
 import shlex
 from collections.abc import Iterable
@@ -110,6 +111,7 @@ def command(processor: type[StageProcessor]) -> click.Command:
     @ocrd_cli_options
     def cli(*args: Any, **kwargs: Any) -> None:
         os.environ.setdefault("OCRD_METS_CACHING", "true")  # without it, each page costs a search of the whole METS
+        gc.freeze()  # or else each full collection, and the exit, walks through all that OCR-D has imported
         try:
             ocrd_cli_wrap_processor(processor, *args, **kwargs)
         except HistclfError as error:

@@ -1,11 +1,8 @@
 """Add a black and white image of the page, cropped and turned as its PAGE file says."""
 
-import io
-
-from PIL import Image
-
 from ocrd_histclf.formats.page.regions import put_image
 from ocrd_histclf.imaging.read import density
+from ocrd_histclf.imaging.write import encode
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.processors.base import StageProcessor, command
 from ocrd_histclf.processors.sheet import Sheet
@@ -22,9 +19,8 @@ class Binarize(StageProcessor):
             # Turning ink costs a fraction of turning the scan. Core wants at least one feature, so ours goes first.
             turned = through_core(sheet.workspace, sheet.tree, sheet.border, pixels, [*features, "binarized"])
             pixels, features = turned.scan.pixels, list(turned.features)
-        content = io.BytesIO()
-        Image.fromarray(pixels > 127).save(content, "PNG", dpi=density(sheet.image_path), compress_level=3)
-        name = self.store(f"{sheet.output_id}.IMG-BIN", ".png", "image/png", content.getvalue(), sheet.id)
+        content = encode(pixels > 127, ".png", dpi=density(sheet.image_path))
+        name = self.store(f"{sheet.output_id}.IMG-BIN", ".png", "image/png", content, sheet.id)
         put_image(sheet.tree, name, [*(feature for feature in features if feature != "binarized"), "binarized"])
 
 

@@ -8,14 +8,13 @@ from typing import Any
 from filelock import FileLock
 
 from ocrd_histclf.api import InputError
-from ocrd_histclf.domain import Classification, Evidence, Page, Record
+from ocrd_histclf.domain import Classification, Evidence, Record
 from ocrd_histclf.formats.mets.attach import RESULT_PREFIX
 from ocrd_histclf.formats.mets.read import MODS_TYPE
-from ocrd_histclf.formats.mods import findings, mods_xml
-from ocrd_histclf.formats.page.classification import evidence_model, put_classification, put_evidence
-from ocrd_histclf.formats.page.read import read_page
-from ocrd_histclf.formats.page.upgrade import upgrade
-from ocrd_histclf.formats.xml import parse
+from ocrd_histclf.formats.mods import Finding, findings, mods_xml
+from ocrd_histclf.formats.page.classification import evidence_model, put_classification, put_evidence, read_evidence
+from ocrd_histclf.formats.page.read import read_finding
+from ocrd_histclf.formats.page.upgrade import read_tree
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.processors.base import StageProcessor, command
 from ocrd_histclf.processors.document import page_files, page_ids
@@ -50,18 +49,17 @@ class Classify(StageProcessor):
         record = replace(record, language=language or record.language, stamps=stamps)
         return mods_xml(record, self.identity, len(evidence), len(expected))
 
-    def _finished_pages(self, evidence: dict[str, Evidence]) -> Iterator[Page]:
-        """Yield the pages one at a time, keeping only their evidence. What another model left is still pending."""
+    def _finished_pages(self, evidence: dict[str, Evidence]) -> Iterator[Finding]:
+        """Read the pages one at a time, keeping only their evidence. What another model left is still pending."""
         for page_id, path in page_files(self.workspace, self.output_file_grp).items():
             try:
-                tree = upgrade(parse(path))
-                page = read_page(tree, page_id, words=False)
+                own = read_evidence(tree := read_tree(path))
             except InputError as error:
                 self.logger.warning("page %s is pending: %s", page_id, error)
                 continue
-            if page.evidence and evidence_model(tree) == self.identity:
-                evidence[page_id] = page.evidence
-                yield page
+            if own and evidence_model(tree) == self.identity:
+                evidence[page_id] = own
+                yield read_finding(tree)
 
 
 cli = command(Classify)

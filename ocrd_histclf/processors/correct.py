@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ocrd_histclf.api import InputError
+from ocrd_histclf.domain import Line, Page
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.page.lattices import put_lattices, with_lattices
-from ocrd_histclf.formats.page.outlines import with_words_inside
 from ocrd_histclf.formats.page.text import put_corrections, put_language
+from ocrd_histclf.imaging.outlines import settle_words
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.pipeline.run import CONTEXT
 from ocrd_histclf.processors.base import StageProcessor, command
@@ -25,6 +26,17 @@ def uncorrected_text(path: Path) -> str:
     except InputError:
         return ""
     return "\n".join(reading.text for reading in readings if reading)
+
+
+def recut_lines(result: Page, given: Page) -> list[Line]:
+    """The lines whose words have outlines that are not in the file, because some were split or joined."""
+
+    def outlines(line: Line) -> set[bytes]:
+        words = line.reading.words if line.reading else ()
+        return {word.outline.tobytes() for word in words if word.outline is not None}
+
+    pairs = zip(result.lines, given.lines, strict=True)
+    return [new for new, old in pairs if new.original and outlines(new) - outlines(old)]
 
 
 class Correct(StageProcessor):
@@ -45,10 +57,7 @@ class Correct(StageProcessor):
         context = [self._text(self._files[name]) for name in reversed(before)]
         given = page.with_lines({line.id: replace(line, original=None) for line in page.lines})
         [result] = stages.correct(self.method, [with_lattices(sheet.tree, given)], context)
-        changed = result.with_lines(
-            {line.id: replace(line, reading=None) for line in result.lines if not line.original}
-        )
-        put_corrections(sheet.tree, with_words_inside(sheet.tree, changed))
+        put_corrections(sheet.tree, result.with_lines(settle_words(recut_lines(result, given))))
         put_language(sheet.tree, result.language)
         put_lattices(sheet.tree, given)
         sheet.warnings += result.warnings

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from ocrd_histclf.formats.page.lattices import put_lattices
-from ocrd_histclf.formats.page.outlines import mend_outlines, with_words_inside
 from ocrd_histclf.formats.page.text import put_readings
+from ocrd_histclf.imaging.outlines import settle_words
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.processors.base import StageProcessor, command
 from ocrd_histclf.processors.segment import segment_sheet
@@ -25,9 +25,10 @@ class Recognize(StageProcessor):
         unread = page.with_lines({line.id: replace(line, reading=None, original=None) for line in page.lines})
         view, level = sheet.view(crop=False), self.parameter["textequiv_level"]
         [read] = stages.recognize(self.method, [sheet.seen(view, replace(unread, unreadable=False))])
-        sheet.warnings += [*read.warnings, *mend_outlines(sheet.tree)]
-        read = view.leave(read, page)
-        put_readings(sheet.tree, read if level == "line" else with_words_inside(sheet.tree, read), level)
+        sheet.warnings += read.warnings
+        read, outlines = view.leave(read, page), {line.id: line.outline for line in sheet.mended(page).lines}
+        lines = (replace(line, outline=outlines[line.id], words=()) for line in read.lines)
+        put_readings(sheet.tree, read if level == "line" else read.with_lines(settle_words(lines)), level)
         put_lattices(sheet.tree, read if self.parameter["alternatives"] else unread)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ocrd_histclf.api import Segmenter
-from ocrd_histclf.formats.page.outlines import clipped, mend_outlines
+from ocrd_histclf.formats.page.outlines import clipped
 from ocrd_histclf.formats.page.regions import add_lines, add_regions, clear, containers
 from ocrd_histclf.imaging.order import WITH_LINES
 from ocrd_histclf.imaging.outlines import settle
@@ -14,8 +14,7 @@ from ocrd_histclf.processors.sheet import Sheet
 
 def segment_sheet(segmenter: Segmenter, sheet: Sheet) -> bool:
     """False if the page's regions left nothing to do."""
-    sheet.warnings += mend_outlines(sheet.tree)
-    page, nested = sheet.page(), containers(sheet.tree)
+    page, nested = sheet.mended(sheet.page()), containers(sheet.tree)
     empty = tuple(r for r in page.regions if r.kind in WITH_LINES and not r.lines and r.id not in nested)
     if page.regions and not empty:
         return False
@@ -25,8 +24,10 @@ def segment_sheet(segmenter: Segmenter, sheet: Sheet) -> bool:
         found = clipped(found, {region.id: region.outline for region in empty})
         add_lines(sheet.tree, found.regions)
     else:
-        border = sheet.border
-        found = settle(found) if border is None else clipped(found, {region.id: border for region in found.regions})
+        if (border := sheet.border) is not None:
+            found = clipped(found, {region.id: border for region in found.regions})
+        elif view.transform is not None:
+            found = settle(found)
         add_regions(sheet.tree, found.regions)
     sheet.warnings += found.warnings
     return True

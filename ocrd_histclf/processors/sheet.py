@@ -11,7 +11,7 @@ from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.formats.mets.read import MetsFile
 from ocrd_histclf.formats.page import open_page
-from ocrd_histclf.formats.page.outlines import mend_border
+from ocrd_histclf.formats.page.outlines import mend_border, mend_outlines
 from ocrd_histclf.formats.page.read import page_size, read_page
 from ocrd_histclf.formats.page.regions import TURNED, features_of
 from ocrd_histclf.formats.page.schema import PC
@@ -41,6 +41,11 @@ class Sheet:
 
     def page(self, words: bool = False) -> Page:
         return read_page(self.tree, self.id, words)
+
+    def mended(self, page: Page) -> Page:
+        """Repair the broken outlines of a page that was read from here, and give it as it is then."""
+        self.warnings += (repairs := mend_outlines(self.tree, page))
+        return self.page() if repairs else page
 
     @cached_property
     def image_path(self) -> Path:

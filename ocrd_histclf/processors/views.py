@@ -91,6 +91,6 @@ def through_core(
     core = copy(workspace)
     core._resolve_image_as_pil = images.__getitem__
     core.resolve_image_exif = lambda _: SimpleNamespace(resolution=1)
-    image, coords, _ = core.image_from_page(page, "")
+    image, coords, _ = core.image_from_page(page, "", fill="white" if "binarized" in features else "background")
     done = tuple(filter(None, coords["features"].split(",")))
     return View(Scan(np.asarray(image)), coords["transform"], done, upright=page.orientation is not None)

@@ -1,19 +1,17 @@
 """Finds our results in a workspace, and writes them into its METS file."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from lxml import etree
 
 from ocrd_histclf.api import InputError
-from ocrd_histclf.domain import Classification, Page, Record
+from ocrd_histclf.domain import Classification, Record
 from ocrd_histclf.formats.mets.attach import RESULT_PREFIX, attach_mods
 from ocrd_histclf.formats.mets.read import MODS, PAGE_TYPE, list_files, open_mets, read_pages
-from ocrd_histclf.formats.mods import EXTENSION, findings, mods_xml, put_findings
-from ocrd_histclf.formats.page.read import read_page
-from ocrd_histclf.formats.page.tree import get_labels
-from ocrd_histclf.formats.page.upgrade import upgrade
+from ocrd_histclf.formats.mods import EXTENSION, Finding, findings, mods_xml, put_findings
+from ocrd_histclf.formats.page.read import read_finding
+from ocrd_histclf.formats.page.upgrade import read_tree
 from ocrd_histclf.formats.xml import Element, parse
 from ocrd_histclf.runtime.files import write_atomically
 
@@ -31,7 +29,7 @@ def attach_results(path: Path, group: str | None = None) -> str:
     records = [(name, source, parse(file.path(path.parent))) for name, source, file in results]
     records = [record for record in records if record[2].find(f"{MODS}extension/{{{EXTENSION}}}*") is not None]
     newest = next((source for _, source, file in reversed(files) if file.mimetype == PAGE_TYPE), None)
-    language, stamps = findings(_pages(root, newest, path.parent))
+    language, stamps = findings(_findings(root, newest, path.parent))
     if not (records or language or stamps):
         raise InputError(f"{path} has no results{f' in {group}' if group else ''}: run ocrd-histclf-classify first")
     file_id, source, mods = records[-1] if records else (None, newest, parse(mods_xml(Record("", Classification()))))
@@ -45,9 +43,7 @@ def attach_results(path: Path, group: str | None = None) -> str:
     return str(source)
 
 
-def _pages(root: Element, group: str | None, folder: Path) -> Iterator[Page]:
-    """The group's pages, with a language only where we found it."""
+def _findings(root: Element, group: str | None, folder: Path) -> Iterator[Finding]:
     for page in read_pages(root):
         if (file := page.files.get(group or "")) and file.mimetype == PAGE_TYPE and not file.is_remote:
-            tree = upgrade(parse(file.path(folder)))
-            yield replace(read_page(tree, page.id, words=False), language=get_labels(tree, "language").get("iso639-2b"))
+            yield read_finding(read_tree(file.path(folder)))

@@ -4,7 +4,6 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Classification, Page
 from ocrd_histclf.formats.page.classification import put_classification, put_evidence, put_fonts
 from ocrd_histclf.formats.page.conform import conform
@@ -13,17 +12,13 @@ from ocrd_histclf.formats.page.regions import add_regions, is_our_stamp, put_ima
 from ocrd_histclf.formats.page.schema import PC, REGIONS
 from ocrd_histclf.formats.page.text import put_language, put_readings
 from ocrd_histclf.formats.page.tree import add_step, new_tree
-from ocrd_histclf.formats.page.upgrade import upgrade
-from ocrd_histclf.formats.xml import SOFTWARE, VERSION, Element, legal, parse, serialise
+from ocrd_histclf.formats.page.upgrade import read_tree
+from ocrd_histclf.formats.xml import SOFTWARE, VERSION, Element, legal, serialise
 
 
 def open_page(path: Path) -> tuple[Element, list[str]]:
     """A file's Page element, ready to be patched, and the warnings about what had to be left out."""
-    root = parse(path)
-    try:
-        tree = upgrade(root)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+    tree = read_tree(path)
     return tree, conform(tree)
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import asdict
+from functools import lru_cache
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Classification, Evidence, Page
@@ -19,7 +19,7 @@ SURE_LINE = 0.8
 
 def put_evidence(tree: Element, evidence: Evidence, model: str = "") -> None:
     """JSON keeps every digit, so a document judged from its files is judged as it would be in one pass."""
-    fields = {name: json.dumps(value, separators=(",", ":")) for name, value in asdict(evidence).items()}
+    fields = {name: json.dumps(value, separators=(",", ":")) for name, value in vars(evidence).items()}
     put_labels(tree, "evidence", {"model": model, **fields})
 
 
@@ -74,10 +74,9 @@ def put_fonts(segment: Element, fonts: Mapping[str, float]) -> None:
         segment.remove(style)
 
 
-def read_fonts(line: Element) -> dict[str, float]:
-    """The fonts of the line, or of the nearest element around it that has any. Percentages become fractions."""
-    styles = (segment.find(PC + "TextStyle") for segment in (line, *line.iterancestors()))
-    family = next((style.get("fontFamily") for style in styles if style is not None and style.get("fontFamily")), "")
+@lru_cache(1024)
+def read_fonts(family: str) -> Mapping[str, float]:
+    """The fonts in a `fontFamily`, best first. Percentages become fractions."""
     entries = (entry.partition(":") for entry in family.split(",") if entry.strip())
     fonts = {name.strip(): (number(value) or 0) if value else 1.0 for name, _, value in entries}
     scale = 100 if max(fonts.values(), default=0) > 1 else 1

@@ -1,14 +1,15 @@
 """Repairs the broken outlines of a PAGE tree, and fits new ones into those that are there."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from shapely import Polygon
+import numpy as np
+import shapely
 
 from ocrd_histclf.domain import Line, Page, Points, Region
 from ocrd_histclf.domain.geometry import rectangle
-from ocrd_histclf.formats.page.read import page_size, read_page
+from ocrd_histclf.formats.page.read import page_size
 from ocrd_histclf.formats.page.schema import PC, REGIONS
 from ocrd_histclf.formats.page.tree import points_of, put_outline
 from ocrd_histclf.formats.xml import Element, remove, write_points
@@ -17,24 +18,26 @@ from ocrd_histclf.imaging.outlines import repair, settle
 NO_AREA = "has no area"
 
 
-def mend_outlines(tree: Element) -> list[str]:
-    """Repair each region that has a broken outline, or a line with one, and name them all. Nothing is removed."""
-    page, warnings = read_page(tree, "", words=False), []
-    elements = {element.get("id"): element for element in tree.iter(*REGIONS, PC + "TextLine")}
+def mend_outlines(tree: Element, page: Page) -> list[str]:
+    """Repair in the tree each outline that is broken in `page`, which was read from it. Nothing is removed."""
+    items: tuple[Region | Line, ...] = (*page.regions, *page.lines)
+    found = _faults([item.outline for item in items], (page.width, page.height))
+    faults = {item.id: fault for item, fault in zip(items, found, strict=True) if fault}
+    if not faults:
+        return []
+    elements, repaired = {element.get("id"): element for element in tree.iter(*REGIONS, PC + "TextLine")}, set()
     for region in page.regions:
-        items: tuple[Region | Line, ...] = (region, *region.lines)
-        faults = {item.id: fault for item in items if (fault := _fault(item.outline, (page.width, page.height)))}
-        if not faults:
-            continue
         lines = tuple(line for line in region.lines if region.id in faults or line.id in faults)
-        settled = settle(replace(page, regions=(replace(region, lines=lines),), stamps=()))
-        mended: tuple[Region | Line, ...] = (*settled.regions, *settled.lines)
-        for item in mended:
-            _put_geometry(elements[item.id], item)
-        kept = {item.id for item in mended}
-        for name, fault in faults.items():
-            warnings.append(f"the outline of {name} {fault}: {'repaired' if name in kept else 'left as it is'}")
-    return warnings
+        if lines or region.id in faults:
+            settled = settle(replace(page, regions=(replace(region, lines=lines),), stamps=()))
+            items = (*settled.regions, *settled.lines)
+            for item in items:
+                _put_geometry(elements[item.id], item)
+                repaired.add(item.id)
+    return [
+        f"the outline of {name} {fault}: {'repaired' if name in repaired else 'left as it is'}"
+        for name, fault in faults.items()
+    ]
 
 
 def mend_border(tree: Element) -> list[str]:
@@ -43,7 +46,7 @@ def mend_border(tree: Element) -> list[str]:
     if border is None:
         return []
     outline, size = points_of(border), page_size(tree)
-    fault = _fault(outline, (math.inf, math.inf))
+    [fault] = _faults([outline], (math.inf, math.inf))
     inside = None if fault == NO_AREA else repair(outline, rectangle(0, 0, *size))
     if inside is None:
         tree.remove(border)
@@ -71,28 +74,19 @@ def clipped(page: Page, outlines: dict[str, Points]) -> Page:
     return settle(replace(page, regions=regions, warnings=tuple(warnings)))
 
 
-def with_words_inside(tree: Element, page: Page) -> Page:
-    """The page with the words of its readings inside the outlines that the tree gives their lines."""
-    outlines = {element.get("id"): points_of(element) for element in tree.iter(PC + "TextLine")}
-    lines = tuple(Line(line.id, outlines[line.id], reading=line.reading) for line in page.lines if line.reading)
-    sheet = Region("page", rectangle(0, 0, page.width, page.height), lines=lines)
-    fitted = {line.id: line.reading for line in settle(replace(page, regions=(sheet,), stamps=())).lines}
-    changed = {
-        line.id: replace(line, reading=fitted.get(line.id) or replace(line.reading, words=()))
-        for line in page.lines
-        if line.reading
+def _faults(outlines: Sequence[Points], size: tuple[float, float]) -> list[str]:
+    """What is wrong with each outline, if anything."""
+    polygons = np.array([shapely.polygons(outline) if len(outline) > 2 else None for outline in outlines], object)
+    invalid = ~shapely.is_valid(polygons)
+    flat = invalid.copy()
+    flat[invalid] = ~(shapely.area(shapely.convex_hull(polygons[invalid])) > 0)
+    faults = {
+        NO_AREA: flat,
+        "crosses itself": invalid,
+        "leaves the page": (shapely.bounds(polygons)[:, 2:] > size).any(axis=1),
+        "has only three points": np.array([len(outline) for outline in outlines]) == 3,
     }
-    return page.with_lines(changed)
-
-
-def _fault(outline: Points, size: tuple[float, float]) -> str | None:
-    if len(outline) < 3 or not (polygon := Polygon(outline)).convex_hull.area:
-        return NO_AREA
-    if not polygon.is_valid:
-        return "crosses itself"
-    if (outline > size).any():
-        return "leaves the page"
-    return "has only three points" if len(outline) == 3 else None
+    return np.select(list(faults.values()), list(faults), "").tolist()
 
 
 def _put_geometry(element: Element, item: Region | Line) -> None:

@@ -1,13 +1,31 @@
 """An upgraded PAGE tree as a `Page`."""
 
+from functools import reduce
+
 from ocrd_histclf.domain import Glyph, Line, Page, Points, Reading, Region, Stamp, Word
 from ocrd_histclf.domain.geometry import bounds, rectangle
+from ocrd_histclf.formats.mods import Finding
 from ocrd_histclf.formats.page.classification import read_evidence, read_fonts
 from ocrd_histclf.formats.page.order import by_index, ordered_regions
 from ocrd_histclf.formats.page.schema import KINDS, PC
-from ocrd_histclf.formats.page.text import equivalents, is_correction, is_unreadable, parts_of, read_language, text_of
-from ocrd_histclf.formats.page.tree import get_labels, points_of
+from ocrd_histclf.formats.page.text import (
+    content_of,
+    equivalents,
+    is_correction,
+    is_unreadable,
+    parts_of,
+    read_language,
+    text_of,
+)
+from ocrd_histclf.formats.page.tree import first, get_labels, points_of
 from ocrd_histclf.formats.xml import Element, local_name, number, read_points, tidy
+
+Style = dict[str, str]
+"""The attributes of a TextStyle."""
+EMPHASIS = {
+    **{"bold": "bold", "italic": "italics", "smallCaps": "smallcaps", "underlined": "underline"},
+    **{name: name for name in ("strikethrough", "subscript", "superscript")},
+}
 
 
 def read_page(page: Element, page_id: str, words: bool = True) -> Page:
@@ -31,6 +49,13 @@ def read_page(page: Element, page_id: str, words: bool = True) -> Page:
     )
 
 
+def read_finding(page: Element) -> Finding:
+    """Only a language and names of stamps that we found count."""
+    texts = filter(None, (tidy(text_of(line)) for line in page.iter(PC + "TextLine")))
+    names = [get_labels(region, "stamp").get("name") for region in page.iter(PC + "GraphicRegion")]
+    return Finding(get_labels(page, "language").get("iso639-2b"), len("\n".join(texts)), names)
+
+
 def page_size(page: Element) -> tuple[int, int]:
     return round(number(page.get("imageWidth")) or 0), round(number(page.get("imageHeight")) or 0)
 
@@ -46,13 +71,14 @@ def read_stamp(region: Element) -> Stamp:
 
 
 def _confidence(segment: Element) -> float | None:
-    coords = segment.find(PC + "Coords")
+    coords = first(segment, "Coords")
     return None if coords is None else number(coords.get("conf"))
 
 
 def _region(element: Element, words: bool) -> Region:
     elements = by_index(parts_of(element, "TextLine"))
-    lines = tuple(_line(line, words) for line in elements)
+    style = reduce(_styled, reversed([element, *element.iterancestors()]), Style())
+    lines = tuple(_line(line, _styled(style, line), words) for line in elements)
     outline = points_of(element)
     if not len(outline) and len(inner := read_points(" ".join(element.xpath(".//@points")))):
         outline = rectangle(*bounds(inner))
@@ -62,10 +88,10 @@ def _region(element: Element, words: bool) -> Region:
     return Region(element.get("id"), outline, kind, lines, text)
 
 
-def _line(element: Element, with_words: bool) -> Line:
+def _line(element: Element, style: Style, with_words: bool) -> Line:
     texts, baseline = equivalents(element), points_of(element, "Baseline")
     text, confidence = _text(texts)
-    words = tuple(map(_word, parts_of(element, "Word"))) if with_words or not text else ()
+    words = tuple(_word(word, style) for word in parts_of(element, "Word")) if with_words or not text else ()
     spelled = " ".join(word.text for word in words if word.text)
     read_words = tuple(word for word in words if word.text) if spelled == (text or spelled) else ()
     return Line(
@@ -76,17 +102,31 @@ def _line(element: Element, with_words: bool) -> Line:
         words=() if spelled else words,
         reading=Reading(text or spelled, confidence, read_words) if text or spelled else None,
         original=Reading(*_text(texts[1:])) if is_correction(texts) else None,
-        fonts=read_fonts(element),
+        fonts=read_fonts(style.get("fontFamily", "")),
+        emphasis=_emphasis(style),
     )
 
 
-def _word(element: Element) -> Word:
+def _word(element: Element, line_style: Style) -> Word:
     glyphs = []
     for glyph in parts_of(element, "Glyph"):
         text, confidence = _text(equivalents(glyph))
         glyphs.append(Glyph(text, _outline(glyph), confidence))
     text, confidence = _text(equivalents(element))
-    return Word(text or tidy("".join(glyph.text for glyph in glyphs)), _outline(element), confidence, tuple(glyphs))
+    style = _styled(line_style, element)
+    family = style.get("fontFamily", "")
+    font = "" if family == line_style.get("fontFamily", "") else next(iter(read_fonts(family)), "")
+    text = text or tidy("".join(glyph.text for glyph in glyphs))
+    return Word(text, _outline(element), confidence, tuple(glyphs), font, _emphasis(style))
+
+
+def _styled(inherited: Style, segment: Element) -> Style:
+    own = first(segment, "TextStyle")
+    return inherited if own is None else inherited | {name: value for name, value in own.items() if value}
+
+
+def _emphasis(style: Style) -> tuple[str, ...]:
+    return tuple(EMPHASIS[name] for name, value in style.items() if name in EMPHASIS and value in ("true", "1"))
 
 
 def _outline(element: Element) -> Points | None:
@@ -97,4 +137,4 @@ def _outline(element: Element) -> Points | None:
 def _text(texts: list[Element]) -> tuple[str, float | None]:
     if not texts:
         return "", None
-    return tidy(texts[0].findtext(PC + "Unicode") or texts[0].findtext(PC + "PlainText")), number(texts[0].get("conf"))
+    return tidy(content_of(texts[0])), number(texts[0].get("conf"))

@@ -3,11 +3,22 @@
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 
+from lxml.etree import SubElement
+
 from ocrd_histclf.domain import Glyph, Line, Page, Reading, Word
 from ocrd_histclf.formats.page.order import by_index, prune_references
 from ocrd_histclf.formats.page.schema import LANGUAGES, PC
-from ocrd_histclf.formats.page.tree import add_segment, free_ids, get_labels, insert, offer, points_of, put_labels
-from ocrd_histclf.formats.xml import SOFTWARE, Element, Ids, add, remove, score, tidy
+from ocrd_histclf.formats.page.tree import (
+    first,
+    free_ids,
+    get_labels,
+    insert,
+    offer,
+    points_of,
+    put_labels,
+    write_outline,
+)
+from ocrd_histclf.formats.xml import SOFTWARE, Element, Ids, legal, remove, score, tidy
 
 LEVELS = ("line", "word", "glyph")
 CORRECTED = f"corrected by {SOFTWARE}"
@@ -15,11 +26,19 @@ CORRECTED = f"corrected by {SOFTWARE}"
 
 def equivalents(segment: Element) -> list[Element]:
     """The segment's TextEquivs, the main one first."""
-    return by_index(segment.findall(PC + "TextEquiv"))
+    return by_index(list(segment.iterchildren(PC + "TextEquiv")))
+
+
+def content_of(equivalent: Element) -> str:
+    """Its Unicode or, as old files have it, its PlainText."""
+    for name in ("Unicode", "PlainText"):
+        if (found := first(equivalent, name)) is not None and found.text:
+            return found.text
+    return ""
 
 
 def text_of(segment: Element) -> str:
-    return next((text.findtext(PC + "Unicode", "") for text in equivalents(segment)), "").strip()
+    return next(map(content_of, equivalents(segment)), "").strip()
 
 
 def is_correction(texts: Sequence[Element]) -> bool:
@@ -28,7 +47,7 @@ def is_correction(texts: Sequence[Element]) -> bool:
 
 def parts_of(segment: Element, name: str) -> list[Element]:
     """A segment's lines, words or glyphs in the order in which they are read."""
-    parts = segment.findall(PC + name)
+    parts = list(segment.iterchildren(PC + name))
     return parts[::-1] if _is_reversed(segment, name) else parts
 
 
@@ -58,11 +77,11 @@ def put_readings(tree: Element, page: Page, level: str = "word") -> None:
     prune_references(tree)
     ids = free_ids(tree)
     for element, line in pairs:
-        first = line.original or line.reading
-        assert first and line.reading
-        if level != "line" and _has_words(first):
-            add_parts(element, "Word", first.words, ids, glyphs=level == "glyph")
-        _add_text(element, first.text, first.confidence)
+        raw = line.original or line.reading
+        assert raw and line.reading
+        if level != "line" and _has_words(raw):
+            add_parts(element, "Word", raw.words, ids, glyphs=level == "glyph")
+        _add_text(element, raw.text, raw.confidence)
         if line.original:
             _correct_line(element, line.reading, ids)
     for region in {element.getparent() for element, _ in pairs}:
@@ -87,17 +106,23 @@ def put_corrections(tree: Element, page: Page) -> None:
 
 def add_parts(parent: Element, name: str, parts: Sequence[Word | Glyph], ids: Ids, glyphs: bool) -> list[Element]:
     """Add words or glyphs. One without an outline takes its parent's."""
-    elements = []
-    numbered = list(enumerate(parts, 1))
-    for position, part in numbered[::-1] if _is_reversed(parent, name) else numbered:
+    if not parts:
+        return []
+    step, stem = -1 if _is_reversed(parent, name) else 1, f"{parent.get('id')}_{name[0].lower()}"
+    place, elements = insert(parent, name), []
+    # A page has thousands of these, so they are made without the checks of `add` and `insert`.
+    for position, part in list(enumerate(parts, 1))[::step]:
+        element = SubElement(parent, PC + name, id=ids(f"{stem}{position}"))
+        place.addprevious(element)
         outline = points_of(parent) if part.outline is None else part.outline
-        element = add_segment(parent, name, ids(f"{parent.get('id')}_{name[0].lower()}{position}"), outline)
+        SubElement(element, PC + "Coords", points=write_outline(outline))
         if glyphs and isinstance(part, Word) and "".join(glyph.text for glyph in part.glyphs) == part.text:
             add_parts(element, "Glyph", part.glyphs, ids, glyphs=False)
         if part.text:
-            _add_text(element, part.text, part.confidence)
+            _fill(SubElement(element, PC + "TextEquiv"), part.text, part.confidence)
         elements.append(element)
-    return elements[::-1] if _is_reversed(parent, name) else elements
+    parent.remove(place)
+    return elements[::step]
 
 
 def _is_reversed(segment: Element, name: str) -> bool:
@@ -116,8 +141,14 @@ def _paired(tree: Element, lines: Iterable[Line]) -> list[tuple[Element, Line]]:
 
 
 def _add_text(segment: Element, text: str, confidence: float | None) -> Element:
-    equivalent = insert(segment, "TextEquiv", index=1, conf=score(confidence))
-    add(equivalent, "Unicode", text.strip())
+    return _fill(insert(segment, "TextEquiv"), text, confidence)
+
+
+def _fill(equivalent: Element, text: str, confidence: float | None) -> Element:
+    equivalent.set("index", "1")
+    if (conf := score(confidence)) is not None:
+        equivalent.set("conf", str(conf))
+    SubElement(equivalent, PC + "Unicode").text = legal(text.strip())
     return equivalent
 
 

@@ -31,28 +31,33 @@ def complete_metadata(root: Element, created: datetime | None = None) -> None:
 def insert(parent: Element, name: str, /, **attributes: object) -> Element:
     """A new child, after those of its name and where the schema wants it."""
     element, ranks = add(parent, name, **attributes), CHILD_RANKS[parent.tag]
-    while (before := element.getprevious()) is not None and ranks.get(before.tag, len(ranks)) > ranks[element.tag]:
+    while (before := element.getprevious()) is not None and ranks.get(before.tag, len(ranks)) > ranks[PC + name]:
         before.addprevious(element)
     return element
 
 
+def first(parent: Element, name: str) -> Element | None:
+    """As `find`, at a third of its cost."""
+    return next(parent.iterchildren(PC + name), None)
+
+
 def child(parent: Element, name: str) -> Element:
     """The child of that name, made if there is none."""
-    found = parent.find(PC + name)
+    found = first(parent, name)
     return insert(parent, name) if found is None else found
 
 
 def add_segment(parent: Element, name: str, name_id: str, outline: Points, confidence: float | None = None) -> Element:
     element = insert(parent, name, id=name_id)
-    add(element, "Coords", points=_corners(outline), conf=score(confidence))
+    add(element, "Coords", points=write_outline(outline), conf=score(confidence))
     return element
 
 
 def put_outline(segment: Element, outline: Points) -> None:
-    child(segment, "Coords").set("points", _corners(outline))
+    child(segment, "Coords").set("points", write_outline(outline))
 
 
-def _corners(outline: Points) -> str:
+def write_outline(outline: Points) -> str:
     """OCR-D's validator wants four points, so a triangle repeats its first."""
     return write_points(outline if len(outline) > 3 else np.resize(outline, (4, 2)))
 
@@ -71,7 +76,7 @@ def add_step(
 
 
 def points_of(element: Element, name: str = "Coords") -> Points:
-    found = element.find(PC + name)
+    found = first(element, name)
     return read_points(None if found is None else found.get("points"))
 
 
@@ -81,7 +86,8 @@ def free_ids(element: Element) -> Ids:
 
 
 def _own_labels(element: Element, topic: str) -> list[Element]:
-    return element.findall(f"{PC}Labels[@externalModel='{SOFTWARE}'][@externalId='{topic}']")
+    found = element.iterchildren(PC + "Labels")
+    return [labels for labels in found if (labels.get("externalModel"), labels.get("externalId")) == (SOFTWARE, topic)]
 
 
 def get_labels(element: Element, topic: str) -> dict[str, str]:

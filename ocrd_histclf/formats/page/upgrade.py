@@ -1,6 +1,7 @@
 """Brings PAGE of any schema version, and Transkribus's tables, to the structure of 2019."""
 
 import re
+from pathlib import Path
 
 from lxml import etree
 
@@ -11,6 +12,15 @@ from ocrd_histclf.formats.xml import Element, add, local_name, parse, remove
 
 CELL = {"row": "rowIndex", "col": "columnIndex", "rowSpan": "rowSpan", "colSpan": "colSpan"}
 NCNAME = re.compile(r"[^\W\d][\w.-]*")
+
+
+def read_tree(path: Path) -> Element:
+    """The upgraded Page element of a file."""
+    root = parse(path)
+    try:
+        return upgrade(root)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def upgrade(root: Element) -> Element:
