@@ -3,11 +3,21 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_type_hints
 
 from ocrd_histclf.api.errors import InputError
 
 T = TypeVar("T")
+
+
+class Written(str):
+    """A setting from a file in `folder`. Where it names a path, that is meant from there."""
+
+    folder = Path()
+
+    @property
+    def path(self) -> Path:
+        return self.folder / Path(self).expanduser()
 
 
 def settings_from(kind: type[T], values: Mapping[str, Any]) -> T:
@@ -20,6 +30,9 @@ def settings_from(kind: type[T], values: Mapping[str, Any]) -> T:
     known = [item.name for item in fields(kind)]  # type: ignore[arg-type]
     if unknown := sorted(set(given) - set(known)):
         raise InputError(f"unknown setting {unknown[0]!r}; the settings are: {', '.join(known) or 'none'}")
+    for key, hint in get_type_hints(kind).items():
+        if Path in (hint, *get_args(hint)) and isinstance(given.get(key), Written):
+            given[key] = given[key].path
     try:
         return TypeAdapter(kind).validate_python(given)
     except ValidationError as error:

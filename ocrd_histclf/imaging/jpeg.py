@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from ocrd_histclf.domain import Scan
-from ocrd_histclf.imaging.samples import turned
+from ocrd_histclf.imaging.samples import pixels_of, turned
 
 
 class JpegScan(Scan):
@@ -38,4 +38,4 @@ class JpegScan(Scan):
         image = Image.open(io.BytesIO(self._content), formats=("JPEG",))
         width, height = image.width // shrink, image.height // shrink
         image.draft(mode, (width, height))
-        return turned(np.ascontiguousarray(np.asarray(image)[:height, :width]), self._orientation)
+        return turned(np.ascontiguousarray(pixels_of(image)[:height, :width]), self._orientation)

@@ -14,7 +14,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import PageSource, Scan
 from ocrd_histclf.imaging.jpeg import JpegScan
-from ocrd_histclf.imaging.samples import MAX_PIXELS, check_size, eight_bit, on_white, turned
+from ocrd_histclf.imaging.samples import MAX_PIXELS, check_size, pixels_of, turned
 
 Source = Path | PageSource | bytes
 
@@ -23,7 +23,6 @@ SUFFIXES = frozenset(
     (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".jp2", ".j2k", ".jpx", ".webp", ".bmp", ".gif", ".pbm", ".pgm", ".ppm")
 )
 TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-STRIP = 128
 QUARTER_TURNS = {3: 180.0, 6: 90.0, 8: -90.0}
 
 # Pillow's own limit lies below ours, and it warns of odd tags that have no bearing on the pixels.
@@ -143,7 +142,7 @@ def _decode(file: BinaryIO, frame: int, exif: bool, limit: int) -> Scan:
         case "tiff":
             if image := _open_tiff(file, frame):
                 check_size(*image.size, limit)
-                return Scan(_pixels(image))  # Pillow applies a TIFF's orientation itself
+                return Scan(pixels_of(image))  # Pillow applies a TIFF's orientation itself
             from ocrd_histclf.imaging.tiff import decode_page
 
             return Scan(decode_page(file, frame, limit))
@@ -153,7 +152,7 @@ def _decode(file: BinaryIO, frame: int, exif: bool, limit: int) -> Scan:
     if image.format in ("JPEG", "MPO") and image.mode == "RGB":
         file.seek(0)
         return JpegScan(file.read(), orientation)
-    return Scan(turned(_pixels(image), orientation))
+    return Scan(turned(pixels_of(image), orientation))
 
 
 def _open_tiff(file: BinaryIO, frame: int) -> Image.Image | None:
@@ -173,17 +172,3 @@ def _open_tiff(file: BinaryIO, frame: int) -> Image.Image | None:
 def _orientation(image: Image.Image) -> int:
     # The base class's method looks only at the header, where that of PNG would decode the image first.
     return Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
-
-
-def _pixels(image: Image.Image) -> np.ndarray:
-    if image.mode.startswith(("I", "F")):
-        return eight_bit(np.asarray(image), 16)
-    image.load()  # this may turn a TIFF, and so change its size
-    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
-    pixels = np.empty((image.height, image.width, *([3] if mode == "RGB" else [])), np.uint8)
-    # Pillow's export to NumPy holds two more copies of what it is given, so it is given strips.
-    for top in range(0, image.height, STRIP):
-        strip = image.crop((0, top, image.width, min(top + STRIP, image.height)))
-        samples = np.asarray(strip.convert(mode + "A" * image.has_transparency_data))
-        pixels[top : top + STRIP] = on_white(samples) if image.has_transparency_data else samples
-    return pixels

@@ -3,12 +3,13 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import chain, groupby, islice
 
 import numpy as np
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Glyph, Line, Page, Reading, Scan, Word
+from ocrd_histclf.domain.letters import letter_ranges
 from ocrd_histclf.imaging.lines import Course, course_of, straighten
 
 Calibration = Mapping[str, Sequence[Sequence[float]]]
@@ -67,19 +68,14 @@ def reading_of(spelling: Spelling, course: Course, calibration: Calibration, gly
         return list(zip(texts, boxes, confidences.tolist(), strict=True))
 
     words = [Word(*part) for part in parts("word", ranges)]
-    for index, extent in enumerate(ranges if glyphs else ()):
-        letters = letter_ranges(symbols, *extent)
-        seen = (spelling.features[start] if spelling.features else None for start, _ in letters)
-        own = (Glyph(*part, features) for part, features in zip(parts("glyph", letters), seen, strict=True))
-        words[index] = replace(words[index], glyphs=tuple(own))
+    if glyphs:
+        letters = [letter_ranges(symbols, *extent) for extent in ranges]
+        flat = list(chain.from_iterable(letters))
+        seen = (spelling.features[start] if spelling.features else None for start, _ in flat)
+        made = (Glyph(*part, features) for part, features in zip(parts("glyph", flat), seen, strict=True))
+        words = [replace(word, glyphs=tuple(islice(made, len(own)))) for word, own in zip(words, letters, strict=True)]
     confidence = float(_calibrated(probabilities.mean(), calibration.get("line")))
     return Reading(" ".join(word.text for word in words), confidence, tuple(words))
-
-
-def letter_ranges(symbols: Sequence[str], start: int, stop: int) -> list[tuple[int, int]]:
-    """The ranges of the letters, each with its combining marks."""
-    starts = [start, *(index for index in range(start + 1, stop) if not unicodedata.combining(symbols[index]))]
-    return list(zip(starts, [*starts[1:], stop], strict=True))
 
 
 def _calibrated(raw: np.ndarray, curve: Sequence[Sequence[float]] | None) -> np.ndarray:

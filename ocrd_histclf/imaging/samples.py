@@ -2,10 +2,12 @@
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from ocrd_histclf.api import InputError
 
 MAX_PIXELS = 250_000_000
+STRIP = 64
 
 
 def check_size(width: int, height: int, limit: int) -> None:
@@ -33,6 +35,20 @@ def on_white(pixels: np.ndarray, premultiplied: bool = False) -> np.ndarray:
         shown = colours if premultiplied else [cv2.multiply(colour, alpha, scale=1 / 255) for colour in colours]
         colours = [cv2.add(colour, 255 - alpha) for colour in shown]
     return cv2.merge(colours)
+
+
+def pixels_of(image: Image.Image) -> np.ndarray:
+    if image.mode.startswith(("I", "F")):
+        return eight_bit(np.asarray(image), 16)
+    image.load()  # this may turn a TIFF, and so change its size
+    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    pixels = np.empty((image.height, image.width, *([3] if mode == "RGB" else [])), np.uint8)
+    # Pillow's export to NumPy holds two more copies of what it is given, so it is given strips.
+    for top in range(0, image.height, STRIP):
+        strip = image.crop((0, top, image.width, min(top + STRIP, image.height)))
+        samples = np.asarray(strip.convert(mode + "A" * image.has_transparency_data))
+        pixels[top : top + STRIP] = on_white(samples) if image.has_transparency_data else samples
+    return pixels
 
 
 def turned(pixels: np.ndarray, orientation: int) -> np.ndarray:

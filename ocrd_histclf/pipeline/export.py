@@ -6,7 +6,7 @@ from pathlib import Path
 from ocrd_histclf.api import InputError
 from ocrd_histclf.formats.alto.write import alto_xml
 from ocrd_histclf.formats.documents import natural_key
-from ocrd_histclf.formats.layout import image_name, read_layout
+from ocrd_histclf.formats.layout import read_stored
 from ocrd_histclf.formats.mets.read import layout_files
 from ocrd_histclf.formats.text import plain_text
 from ocrd_histclf.formats.xml import local_name, parse
@@ -42,7 +42,7 @@ def export(sources: Iterable[Path], output: Path, forms: Sequence[str] = (), gro
 
 def _layouts(source: Path, group: str | None) -> list[Path]:
     if source.is_dir() and not (source / "mets.xml").is_file():
-        files = [path for path in source.glob("*.[xX][mM][lL]") if not path.name.startswith(".")]
+        files = [path for path in source.glob("[!.]*.[xX][mM][lL]") if path.name.lower() != "mets.xml"]
         found = sorted(files, key=lambda path: natural_key(path.stem))
     elif source.is_dir() or local_name(parse(source)) == "mets":
         found = layout_files(source / "mets.xml" if source.is_dir() else source, group)
@@ -54,7 +54,7 @@ def _layouts(source: Path, group: str | None) -> list[Path]:
 
 
 def _convert(path: Path, output: Path, name: str, forms: Sequence[str]) -> None:
-    page = read_layout(path)
+    stored = read_stored(path)
     for form in forms:
-        content = alto_xml(page, image_name(path)) if form == "alto" else plain_text(page)
+        content = alto_xml(stored.page, stored.image, unit=stored.unit) if form == "alto" else plain_text(stored.page)
         write_atomically(output / (name + SUFFIXES[form]), content)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ocrd_histclf.api import STAGES, InputError
+from ocrd_histclf.api.method import Written
 from ocrd_histclf.formats.settings import read_settings
 from ocrd_histclf.registry import Choice, registry
 
@@ -75,7 +76,14 @@ def _choice(stage: str, value: Any, folder: Path) -> Choice:
     method, model = settings.pop("method", None), settings.pop("model", None)
     if isinstance(settings.get("parameters"), dict):
         settings |= settings.pop("parameters")
-    return Choice(method and str(method), model and folder / Path(str(model)).expanduser(), settings)
+    settings |= {key: _written(item, folder) for key, item in settings.items() if isinstance(item, str)}
+    return Choice(method and str(method), model and _written(model, folder).path, settings)
+
+
+def _written(value: object, folder: Path) -> Written:
+    text = Written(value)
+    text.folder = folder
+    return text
 
 
 def amended(choice: Choice, method: str | None, model: Path | None, parameters: Mapping[str, Any]) -> Choice:
@@ -93,7 +101,8 @@ def fingerprint(plan: Plan) -> str:
         method, model = registry().resolve(stage, choice)
         settings = sorted((key, str(value)) for key, value in choice.parameters.items())
         digest.update(ascii((stage, method.name, settings)).encode())
-        named = [Path(value) for _, value in settings if 0 < len(value) < 250]
+        values = (choice.parameters[key] for key, text in settings if 0 < len(text) < 250)
+        named = [value.path if isinstance(value, Written) else Path(str(value)) for value in values]
         for path in [model, *named] if model else named:
             for file in sorted(filter(Path.is_file, [path, *path.rglob("*")])):
                 digest.update(file.read_bytes())

@@ -1,19 +1,22 @@
 """Tells a stamp's own lettering from the text that lies under it."""
 
-from collections.abc import Iterator
+from functools import cached_property
+from itertools import product
 
 import cv2
 import numpy as np
 
 from ocrd_histclf.domain import Line, Page, Points, Scan, Stamp
+from ocrd_histclf.imaging.stamps import overlap
 
+Box = tuple[slice, slice]
 INSIDE = 0.8
 """A line with less of its area in the stamp runs on outside it, and so belongs to the page."""
 COLOURED = 0.2
 """Ink whose lightest channel absorbs this much less than its darkest is coloured, not brown or black."""
 
 
-def _patch(scan: Scan, outline: Points) -> tuple[tuple[slice, slice], np.ndarray]:
+def _patch(scan: Scan, outline: Points) -> tuple[Box, np.ndarray]:
     """The box of an outline on the page, and the outline's mask in that box."""
     points = np.clip(outline, 0, (scan.width - 1, scan.height - 1)).round().astype(np.int32)
     left, top, width, height = cv2.boundingRect(points)
@@ -40,10 +43,13 @@ def _clear_channel(scan: Scan, stamp: Stamp) -> tuple[int, np.ndarray] | None:
     return (int(coloured.mean(axis=0).argmin()), paper) if len(coloured) > 0.1 * len(ink) else None
 
 
-def _share_inside(line: Line, stamp: Stamp) -> float:
-    own, around = (cv2.convexHull(np.asarray(outline, np.float32)) for outline in (line.outline, stamp.outline))
-    area = cv2.contourArea(own)
-    return cv2.intersectConvexConvex(own, around)[0] / area if area and len(around) > 2 else 0.0
+def _hull(outline: Points) -> Points:
+    return cv2.convexHull(np.asarray(outline, np.float32))
+
+
+def _is_inside(line: Points, stamp: Points) -> bool:
+    """Of two convex outlines."""
+    return min(len(line), len(stamp)) > 2 and overlap(line, stamp) >= INSIDE * cv2.contourArea(line) > 0
 
 
 def _in_other_ink(scan: Scan, line: Line, stamp: Stamp) -> bool:
@@ -55,25 +61,44 @@ def _in_other_ink(scan: Scan, line: Line, stamp: Stamp) -> bool:
     return bool(len(strong)) and float(np.median(strong[:, clear[0]] / strong.max(axis=1))) > 0.85
 
 
-def _letterings(scan: Scan, page: Page) -> Iterator[str]:
-    for stamp in page.stamps:
-        for line in page.lines:
-            if len(line.outline) > 2 and _share_inside(line, stamp) >= INSIDE and not _in_other_ink(scan, line, stamp):
-                yield line.id
-
-
 def lettering(scan: Scan, page: Page) -> set[str]:
     """The ids of the lines that belong to the page's stamps."""
-    return set(_letterings(scan, page))
+    stamps = {stamp: _hull(stamp.outline) for stamp in page.stamps}
+    lines = {line: _hull(line.outline) for line in page.lines if stamps and len(line.outline) > 2}
+    pairs = ((line, stamp) for line, stamp in product(lines, stamps) if _is_inside(lines[line], stamps[stamp]))
+    return {line.id for line, stamp in pairs if not _in_other_ink(scan, line, stamp)}
+
+
+class _FadedScan(Scan):
+    """Copies only the view that is asked for. A patch is a box of the page, a mask in it and the new colours."""
+
+    coloured = True
+
+    def __init__(self, source: Scan, patches: list[tuple[Box, np.ndarray, np.ndarray]]) -> None:
+        self.source, self.patches, self.width, self.height = source, patches, source.width, source.height
+
+    @cached_property
+    def pixels(self) -> np.ndarray:  # type: ignore[override]
+        return self._patched("pixels")
+
+    @cached_property
+    def grey(self) -> np.ndarray:
+        return self._patched("grey")
+
+    def _patched(self, view: str) -> np.ndarray:
+        whole = getattr(self.source, view).copy()
+        for box, mask, colours in self.patches:
+            whole[box][mask] = getattr(Scan(colours), view)[mask]
+        return whole
 
 
 def unstamped(scan: Scan, page: Page) -> Scan:
     """The scan with its coloured stamps faded, so that the writing under them stands out."""
-    pixels = None
+    patches = []
     for stamp in page.stamps:
         if clear := _clear_channel(scan, stamp):
             channel, paper = clear
             box, mask = _patch(scan, stamp.outline)
-            pixels = scan.pixels.copy() if pixels is None else pixels
-            pixels[box][mask] = (scan.pixels[box][mask][:, channel, None] * (paper / paper[channel])).clip(0, 255)
-    return scan if pixels is None else Scan(pixels)
+            tones = (np.arange(256)[:, None] * (paper / paper[channel])).clip(0, 255).astype(np.uint8)
+            patches.append((box, mask, tones[scan.pixels[box][..., channel]]))
+    return _FadedScan(scan, patches) if patches else scan

@@ -29,6 +29,7 @@ def onnx_engine(path: Path, threads: int = 1) -> Engine:
     options.log_severity_level = 3
     # Shapes change from page to page, so a memory plan would only be made again; idle threads must not burn CPU.
     options.enable_mem_pattern = False
+    options.enable_cpu_mem_arena = False  # each network's own would keep its largest buffers for ever
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     try:
         session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -4,8 +4,8 @@ from click.testing import CliRunner
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.cli.pipeline_options import plan_options
-from ocrd_histclf.pipeline.plan import make_plan, read_plan
-from ocrd_histclf.registry import Choice
+from ocrd_histclf.pipeline.plan import fingerprint, make_plan, read_plan
+from ocrd_histclf.registry import Choice, Toolbox
 
 CLEAN = "stamps: no\nbinarize: sauvola\nsegment:\n  method: rlsa\n  gap: 3\n"
 
@@ -69,3 +69,12 @@ def test_options_win_over_the_file(tmp_path):
     CliRunner().invoke(command, ["-c", str(tmp_path / "plan.yaml"), *options.split()], catch_exceptions=False)
     binarize = Choice("sauvola", parameters={"k": "0.3"})
     assert plans == [make_plan("deskew", binarize=binarize, segment="projection", stamps="colour")]
+
+
+def test_a_path_among_the_settings_is_found_from_the_file_too(tmp_path):
+    (tmp_path / "names.txt").write_text("Leipzig\n")
+    plan = planned(tmp_path, "correct: {words: names.txt}")
+    before = fingerprint(plan)
+    assert Toolbox()("correct", plan["correct"]).settings.words == tmp_path / "names.txt"
+    (tmp_path / "names.txt").write_text("Halle\n")
+    assert fingerprint(plan) != before

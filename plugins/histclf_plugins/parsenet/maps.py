@@ -4,6 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
+from ocrd_histclf.imaging.tiles import padded
+
 THICKNESS = 16.0
 """The thickness of a line, in input pixels, at which the network works best."""
 STRIDE = 2
@@ -39,9 +41,4 @@ class Map(IntEnum):
 
 def network_input(grey: np.ndarray) -> np.ndarray:
     """A batch of one image from 0 to 1, with its right and bottom edges repeated up to a size that fits."""
-    padded = np.pad(grey, [(0, -side % MULTIPLE) for side in grey.shape], mode="edge")
-    return padded[None, None] * np.float32(1 / 255)
-
-
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(logits / 2)
+    return padded(grey, MULTIPLE)[None, None] * np.float32(1 / 255)

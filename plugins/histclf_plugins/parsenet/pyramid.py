@@ -1,14 +1,16 @@
 """Runs the network at the scales that the writing calls for, and blends the answers into one set of maps."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map, network_input, sigmoid
+from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map, network_input
 from ocrd_histclf.domain import Scan
+from ocrd_histclf.imaging.tiles import tiles
+from ocrd_histclf.runtime.perceptron import sigmoid
 
 Run = Callable[[np.ndarray], list[np.ndarray]]
 FIRST_PIXELS = 250_000
@@ -30,7 +32,7 @@ SMALL, LARGE = 12.0, 32.0
 SIZED = (Map.ABOVE, Map.BELOW, Map.SIZE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class View:
     """The maps of a page. `scale` is input pixels to a pixel of the page."""
 
@@ -104,21 +106,10 @@ def look(network: Run, scan: Scan, scale: float) -> View:
     """One pass over the page, in tiles if it is large."""
     grey = scan.scaled(scale)
     maps = np.empty((len(Map), *(-(-side // STRIDE) for side in grey.shape)), np.float32)
-    for rows, kept_rows, own_rows in _spans(grey.shape[0]):
-        for columns, kept_columns, own_columns in _spans(grey.shape[1]):
-            maps[:, kept_rows, kept_columns] = network(network_input(grey[rows, columns]))[0][
-                0, :, own_rows, own_columns
-            ]
+    steps = [side if side <= TILE + 2 * MARGIN else TILE for side in grey.shape]
+    for seen, own, place in tiles(grey.shape, steps, MARGIN, STRIDE):
+        maps[:, *place] = network(network_input(grey[seen]))[0][0, :, *own]
     return View(grey, maps, scale)
-
-
-def _spans(side: int) -> Iterator[tuple[slice, slice, slice]]:
-    """Each tile's pixels, the cells of the page that it answers for, and where those are in its own maps."""
-    step = side if side <= TILE + 2 * MARGIN else TILE
-    for start in range(0, side, step):
-        first, stop = max(0, start - MARGIN), -(-min(side, start + step) // STRIDE)
-        cells = slice(start // STRIDE, stop)
-        yield slice(first, start + step + MARGIN), cells, slice((start - first) // STRIDE, stop - first // STRIDE)
 
 
 def blend(views: Sequence[View]) -> View:
@@ -131,12 +122,15 @@ def blend(views: Sequence[View]) -> View:
     misfits = np.stack([((local + np.log(view.scale / BEST)) / SPREAD) ** 2 / 2 for view in views])
     weights = np.exp(misfits.min(axis=0) - misfits)
     weights /= weights.sum(axis=0)
-    maps = np.zeros_like(finest.maps)
+    maps = finest.maps  # written over, as those of a large page take 150 MB
+    maps *= cv2.resize(weights[views.index(finest)].astype(np.float32), size)
     for view, weight in zip(views, weights, strict=True):
-        weight = cv2.resize(weight.astype(np.float32), size)
-        for name in Map:
-            plane = view.maps[name] + (np.float32(np.log(finest.scale / view.scale)) if name in SIZED else 0)
-            cv2.accumulateProduct(cv2.resize(plane, size), weight, maps[name])
+        if view is not finest:
+            weight = cv2.resize(weight.astype(np.float32), size)
+            for name in Map:
+                plane = view.maps[name]
+                plane = plane + np.float32(np.log(finest.scale / view.scale)) if name in SIZED else plane
+                cv2.accumulateProduct(cv2.resize(plane, size), weight, maps[name])
     return View(finest.grey, maps, finest.scale)
 
 

@@ -7,8 +7,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from histclf_plugins.parsenet.maps import INSET, STRIDE, THICKNESS, Map, sigmoid
+from histclf_plugins.parsenet.maps import INSET, STRIDE, THICKNESS, Map
 from ocrd_histclf.domain import Line
+from ocrd_histclf.runtime.perceptron import sigmoid
 
 THRESHOLD = 0.4
 END_WEIGHT = 0.5

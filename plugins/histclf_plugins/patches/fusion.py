@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from histclf_plugins.patches.tasks import WRITING, Scores, Tasks, softmax
+from histclf_plugins.patches.tasks import WRITING, Scores, Tasks
 from ocrd_histclf.judging.calibration import ANY, Calibration
 from ocrd_histclf.judging.pooling import quantiles
+from ocrd_histclf.runtime.perceptron import softmax
 
 SPELLING_BITS = 12
 KNOT_YEARS = 40

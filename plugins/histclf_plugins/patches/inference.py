@@ -9,13 +9,14 @@ import numpy as np
 from histclf_plugins.patches.fusion import Fusion, spelling
 from histclf_plugins.patches.looking import Sight, look, upright
 from histclf_plugins.patches.spots import Spot, choose_spots, cut
-from histclf_plugins.patches.tasks import KNOWN, WRITING, Aggregation, Scores, Tasks, deciding, softmax
+from histclf_plugins.patches.tasks import KNOWN, WRITING, Aggregation, Scores, Tasks, deciding
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Evidence, Page, Record, Scan
 from ocrd_histclf.judging.calibration import Calibration
 from ocrd_histclf.judging.verdicts import IMPRINT, conclude
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
+from ocrd_histclf.runtime.perceptron import softmax
 
 Places = Sequence[tuple[Scan, Sequence[Spot]]]
 

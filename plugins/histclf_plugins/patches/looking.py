@@ -11,6 +11,7 @@ from histclf_plugins.patches.plates import is_plate
 from histclf_plugins.patches.spots import Run, runs_of, weight_of
 from ocrd_histclf.domain import Page, Reading, Region, Scan
 from ocrd_histclf.domain.geometry import rectangle
+from ocrd_histclf.domain.letters import FOREIGN
 
 LEGIBLE = 0.3
 """The least confidence of the recognizer on a page in a writing system that it knows."""
@@ -35,7 +36,7 @@ class Sight:
         """A scrap of writing has to read better than a page, since it may be a shelf mark or a pen trial."""
         if self.weight >= 0.3:
             return self.confidence >= LEGIBLE
-        return self.confidence >= 0.5 and self.text.count("\N{REPLACEMENT CHARACTER}") <= len(self.text) / 4
+        return self.confidence >= 0.5 and self.text.count(FOREIGN) <= len(self.text) / 4
 
 
 def upright(stage: Callable[[str], Any], scan: Scan, page: Page) -> tuple[Scan, Page]:

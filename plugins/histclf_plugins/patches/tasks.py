@@ -5,6 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from ocrd_histclf.runtime.perceptron import softmax
+
 Aggregation = Literal["confident", "all", "best"]
 Scores = dict[str, np.ndarray]
 
@@ -51,8 +53,3 @@ def deciding(chances: np.ndarray, how: Aggregation) -> np.ndarray:
     """The patches that count, the most confident first."""
     count = {"all": len(chances), "best": 1, "confident": max(2, round(len(chances) / 10))}[how]
     return np.argsort(-chances.max(axis=1), kind="stable")[:count]
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return powers / powers.sum(axis=-1, keepdims=True)

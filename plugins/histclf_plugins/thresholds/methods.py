@@ -9,6 +9,7 @@ import numpy as np
 
 from histclf_plugins.thresholds import histogram
 from histclf_plugins.thresholds.cleanup import Cleanup
+from histclf_plugins.thresholds.gatos import under_paper
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.imaging.ink import is_bitonal, is_blank
@@ -77,4 +78,8 @@ isauvola = partial(_local, "ISAUVOLA")
 wolf = partial(_local, "WOLF")
 nick = partial(_local, "NICK")
 su = partial(_local, "SU")
-gatos = partial(_local, "GATOS")
+
+
+def gatos(options: Options) -> Thresholder:
+    rough = sauvola(options)
+    return Thresholder(rough.cleanup, partial(under_paper, rough.threshold))

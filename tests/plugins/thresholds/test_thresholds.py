@@ -76,3 +76,20 @@ def test_clean_up_of_the_ink():
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(InputError, match=f"setting {next(iter(setting))}"):
         binarize(PAGE, "sauvola", **setting)
+
+
+def test_gatos_is_as_good_as_doxapys_and_keeps_the_middle_of_a_black_margin():
+    grey = aged(PAGE, grain=10)
+    expected = grey.copy()
+    Binarization.update_to_binary(Binarization.GATOS, expected, {})
+    assert ink_scores(binarize(grey, "gatos"), INK)["f"] >= ink_scores(expected == 0, INK)["f"] - 0.5
+    grey[:, :90] = 0
+    assert binarize(grey, "gatos")[:, :85].all()
+
+
+@pytest.mark.parametrize("method", SUMMARIES)
+def test_each_method_survives_pages_that_are_mostly_black(method):
+    half, speck = aged(PAGE), np.zeros_like(PAGE)
+    half[:, :400], speck[100:120, 100:120] = 0, 200
+    assert 0 < binarize(half, method).mean() < 1
+    assert not binarize(speck, method)[105:115, 105:115].any()
