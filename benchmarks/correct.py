@@ -11,8 +11,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from time import process_time
 
-from histclf_plugins.language import MODEL, SUMMARIES, corrector, train
-from histclf_plugins.language.tuning import Example
+from histclf_plugins.language import MODEL, SUMMARIES, inference, train
+from histclf_plugins.language.train.tuning import Example
 from ocrd_histclf.api import TrainingRun
 from ocrd_histclf.evaluation.correct import correction_counts, summary
 from ocrd_histclf.formats.transcribed import find_transcribed
@@ -32,7 +32,7 @@ def main(dev: Path, readings: Path | None = None) -> None:
     groups = {item.document: item.row.get("group") or "all" for item in find_transcribed(dev)}
     results = defaultdict(list)
     for method in SUMMARIES:
-        tool = corrector.Corrector(Model.open(MODEL), corrector.Settings(), method)
+        tool = inference.Corrector(Model.open(MODEL), inference.Settings(), method)
         for name, example in (pair for item in examples for pair in trials(item).items()):
             start = process_time()
             (page,) = tool.correct([example.page])

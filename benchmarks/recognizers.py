@@ -104,8 +104,8 @@ def main() -> None:
     args = parser.parse_args()
 
     truths = first_pages(args.train)
-    samples = [sample for page in map_in_processes(cut, truths, args.jobs) for sample in page]
-    tests = map_in_processes(test_page, first_pages(args.dev), args.jobs)
+    samples = [sample for page in map_in_processes(cut, truths, args.jobs, "cutting") for sample in page]
+    tests = map_in_processes(test_page, first_pages(args.dev), args.jobs, "cutting")
     print(json.dumps({"train_lines": len(samples), "test_lines": sum(len(t[2].lines) for t in tests)}), flush=True)
     children = []
     for name in args.only:

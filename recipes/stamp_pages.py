@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from histclf_plugins.stampnet.coding import SIDE
+from histclf_plugins.stampnet.maps import SIDE
 from ocrd_histclf.domain import Page, Stamp
 from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.formats.page import page_xml

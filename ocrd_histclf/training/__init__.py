@@ -1,1 +1,1 @@
-"""The training loop, checkpoints and export. Needs torch."""
+"""What trainers share. `data`, `models`, `processes` and `settings` need no torch."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import sys
 import time
 import warnings
@@ -36,6 +37,8 @@ class Schedule:
     warmup: float = 0.03
     decay: float = 0.7
     clip: float = 2.0
+    keep_statistics: bool = False
+    """Leave batch normalisation as it is: a few pages in small batches would spoil that of a trained network."""
 
 
 class _Training(lightning.LightningModule):
@@ -63,10 +66,13 @@ class _Training(lightning.LightningModule):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         plan = self.schedule
-        return create_optimizer_v2(self.network, plan.optimizer, plan.rate, plan.weight_decay)
+        try:
+            return create_optimizer_v2(self.network, plan.optimizer, plan.rate, plan.weight_decay)
+        except ValueError as error:
+            raise InputError(f"setting optimizer: timm has no {plan.optimizer!r}; try adamw or muon") from error
 
     def on_train_start(self) -> None:
-        self.network.train()
+        self.network.train(not self.schedule.keep_statistics)
         self.tick = self.saved = time.monotonic()
         self.bar = tqdm(total=100, desc="training", bar_format="{l_bar}{bar}| {elapsed}<{remaining}", disable=None)
 
@@ -95,13 +101,13 @@ class _Training(lightning.LightningModule):
     def report(self) -> None:
         figures = {"loss": float(torch.stack(self.losses).float().mean())}
         self.reported, self.losses = int(10 * self.progress), []
-        if figures["loss"] != figures["loss"]:
+        if math.isnan(figures["loss"]):
             raise HistclfError("training diverged: the loss is not a number; lower the rate")
         if validate := self.hooks[1]:
             self.network.eval()
             with torch.no_grad():
                 figures |= validate()
-            self.network.train()
+            self.network.train(not self.schedule.keep_statistics)
         shown = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())
         tqdm.write(f"{self.progress:4.0%} step {self.global_step}, {self.seconds:.0f} s: {shown}", sys.stderr)
 
@@ -114,6 +120,12 @@ class _Training(lightning.LightningModule):
             raise InputError(f"{self.checkpoint} is from a run with other data or settings: remove it, or change -o")
         self.seconds, self.reported = state["seconds"], state["reported"]
         log.info("resuming at step %d", checkpoint["global_step"])
+
+
+def begin(run: TrainingRun) -> torch.device:
+    """Seed torch, and give the run's device. Call this before reading the data, so that a wrong device fails early."""
+    torch.manual_seed(run.seed)
+    return torch_device(run.device)
 
 
 def fit(
@@ -136,7 +148,7 @@ def fit(
     torch.set_float32_matmul_precision("high" if device.type == "cuda" else "highest")
     has_bf16 = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
     checkpoint = run.output / f"{name}.checkpoint"
-    training = _Training(network, loss, run, schedule, checkpoint, validate)
+    training = _Training(network.to(memory_format=torch.channels_last), loss, run, schedule, checkpoint, validate)
     trainer = lightning.Trainer(
         accelerator=device.type,
         devices=[device.index or 0] if device.type == "cuda" else 1,
@@ -154,5 +166,5 @@ def fit(
         trainer.fit(training, batches, ckpt_path=checkpoint if checkpoint.exists() else None)
     if training.progress < 1:
         raise HistclfError("training stopped early; the same command resumes it")
-    network.cpu().eval()
+    network.to("cpu", memory_format=torch.contiguous_format).eval()
     return {"steps": trainer.global_step, "seconds": round(training.seconds)}

@@ -46,6 +46,13 @@ def test_an_interrupted_run_does_only_the_remaining_steps(tmp_path, monkeypatch,
     assert train(run, optimizer)[1] == 4
 
 
+def test_a_trained_networks_statistics_are_kept_through_validation(tmp_path):
+    network, batches = torch.nn.BatchNorm2d(1), itertools.repeat(torch.rand(2, 1, 4, 4))
+    schedule = loop.Schedule(steps=3, keep_statistics=True)
+    loop.fit(network, lambda batch: network(batch).mean(), batches, TrainingRun(None, (), tmp_path), schedule, dict)
+    assert network.running_mean == 0 != network.bias
+
+
 def test_a_checkpoint_of_another_run_is_refused(tmp_path):
     train(TrainingRun(None, (), tmp_path, steps=2))
     with pytest.raises(InputError, match="other data or settings"):

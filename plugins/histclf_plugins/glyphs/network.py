@@ -6,6 +6,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from histclf_plugins.glyphs.cutting import SIZE
+from ocrd_histclf.training.layers import convolution
 
 
 class GlyphNet(nn.Module):
@@ -17,11 +18,11 @@ class GlyphNet(nn.Module):
         inputs, side = 1, SIZE
         for channels in config["channels"]:
             for stride in (2, 1) if layers else (2,):
-                layers += [nn.Conv2d(inputs, channels, 3, stride, 1, bias=False), nn.BatchNorm2d(channels), nn.ReLU()]
+                layers += convolution(inputs, channels, stride=stride)
                 inputs = channels
             side = (side + 1) // 2
         hidden = config["hidden"]
-        layers += [nn.Conv2d(inputs, hidden, side, bias=False), nn.BatchNorm2d(hidden), nn.ReLU(), nn.Flatten()]
+        layers += [*convolution(inputs, hidden, side, padding=0), nn.Flatten()]
         self.features, self.head = nn.Sequential(*layers), nn.Linear(hidden, len(config["letters"]))
 
     def forward(self, glyphs: Tensor) -> tuple[Tensor, Tensor]:

@@ -8,13 +8,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from histclf_plugins.inknet.inputs import CELL
+from ocrd_histclf.training.layers import convolution
 
 PIXELS = CELL * CELL
 DARKEST_PAPER = 24.0
-
-
-def convolution(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU())
 
 
 def surroundings(cells: Tensor) -> Tensor:

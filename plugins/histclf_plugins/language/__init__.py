@@ -14,6 +14,6 @@ SUMMARIES = {
 @hookimpl
 def histclf_correct() -> list[Method]:
     return [
-        Method(name, summary, f"{__name__}.corrector:{name}", f"{__name__}.train:{name}", MODEL, name == "contextual")
+        Method(name, summary, f"{__name__}.inference:{name}", f"{__name__}.train:{name}", MODEL, name == "contextual")
         for name, summary in SUMMARIES.items()
     ]

@@ -19,6 +19,8 @@ VARIETY = re.compile(r"[A-Za-z]{2,3}(-\w+)?")
 BIBLIOGRAPHIC = {
     "deu": "ger", "fra": "fre", "ces": "cze", "slk": "slo", "nld": "dut", "ell": "gre", "ron": "rum", "isl": "ice",
     "cym": "wel", "eus": "baq", "de": "ger", "fr": "fre", "en": "eng", "la": "lat", "it": "ita", "es": "spa",
+    "pt": "por", "ca": "cat", "nl": "dut", "da": "dan", "sv": "swe", "fi": "fin", "pl": "pol", "cs": "cze",
+    "sk": "slo", "hu": "hun",
 }  # fmt: skip
 GLANCE, SAMPLE = 300, 1200
 """In characters."""

@@ -9,21 +9,17 @@ from torch import nn
 from torch.nn import functional
 
 from histclf_plugins.parsenet.maps import STRIDE, Map
+from ocrd_histclf.training.layers import convolution
 
 DILATIONS = ((1,), (1,), (1, 1), (1, 2))
 """The residual blocks on the way down, at strides 4, 8, 16 and 32."""
-
-
-def convolution(inputs: int, outputs: int, size: int = 3, stride: int = 1, dilation: int = 1) -> nn.Sequential:
-    layer = nn.Conv2d(inputs, outputs, size, stride, dilation * (size - 1) // 2, dilation, bias=False)
-    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
 class Residual(nn.Module):
     def __init__(self, width: int, dilation: int = 1) -> None:
         super().__init__()
         self.first = convolution(width, width, dilation=dilation)
-        self.second = convolution(width, width, dilation=dilation)[:2]
+        self.second = convolution(width, width, dilation=dilation, relu=False)
         nn.init.constant_(self.second[1].weight, 0.3)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
@@ -33,12 +29,12 @@ class Residual(nn.Module):
 class ParseNet(nn.Module):
     def __init__(self, widths: Sequence[int]) -> None:
         super().__init__()
-        self.stem = convolution(1, widths[0], size=4, stride=2)
+        self.stem = convolution(1, widths[0], kernel=4, stride=2)
         self.down = nn.ModuleList(
             nn.Sequential(convolution(inputs, outputs, stride=2), *(Residual(outputs, d) for d in dilations))
             for (inputs, outputs), dilations in zip(pairwise(widths), DILATIONS, strict=True)
         )
-        self.narrow = nn.ModuleList(convolution(deep, shallow, size=1) for deep, shallow in pairwise(widths[:0:-1]))
+        self.narrow = nn.ModuleList(convolution(deep, shallow, kernel=1) for deep, shallow in pairwise(widths[:0:-1]))
         self.up = nn.ModuleList(
             [
                 convolution(widths[3], widths[3]),

@@ -2,22 +2,24 @@
 
 import logging
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import cv2
 import numpy as np
+from pydantic import PositiveInt
 
 from histclf_plugins.rlsa.naming import BlockNamer
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.domain import Page
-from ocrd_histclf.formats.layout import read_layout
-from ocrd_histclf.formats.truth import Truth, find_truth, split_by_document
+from ocrd_histclf.formats.layout import read_layout, read_stored
+from ocrd_histclf.formats.truth import Truth, find_truth
 from ocrd_histclf.imaging.blocks import FEATURES, block_features, find_blocks
 from ocrd_histclf.imaging.ink import Ink, find_ink
 from ocrd_histclf.imaging.read import read_scan
-from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.perceptron import fit_perceptron
+from ocrd_histclf.training.data import evenly, read_pages, split
+from ocrd_histclf.training.models import new_model
 
 log = logging.getLogger(__name__)
 KINDS = ("noise", "other", "table", "image", "separator", "text")
@@ -29,13 +31,9 @@ PER_PAGE = 30
 
 @dataclass(frozen=True)
 class Settings:
-    pages: int = 500
+    pages: PositiveInt = 500
     """The most that are used."""
-    hidden: int = 32
-
-    def __post_init__(self) -> None:
-        if min(self.pages, self.hidden) < 1:
-            raise InputError("pages and hidden must be at least 1")
+    hidden: PositiveInt = 32
 
 
 def _kind_map(page: Page, ink: Ink) -> np.ndarray:
@@ -68,29 +66,26 @@ def _examples(item: Truth) -> tuple[np.ndarray, np.ndarray]:
     return block_features(ink, blocks)[chosen], kinds[chosen]
 
 
-def _evenly(items: Sequence[Truth], most: int) -> list[Truth]:
-    return list(items[:: max(1, -(-len(items) // most))])
-
-
-def _is_illustrated(item: Truth) -> bool:
+def _if_illustrated(item: Truth) -> Truth | None:
     assert item.truth
-    return any(region.kind in ("image", "separator") for region in read_layout(item.truth, (1, 1)).regions)
+    regions = read_stored(item.truth).page.regions
+    return item if any(region.kind in ("image", "separator") for region in regions) else None
 
 
-def _choose(items: Sequence[Truth], most: int) -> list[Truth]:
+def _choose(items: Sequence[Truth], most: int, jobs: int) -> list[Truth]:
     """Pictures and rules are rare, so pages with them come first."""
-    illustrated = _evenly([item for item in _evenly(items, 6 * most) if _is_illustrated(item)], most)
-    plain = [item for item in items if item not in illustrated]
-    return illustrated + (_evenly(plain, most - len(illustrated)) if len(illustrated) < most else [])
+    illustrated = evenly(list(filter(None, read_pages(_if_illustrated, evenly(items, 6 * most), jobs))), most)
+    taken = {item.image for item in illustrated}
+    return illustrated + evenly([item for item in items if item.image not in taken], most - len(illustrated))
 
 
 def _gather(items: Sequence[Truth], most: int, jobs: int) -> tuple[np.ndarray, np.ndarray]:
-    with ThreadPoolExecutor(jobs) as pool:
-        features, kinds = zip(*pool.map(_examples, _choose(items, most)), strict=True)
+    features, kinds = zip(*read_pages(_examples, _choose(items, most, jobs), jobs), strict=True)
     return np.concatenate(features), np.concatenate(kinds)
 
 
-def _with_layout(items: Sequence[Truth]) -> list[Truth]:
+def _find(folders: Sequence[Path]) -> list[Truth]:
+    items = find_truth(folders)
     found = [i for i in items if i.truth and i.truth.suffix.lower() == ".xml" and i.row.get("complete") != "0"]
     if not found:
         raise InputError("found no ground truth: each image needs a PAGE or ALTO file of the same name")
@@ -109,8 +104,10 @@ def _scores(true: np.ndarray, found: np.ndarray) -> dict[str, dict[str, float]]:
 
 
 def train(run: TrainingRun) -> None:
-    settings, items = run.settings(Settings), _with_layout(find_truth(run.data))
-    items, held = (items, _with_layout(find_truth(run.dev))) if run.dev else split_by_document(items, 0.15, run.seed)
+    if run.start:
+        raise InputError("the method rlsa learns from nothing but DATA: leave out --from")
+    settings = run.settings(Settings)
+    items, held = split(run, _find, 0.15)
     features, kinds = _gather(items, settings.pages, run.jobs)
     names, classes = np.unique(kinds, return_inverse=True)
     if len(names) < 2:
@@ -119,7 +116,7 @@ def train(run: TrainingRun) -> None:
     counts = np.bincount(classes)
     shown = np.repeat(np.arange(len(classes)), np.sqrt(counts.max() / counts).round().astype(int)[classes])
     arrays = fit_perceptron((features[shown] - mean) / spread, classes[shown], run.seed, settings.hidden, decay=1.0)
-    model = Model(run.output, "segment", "rlsa", {"features": FEATURES, "kinds": names.tolist()}, run.sources)
+    model = new_model(run, "segment", "rlsa", {"features": FEATURES, "kinds": names.tolist()})
     model.save_arrays("blocks", arrays | {"mean": mean, "spread": spread})
     if held:
         features, kinds = _gather(held, settings.pages, run.jobs)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from histclf_plugins.stampnet import coding
+from histclf_plugins.stampnet import maps
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Points, Scan, Stamp
 from ocrd_histclf.imaging.stamp_finder import Finder, FinderSettings
@@ -19,7 +19,7 @@ MOST_STAMPS = 64
 
 @dataclass(frozen=True)
 class Settings(FinderSettings):
-    side: int = coding.SIDE
+    side: int = maps.SIDE
     """The page is scaled to the area of a square with this side. Raise it for very large sheets."""
 
     def __post_init__(self) -> None:
@@ -36,8 +36,8 @@ class StampNetFinder(Finder):
         self.network = Network(model, options, "histclf_plugins.stampnet.network:build")
 
     def candidates(self, scan: Scan) -> Iterator[Stamp]:
-        scale = coding.network_scale(scan, self.side)
-        centres, outlines, shapes = (maps[0] for maps in self.network(coding.network_input(scan, scale)))
+        scale = maps.network_scale(scan, self.side)
+        centres, outlines, shapes = (batch[0] for batch in self.network(maps.network_input(scan, scale)))
         return decode(centres[0], outlines, shapes, scale, self.threshold)
 
 
@@ -49,9 +49,9 @@ def decode(
     peaks = np.argwhere((chance >= threshold) & (chance == cv2.dilate(chance, np.ones((3, 3), np.uint8))))
     for row, column in sorted(peaks, key=lambda peak: -chance[tuple(peak)])[:MOST_STAMPS]:
         cell = outlines[:, row, column]
-        centre = (np.array([column, row]) + 0.5) * coding.STRIDE + cell[:2] * coding.UNIT
-        points = centre + coding.DIRECTIONS * np.exp(cell[2:, None]) * coding.UNIT
-        shape = coding.OUTLINE_SHAPES[shapes[:, row, column].argmax()]
+        centre = (np.array([column, row]) + 0.5) * maps.STRIDE + cell[:2] * maps.UNIT
+        points = centre + maps.DIRECTIONS * np.exp(cell[2:, None]) * maps.UNIT
+        shape = maps.OUTLINE_SHAPES[shapes[:, row, column].argmax()]
         outline = _regular((points / scale).astype(np.float32), shape)
         yield Stamp("", outline, chance[row, column], roundness(outline) if shape == "ellipse" else shape)
 

@@ -8,29 +8,27 @@ from timm.models.resnet import BasicBlock
 from torch import nn
 from torch.nn import functional
 
-from histclf_plugins.stampnet.coding import OUTLINE_SHAPES, RAYS
-
-
-def _unit(inputs: int, outputs: int, size: int = 3, stride: int = 1, dilation: int = 1) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, size, stride, dilation * (size // 2), dilation, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+from histclf_plugins.stampnet.maps import OUTLINE_SHAPES, RAYS
+from ocrd_histclf.training.layers import convolution
 
 
 class StampNet(nn.Module):
-    """Takes RGB from 0 to 255, with sides that are multiples of 32. Gives the maps that `coding` describes."""
+    """Takes RGB from 0 to 255, with sides that are multiples of 32. Gives the maps that `maps` describes."""
 
     def __init__(self) -> None:
         super().__init__()
         # Named as in timm and torchvision, so that their ImageNet weights load.
         self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64)
         self.layer1 = nn.Sequential(BasicBlock(64, 64), BasicBlock(64, 64))
-        shortcut = nn.Sequential(nn.Conv2d(64, 128, 1, 2, bias=False), nn.BatchNorm2d(128))
+        shortcut = convolution(64, 128, 1, 2, relu=False)
         self.layer2 = nn.Sequential(BasicBlock(64, 128, 2, shortcut))
-        self.middle = nn.Sequential(_unit(128, 128, stride=2), BasicBlock(128, 128))
-        self.wide = nn.Sequential(_unit(128, 96, stride=2), BasicBlock(96, 96, dilation=2), _unit(96, 128, 1))
-        self.merge = _unit(128, 96)
-        self.fine = _unit(128, 96, 1)
-        self.head = _unit(96, 64)
+        self.middle = nn.Sequential(convolution(128, 128, stride=2), BasicBlock(128, 128))
+        self.wide = nn.Sequential(
+            convolution(128, 96, stride=2), BasicBlock(96, 96, dilation=2), convolution(96, 128, 1)
+        )
+        self.merge = convolution(128, 96)
+        self.fine = convolution(128, 96, 1)
+        self.head = convolution(96, 64)
         self.centres = nn.Conv2d(64, 1, 1)
         self.outlines = nn.Conv2d(64, 2 + RAYS, 1)
         self.shapes = nn.Conv2d(64, len(OUTLINE_SHAPES), 1)

@@ -3,19 +3,12 @@ import json
 import cv2
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
+from commands import histclf
 from histclf_plugins.glyphs.cutting import SIZE, cut_words
-from ocrd_histclf.cli import main
 from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
 from ocrd_histclf.imaging.lines import INK, PAPER
 from ocrd_histclf.registry import Choice, Toolbox
-
-
-def histclf(*words):
-    result = CliRunner().invoke(main, [*map(str, words), "--jobs", "1"], catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
 
 
 def test_a_line_is_cut_into_words_and_glyphs_despite_its_neighbours():
@@ -41,7 +34,7 @@ def folder(tmp_path_factory):
 
 def test_synthetic_glyphs_teach_it_to_read_lines(folder):
     scores = histclf("evaluate", "recognize", folder / "lines", "--model", folder / "model", "--plots", folder)
-    assert json.loads(scores)["groups"]["all"]["cer"] < 15
+    assert json.loads(scores.stdout)["groups"]["all"]["cer"] < 15
     assert all(cv2.imread(str(folder / name)).std() > 0 for name in ("confusion.png", "pca.png"))
 
 

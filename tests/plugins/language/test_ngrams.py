@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from histclf_plugins.language import beam
-from histclf_plugins.language.counting import estimate
 from histclf_plugins.language.lexicon import Lexicon
 from histclf_plugins.language.ngrams import NGrams
 from histclf_plugins.language.spelling import code_points, respelled, sound
+from histclf_plugins.language.train.counting import estimate
 from proofs import FRENCH, GERMAN
 
 DOCUMENTS = ["\n".join(FRENCH), "\n".join(GERMAN), "vous nous avez dit que vous serez de retour"]

@@ -3,13 +3,13 @@ import random
 from dataclasses import replace
 
 import pytest
-from click.testing import CliRunner
 from PIL import Image
 
-from histclf_plugins.language import confusions, judge, tuning
-from histclf_plugins.language.material import Material, lexicon_of
+from commands import histclf
+from histclf_plugins.language import confusions, judge
 from histclf_plugins.language.sheet import Sheet
-from ocrd_histclf.cli import main
+from histclf_plugins.language.train import slips, tuning
+from histclf_plugins.language.train.material import Material, lexicon_of
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.runtime.model import Model
@@ -20,12 +20,6 @@ WELSH = [
     "A'r ddaear oedd afluniaidd a gwag, a thywyllwch oedd ar wyneb y dyfnder,",
     "ac ysbryd Duw yn ymsymud ar wyneb y dyfroedd.",
 ]
-
-
-def histclf(*words, fails=False):
-    result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
-    assert bool(result.exit_code) == fails, result.output
-    return result
 
 
 def write(path, content):
@@ -68,8 +62,14 @@ def test_languages_come_from_folder_names_or_from_the_text(tmp_path):
 )
 def test_unusable_material_is_refused(tmp_path, content, more, message):
     text = write(tmp_path / "a.txt", content)
-    assert message in histclf("train", "correct", text, "-o", tmp_path / "model", *more, fails=True).output
+    assert message in histclf("train", "correct", text, "-o", tmp_path / "model", *more, status=1).output
     assert not (tmp_path / "model" / "model.json").exists()
+
+
+@pytest.mark.parametrize(("typed", "code"), [("PT", "por"), (" nl ", "dut"), ("ces", "cze"), ("ita-old", "ita")])
+def test_a_language_may_be_named_by_any_of_its_codes(typed, code):
+    corrector = Toolbox()("correct", Choice(parameters={"language": typed}))
+    assert {variety.language for variety in corrector.varieties} == {code}
 
 
 def test_a_lexicon_joins_broken_words_and_keeps_the_commonest_shape():
@@ -80,7 +80,7 @@ def test_a_lexicon_joins_broken_words_and_keeps_the_commonest_shape():
 
 def test_confusions_need_several_documents():
     lines = [(name, "la rnaison", "la maison") for name in "abc"] + [("a", "xa", "la")] * 9
-    learned = confusions.learn(lines)
+    learned = slips.learn(lines)
     assert {wrong: list(right) for wrong, right in learned.items()} == {"rn": ["m"]}
     assert confusions.likelihood(learned, "hornme", "homme") > confusions.likelihood(learned, "hoxme", "homme")
 

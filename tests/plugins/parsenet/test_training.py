@@ -2,9 +2,9 @@ import json
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from PIL import Image
 
+from commands import histclf
 from typeset import aged, typeset
 
 torch = pytest.importorskip("torch")
@@ -14,7 +14,6 @@ from histclf_plugins.parsenet.tracing import find_traces  # noqa: E402
 from histclf_plugins.parsenet.train.batches import Windows  # noqa: E402
 from histclf_plugins.parsenet.train.collage import collage  # noqa: E402
 from histclf_plugins.parsenet.train.examples import Sheet, example  # noqa: E402
-from ocrd_histclf.cli import main  # noqa: E402
 from ocrd_histclf.domain import Line, Page, Region  # noqa: E402
 from ocrd_histclf.domain.geometry import rectangle  # noqa: E402
 from ocrd_histclf.evaluation.segment import match  # noqa: E402
@@ -22,7 +21,7 @@ from ocrd_histclf.formats.page import page_xml  # noqa: E402
 from ocrd_histclf.registry import registry  # noqa: E402
 from ocrd_histclf.runtime.model import Model  # noqa: E402
 
-QUICK = ["--steps", "2", "-P", "window", "128", "-P", "batch", "2", "-j", "1"]
+QUICK = ["--steps", "2", "-P", "window", "128", "-P", "batch", "2"]
 
 
 def sheet(seed=0, complete=True):
@@ -36,10 +35,6 @@ def whole_page(source, monkeypatch):
     monkeypatch.setattr(Windows, "_view", lambda *_: np.array([[2, 0, 416], [0, 2, 416]]))
     batch = Windows([example(source)], np.ones(1), 1, 416, torch.device("cpu"), 1).draw()
     return batch.targets[0].numpy(), batch.weights[0].numpy()
-
-
-def histclf(*words):
-    return CliRunner().invoke(main, [str(word) for word in words])
 
 
 @pytest.fixture(scope="module")
@@ -75,8 +70,8 @@ def test_the_lines_of_a_collage_lie_on_its_ink(seed):
 
 
 def test_a_model_that_goes_on_from_ours_keeps_its_skill_and_credits(pages, tmp_path):
-    assert histclf("train", "segment", pages, "--from", "default", "-o", tmp_path, *QUICK).exit_code == 0
-    scored = histclf("evaluate", "segment", pages, "--model", tmp_path, "-j", 1)
+    histclf("train", "segment", pages, "--from", "default", "-o", tmp_path, *QUICK)
+    scored = histclf("evaluate", "segment", pages, "--model", tmp_path)
     assert json.loads(scored.stdout)["groups"]["all"]["f1"] == 100
     assert Model.open(tmp_path).sources
     assert Model.open(tmp_path).scores["core_f"] > 50
@@ -84,25 +79,24 @@ def test_a_model_that_goes_on_from_ours_keeps_its_skill_and_credits(pages, tmp_p
 
 def test_a_new_network_takes_its_widths_from_a_recipe(pages, tmp_path):
     (tmp_path / "recipe.yaml").write_text("widths: [16, 16, 16, 16, 16]")
-    done = histclf("train", "segment", pages, "--recipe", tmp_path / "recipe.yaml", "-o", tmp_path / "m", *QUICK)
-    assert done.exit_code == 0
+    histclf("train", "segment", pages, "--recipe", tmp_path / "recipe.yaml", "-o", tmp_path / "m", *QUICK)
     assert Model.open(tmp_path / "m").config["widths"] == [16] * 5
 
 
 @pytest.mark.parametrize("command", ["train", "evaluate"])
 def test_images_without_ground_truth_are_refused(tmp_path, command):
     Image.new("L", (50, 50)).save(tmp_path / "page.png")
-    result = histclf(command, "segment", tmp_path, *(["-o", tmp_path / "m"] if command == "train" else []))
-    assert result.exit_code == 1
+    result = histclf(command, "segment", tmp_path, *(["-o", tmp_path / "m"] if command == "train" else []), status=1)
     assert "PAGE or ALTO file of the same name" in result.stderr
 
 
 def test_keep_mixes_the_starting_weights_back_in(pages, tmp_path):
     def drift(keep):
         options = "--from", "default", "-o", tmp_path / keep, "-P", "keep", keep, *QUICK
-        assert histclf("train", "segment", pages, *options).exit_code == 0
+        histclf("train", "segment", pages, *options)
         before, after = (Model.open(path).arrays("network") for path in (shipped, tmp_path / keep))
-        return np.abs(after["stem.1.running_mean"] - before["stem.1.running_mean"]).sum()
+        assert np.array_equal(after["stem.1.running_mean"], before["stem.1.running_mean"])
+        return np.abs(after["stem.1.bias"] - before["stem.1.bias"]).sum()
 
     shipped = registry().method("segment").model
-    assert drift("0.75") == pytest.approx(drift("0") / 4, rel=0.05)
+    assert drift("0.75") / drift("0") == pytest.approx(0.25, rel=0.05)

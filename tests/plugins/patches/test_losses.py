@@ -3,7 +3,7 @@ import pytest
 torch = pytest.importorskip("torch")
 
 from histclf_plugins.patches.tasks import Tasks  # noqa: E402
-from histclf_plugins.patches.train import losses  # noqa: E402
+from histclf_plugins.patches.train import loss as losses  # noqa: E402
 from histclf_plugins.patches.train.lessons import Lessons  # noqa: E402
 from histclf_plugins.patches.train.masking import block_masks  # noqa: E402
 

@@ -2,10 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from PIL import Image, ImageFilter
 
-from ocrd_histclf.cli import main
+from commands import histclf
 from ocrd_histclf.domain import Document
 from ocrd_histclf.formats.labels import Labelled
 
@@ -17,12 +16,6 @@ from histclf_plugins.patches.train.school import School
 EXAMPLE = Path(__file__).parents[3] / "examples" / "page.jpg"
 SMALL = ["-j", 1, "-P", "batch", 8, "-P", "patches", 6, "-P", "copies", 0]
 UNTAUGHT = ["--steps", 1, "-P", "pretrained", "false", "-P", "height", 48, "-P", "width", 64]
-
-
-def histclf(*arguments, status=0):
-    result = CliRunner().invoke(main, list(map(str, arguments)))
-    assert result.exit_code == status, result.output
-    return result
 
 
 @pytest.fixture(scope="module")
@@ -62,9 +55,7 @@ def test_our_model_learns_a_users_own_task(collection, tmp_path):
         *[".onnx"] * 2,
         *[".safetensors"] * 3,
     ]
-    scores = json.loads(
-        histclf("evaluate", "classify", collection, "--model", tmp_path / "m", "-o", tmp_path, "-j", 1).stdout
-    )
+    scores = json.loads(histclf("evaluate", "classify", collection, "--model", tmp_path / "m", "-o", tmp_path).stdout)
     assert scores["scores"]["all"]["press"]["accuracy"] > 90
     assert {path.stem for path in tmp_path.glob("*.png")} == {"confusion-press", "calibration", "dates"}
 

@@ -4,7 +4,8 @@ import shutil
 import numpy as np
 import pytest
 import yaml
-from click.testing import CliRunner
+
+from commands import histclf
 
 torch = pytest.importorskip("torch")
 
@@ -16,17 +17,10 @@ from histclf_plugins.reader.train.batches import Batches, chances  # noqa: E402
 from histclf_plugins.reader.train.lines import Sample, load_lines  # noqa: E402
 from histclf_plugins.reader.train.loss import merge_symbols  # noqa: E402
 from histclf_plugins.reader.train.settings import Settings  # noqa: E402
-from ocrd_histclf.cli import main  # noqa: E402
 from ocrd_histclf.imaging.lines import INK  # noqa: E402
 from ocrd_histclf.runtime.model import Model  # noqa: E402
 
 TINY = {"height": 24, "channels": [16, 32, 32], "blocks": [0, 1], "size": 64, "layers": 1, "decoder_layers": 1}
-
-
-def histclf(*words, status=0):
-    result = CliRunner().invoke(main, [*map(str, words), "--jobs", "1"], catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
 
 
 def rendered(folder, text, count):
@@ -59,7 +53,7 @@ def few(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def learned(digits, tmp_path_factory):
-    quick = "--steps", 200, "-P", "augmentation", 0.2, "-P", "rate", 0.01
+    quick = "--steps", 350, "-P", "augmentation", 0.2, "-P", "rate", 0.01
     return train(digits, tmp_path_factory.mktemp("models") / "digits", TINY, *quick)
 
 
@@ -136,7 +130,7 @@ def test_texts_are_normalised_and_lines_with_gaps_left_out(few, tmp_path):
     for name, text in {"a": "\ufeffM^re é¬\r\n", "b": "a ~~~ b", "c": "да 1", "d": "", "e": "שלום"}.items():
         shutil.copy(image, tmp_path / f"{name}.png")
         (tmp_path / f"{name}.gt.txt").write_bytes(text.encode())
-    lines = load_lines([tmp_path], 40, Settings(foreign=("cyrillic",)), 1)
+    lines = load_lines(40, Settings(foreign=("cyrillic",)), 1, [tmp_path])
     assert [line.text for line in lines] == ["Mre e\u0301-", "\ufffd\ufffd 1"]
 
 
@@ -152,6 +146,7 @@ def test_calibration_turns_confidence_into_accuracy():
     [
         (("-P", "architecture", "resnet"), "neither a file nor one of: attention, crnn"),
         (("-P", "row_width", "abc"), "row_width"),
+        (("-P", "optimizer", "fastest"), "timm has no 'fastest'"),
         (("--from", "default", "-P", "architecture", "crnn"), "either --from or an architecture"),
     ],
 )

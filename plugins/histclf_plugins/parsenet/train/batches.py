@@ -10,6 +10,7 @@ from torch.nn import functional
 from histclf_plugins.parsenet.maps import INSET, STRIDE, THICKNESS, Map
 from histclf_plugins.parsenet.train.examples import KNOTS, LABEL_STRIDE, LINE_UNIT, Example, Flag
 from histclf_plugins.parsenet.train.wear import wear
+from ocrd_histclf.training.augment import places
 
 TOO_SMALL = 5.5
 """Lines thinner than this many input pixels teach only where writing is and how large."""
@@ -48,7 +49,7 @@ class Windows:
         views = np.array([self._view(self.examples[index]) for index in chosen], np.float32)
         matrices = torch.from_numpy(views).to(self.device, non_blocking=True)
         first = torch.from_numpy(self.first_line[chosen]).to(self.device, non_blocking=True).view(-1, 1, 1)
-        fine, coarse = self._grid(matrices, 1), self._grid(matrices, STRIDE)
+        fine, coarse = (places(matrices, (self.side, self.side), stride) for stride in (1, STRIDE))
         images = [self._pixels(index, view, grid) for index, view, grid in zip(chosen, views, fine, strict=True)]
         labels = torch.cat([self._labels(index, grid) for index, grid in zip(chosen, coarse, strict=True)])[:, 0].long()
         number = labels // LINE_UNIT
@@ -76,12 +77,6 @@ class Windows:
             centre += rng.uniform(-0.4, 0.4, 2) * step * self.side
         margin = np.minimum(0.45 * step * self.side, size / 2)
         return np.column_stack([linear, np.clip(centre, margin, size - margin)])
-
-    def _grid(self, matrices: torch.Tensor, stride: int) -> torch.Tensor:
-        """The place on the page of each cell of each window."""
-        steps = torch.arange(0, self.side, stride, device=self.device) + (stride - self.side) / 2
-        across, down, origin = matrices[:, None, None].unbind(-1)
-        return across * steps.view(-1, 1) + (down * steps.view(-1, 1, 1) + origin)
 
     def _pixels(self, index: int, view: np.ndarray, grid: torch.Tensor) -> torch.Tensor:
         page = self.pixels[index][None, None].float()

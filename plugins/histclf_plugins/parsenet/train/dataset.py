@@ -1,13 +1,11 @@
 """Reads the user's pages, and decides how often each is shown."""
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
 
-import cv2
 import numpy as np
 
 from histclf_plugins.parsenet.train.collage import collage, columns, pictures_on
@@ -15,8 +13,10 @@ from histclf_plugins.parsenet.train.examples import Example, Sheet, example
 from ocrd_histclf.domain import Region
 from ocrd_histclf.domain.geometry import moved, thickness
 from ocrd_histclf.formats.layout import read_layout
-from ocrd_histclf.formats.truth import Truth
+from ocrd_histclf.formats.truth import Truth, find_truth
 from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.training.data import read_pages, thinned
+from ocrd_histclf.training.processes import map_in_processes
 
 log = logging.getLogger(__name__)
 KEPT_THICKNESS = 24.0
@@ -25,14 +25,13 @@ SIDE_WITHOUT_LINES = 1300
 NO_TEXT = "non-text"
 
 
-def usable(truths: Iterable[Truth], most: int) -> list[Truth]:
+def find(most: int, folders: Sequence[Path]) -> list[Truth]:
     """The pages that have a layout or are listed as having no text: at most `most` of each document."""
-    documents = defaultdict(list)
-    for truth in truths:
-        if (truth.truth and truth.truth.suffix.lower() == ".xml") or truth.row.get("group") == NO_TEXT:
-            documents[truth.document].append(truth)
-    spread = (pages[:: -(-len(pages) // most)] for pages in documents.values())
-    return [truth for pages in spread for truth in pages]
+
+    def is_usable(page: Truth) -> bool:
+        return bool(page.truth and page.truth.suffix.lower() == ".xml") or page.row.get("group") == NO_TEXT
+
+    return thinned(filter(is_usable, find_truth(folders)), most)
 
 
 def read_sheet(truth: Truth) -> Sheet | None:
@@ -54,30 +53,23 @@ def _outlines_only(region: Region) -> Region:
     return replace(region, lines=tuple(lines))
 
 
-def _prepare(truth: Truth) -> tuple[Sheet, Example] | None:
+def _prepare(truth: Truth) -> tuple[Truth, Sheet, Example] | None:
     sheet = read_sheet(truth)
-    return (sheet, example(sheet)) if sheet else None
+    return (truth, sheet, example(sheet)) if sheet else None
 
 
-def _paste(seed: int, material: tuple[list[Sheet], list[np.ndarray]]) -> Example:
-    return example(collage(*material, np.random.default_rng(seed)))
-
-
-def _spread(work: Callable[..., Any], jobs: int, *arguments: Iterable[Any]) -> list[Any]:
-    if jobs == 1:
-        return list(map(work, *arguments))
-    cv2.setNumThreads(1)
-    with ProcessPoolExecutor(jobs) as pool:
-        return list(pool.map(work, *arguments, chunksize=4))
+def _paste(material: tuple[list[Sheet], list[np.ndarray], np.random.Generator]) -> Example:
+    return example(collage(*material))
 
 
 def load(
     truths: Sequence[Truth], groups: Mapping[str, float], collages: float, jobs: int
 ) -> tuple[list[Example], np.ndarray]:
     """Examples and their shares, of which `collages` goes to pasted pages."""
-    read = [(truth, *pair) for truth, pair in zip(truths, _spread(_prepare, jobs, truths), strict=True) if pair]
-    if len(read) < len(truths):
-        log.warning("%d pages are left out: their text has no lines", len(truths) - len(read))
+    prepared = read_pages(_prepare, truths, jobs)
+    read = list(filter(None, prepared))
+    if len(read) < len(prepared):
+        log.warning("%d pages are left out: their text has no lines", len(prepared) - len(read))
     if not read:
         return [], np.zeros(0)
     kept, sheets, examples = (list(column) for column in zip(*read, strict=True))
@@ -108,7 +100,8 @@ def _collages(sheets: Sequence[Sheet], shares: np.ndarray, count: int, jobs: int
         (
             [sheets[index] for index in rng.choice(len(sheets), rng.integers(1, 4), p=chances / chances.sum())],
             [pictures[index] for index in rng.permutation(len(pictures))[:2]],
+            np.random.default_rng(seed),
         )
-        for _ in range(count)
+        for seed in range(count)
     ]
-    return _spread(_paste, jobs, range(count), material)
+    return map_in_processes(_paste, material, jobs, "pasting")

@@ -4,13 +4,12 @@ import hashlib
 import json
 import logging
 import shutil
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
-import lightning
 import numpy as np
 import torch
 
@@ -21,10 +20,10 @@ from histclf_plugins.patches.tasks import Scores, Tasks
 from histclf_plugins.patches.train.folds import assign_folds
 from histclf_plugins.patches.train.joining import Table, join
 from histclf_plugins.patches.train.lessons import Lessons, classes_of
-from histclf_plugins.patches.train.patches import Tiles
 from histclf_plugins.patches.train.school import School, fits_in_a_fold
 from histclf_plugins.patches.train.settings import Networks, Settings, Survey
 from histclf_plugins.patches.train.survey import Sheet, is_real, survey
+from histclf_plugins.patches.train.tiles import Tiles
 from ocrd_histclf.api import TrainingRun
 from ocrd_histclf.domain import Evidence
 from ocrd_histclf.evaluation.classify import score_by
@@ -36,16 +35,16 @@ from ocrd_histclf.runtime.files import write_atomically
 from ocrd_histclf.runtime.gpu import stored_weights, torch_device
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.training.export import export, save_weights
+from ocrd_histclf.training.loop import begin
+from ocrd_histclf.training.models import new_model, starting_model
 
 log = logging.getLogger(__name__)
 
 
 def train(run: TrainingRun) -> None:
-    lightning.seed_everything(run.seed, verbose=False)
-    torch_device(run.device)
+    begin(run)
     settings = run.settings(Settings)
-    course = Course(run, settings, Model.open(run.start, "patches") if run.start else None)
-    course.finish()
+    Course(run, settings, starting_model(run, "patches")).finish()
     if not settings.work:
         shutil.rmtree(run.output / "work")
 
@@ -178,8 +177,7 @@ class Course:
             "illegible": self._illegible([self.survey.sheets[k] for k in real]),
             "calibration": asdict(calibration),
         }
-        sources = [*(self.start.sources if self.start else ()), *self.run.sources, *_credits(self.collection)]
-        model = Model(self.run.output, "classify", "patches", config, sources, scores)
+        model = replace(new_model(self.run, "classify", "patches", config, _credits(self.collection)), scores=scores)
         for view in table.views:
             self._export(view)
             for name in (f"{view}.onnx", f"{view}.safetensors"):
@@ -212,5 +210,5 @@ class Course:
 
 def _credits(collection: Sequence[Labelled]) -> list[Mapping[str, str]]:
     """Sources and licences, where the label table has such columns."""
-    pairs = Counter((item.row.get("repo") or item.row.get("source"), item.row.get("licence")) for item in collection)
+    pairs = {(item.row.get("repo") or item.row.get("source"), item.row.get("licence")) for item in collection}
     return [{"name": name, "licence": licence or "not stated"} for name, licence in sorted(pairs, key=str) if name]

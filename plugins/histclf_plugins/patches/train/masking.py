@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from histclf_plugins.patches.network import Backbone
+from ocrd_histclf.training.augment import enlarged
 
 TOKENS = 512
 HIDDEN_SHARE = 0.4
@@ -16,8 +17,7 @@ HIDDEN_SHARE = 0.4
 
 def block_masks(count: int, rows: int, columns: int, device: torch.device) -> Tensor:
     """True for the hidden cells: the top of a smooth random field, which lies in blocks."""
-    coarse = torch.rand(count, 1, rows // 2 + 1, columns // 2 + 1, device=device)
-    field = functional.interpolate(coarse, (rows, columns), mode="bilinear").flatten(1)
+    field = enlarged(torch.rand(count, 1, rows // 2 + 1, columns // 2 + 1, device=device), (rows, columns)).flatten(1)
     return (field.argsort(dim=1).argsort(dim=1) < HIDDEN_SHARE * rows * columns).view(count, 1, rows, columns)
 
 

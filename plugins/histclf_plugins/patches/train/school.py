@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from histclf_plugins.patches.network import LINE_BACKBONE, Ensemble, Member, build, member
 from histclf_plugins.patches.tasks import Aggregation, Scores, Tasks
 from histclf_plugins.patches.train.lessons import Lessons
-from histclf_plugins.patches.train.losses import Loss
+from histclf_plugins.patches.train.loss import Loss
 from histclf_plugins.patches.train.masking import masked_task
-from histclf_plugins.patches.train.patches import Tiles
 from histclf_plugins.patches.train.settings import Networks
 from histclf_plugins.patches.train.survey import Sheet
+from histclf_plugins.patches.train.tiles import Tiles
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.runtime.gpu import stored_weights
 from ocrd_histclf.runtime.model import Model
@@ -135,7 +135,7 @@ class School:
     def _loop(self, module: nn.Module, loss: Callable[[Batch], Tensor], batches: Iterator[Batch], name: str) -> None:
         rate = self.settings.rate * (0.3 if self.start else 1.0)
         schedule = Schedule(300 if self.start else 1500, rate, self.settings.optimizer)
-        fit(module.to(memory_format=torch.channels_last), loss, batches, self.run, schedule, name=name)
+        fit(module, loss, batches, self.run, schedule, name=name)
 
     @torch.no_grad()
     def _ask(self, network: Ensemble, view: str, rows: Tensor, scales: Tensor) -> Tensor:

@@ -4,18 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from histclf_plugins.patches.network import LINE_BACKBONE
 from histclf_plugins.patches.tasks import Aggregation
 from ocrd_histclf.api import InputError
-
-
-def _listed(value: Any) -> Any:
-    return value.replace(",", " ").split() if isinstance(value, str) else value
-
-
-Listed = BeforeValidator(_listed)
+from ocrd_histclf.training.settings import BatchSize, Listed, Named, Probability
 
 
 @dataclass(frozen=True)
@@ -52,13 +46,13 @@ class Networks(Survey):
     teacher: str | None = None
     patches: PositiveInt = 24
     scales: Annotated[tuple[PositiveFloat, ...], Listed, Field(min_length=1)] = (0.87, 1.0, 1.15)
-    batch: Annotated[int, Field(ge=2)] = 32
+    batch: BatchSize = 32
     rate: PositiveFloat = 1e-3
     optimizer: str = "adamw"
     folds: NonNegativeInt = 0
     """From 2 on: cross-validate, then train on everything. Otherwise a fifth of the documents is held out."""
     split_by: str = "document"
-    eras: dict[str, int] = field(default_factory=dict)
+    eras: Annotated[dict[str, int], Named] = field(default_factory=dict)
 
     def views(self) -> dict[str, dict[str, Any]]:
         common = {"heads": self.heads, "count": self.patches, "scales": list(self.scales)}
@@ -77,8 +71,8 @@ class Settings(Networks):
     fusion: Literal["interpolation", "logistic"] = "interpolation"
     without: Annotated[tuple[Literal["patches", "lines", "spelling", "reader"], ...], Listed] = ()
     """Opinions to leave out of the cross-validated figures, for comparison."""
-    precision: Annotated[float, Field(gt=0, lt=1)] = 0.95
-    coverage: Annotated[float, Field(gt=0, lt=1)] = 0.9
+    precision: Probability = 0.95
+    coverage: Probability = 0.9
     work: Path | None = None
     """A folder that keeps the patches and the networks, so that later runs with other settings reuse them."""
     scores_only: bool = False

@@ -9,9 +9,10 @@ from torch import Tensor, nn
 from histclf_plugins.reader.architecture import FRAME, Architecture
 from histclf_plugins.reader.network.decoders import Decoder
 from histclf_plugins.reader.network.features import feature_stage
-from histclf_plugins.reader.network.layers import convolution, positions
+from histclf_plugins.reader.network.layers import positions
 from histclf_plugins.reader.network.rectification import ThinPlateSpline
 from histclf_plugins.reader.network.sequence import sequence_stage
+from ocrd_histclf.training.layers import convolution
 
 
 class Encoder(nn.Module):

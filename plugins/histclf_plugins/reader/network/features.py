@@ -6,8 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from histclf_plugins.reader.architecture import Architecture
-from histclf_plugins.reader.network.layers import Mixing, Residual, convolution, positions
+from histclf_plugins.reader.network.layers import Mixing, Residual, positions
 from ocrd_histclf.api import InputError
+from ocrd_histclf.training.layers import convolution
 
 
 def _vgg(channels: int, _index: int) -> nn.Module:

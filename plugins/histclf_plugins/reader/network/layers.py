@@ -4,18 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-Pair = int | tuple[int, int]
 HEAD_SIZE = 32
-
-
-def convolution(
-    inputs: int, outputs: int, kernel: Pair = 3, stride: Pair = 1, relu: bool = True, **options: Pair
-) -> nn.Sequential:
-    """Convolution, batch norm and ReLU, which ONNX Runtime runs as one int8 operation. Odd kernels keep the size."""
-    sides = (kernel, kernel) if isinstance(kernel, int) else kernel
-    options.setdefault("padding", (sides[0] // 2, sides[1] // 2))
-    layers = [nn.Conv2d(inputs, outputs, kernel, stride, bias=False, **options), nn.BatchNorm2d(outputs)]
-    return nn.Sequential(*layers, *([nn.ReLU(inplace=True)] if relu else []))
 
 
 class Residual(nn.Module):

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from histclf_plugins.reader.network.layers import convolution
+from ocrd_histclf.training.layers import convolution
 
 COLUMNS = 10
 """Pairs of control points, along the top and the bottom of the line."""

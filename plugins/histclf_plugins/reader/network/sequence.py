@@ -6,13 +6,13 @@ import torch
 from torch import Tensor, nn
 
 from histclf_plugins.reader.architecture import Architecture
-from histclf_plugins.reader.network.layers import Mixing, Residual, convolution, positions, recur
+from histclf_plugins.reader.network.layers import Mixing, Residual, positions, recur
+from ocrd_histclf.training.layers import convolution
 
 
 def _convolution(plan: Architecture, index: int) -> nn.Module:
-    reach = 1 + index % 3
     branch = (
-        convolution(plan.size, plan.size, (1, 3), dilation=(1, reach), padding=(0, reach)),
+        convolution(plan.size, plan.size, (1, 3), dilation=1 + index % 3),
         nn.Dropout(plan.dropout),
         convolution(plan.size, plan.size, (1, 3), relu=False),
     )

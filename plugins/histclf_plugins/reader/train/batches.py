@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from histclf_plugins.reader.architecture import FRAME
-from histclf_plugins.reader.train.augment import distort, wear
 from histclf_plugins.reader.train.lines import Sample
 from histclf_plugins.reader.train.settings import Settings
+from histclf_plugins.reader.train.wear import distort, wear
 from ocrd_histclf.api import InputError
 from ocrd_histclf.imaging.lines import INK, PAPER
 

@@ -18,7 +18,7 @@ from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
 from ocrd_histclf.formats.transcription import has_gap, normalise, symbols
 from ocrd_histclf.formats.truth import Truth
 from ocrd_histclf.imaging.lines import course_of, straighten
-from ocrd_histclf.training.processes import map_in_processes
+from ocrd_histclf.training.data import read_pages
 
 log = logging.getLogger(__name__)
 MARGIN = 6
@@ -42,11 +42,11 @@ class Sample:
         return self.columns.T[MARGIN:-MARGIN]
 
 
-def load_lines(folders: Sequence[Path], height: int, settings: Settings, jobs: int) -> list[Sample]:
+def load_lines(height: int, settings: Settings, jobs: int, folders: Sequence[Path]) -> list[Sample]:
     truths = [
         (truth, truth.row.get("group") or folder.name) for folder in folders for truth in find_transcribed(folder)
     ]
-    pages = map_in_processes(partial(cut_page, height, settings.foreign), truths, jobs)
+    pages = read_pages(partial(cut_page, height, settings.foreign), truths, jobs)
     samples = [sample for page, _ in pages for sample in page]
     if skipped := sum(count for _, count in pages):
         log.info(
@@ -66,11 +66,7 @@ def load_lines(folders: Sequence[Path], height: int, settings: Settings, jobs: i
 def cut_page(height: int, foreign: tuple[str, ...], item: tuple[Truth, str]) -> tuple[list[Sample], int]:
     """A page's usable lines, and the number of its other transcribed lines."""
     truth, group = item
-    try:
-        scan, page = read_transcribed(truth)
-    except InputError as error:
-        log.warning("left out: %s", error)
-        return [], 0
+    scan, page = read_transcribed(truth)
     year = int(truth.row["not_before"]) if truth.row.get("not_before", "").isdigit() else None
     transcribed = [(line, line.reading.text) for line in page.lines if line.reading and line.reading.text.strip()]
     samples = []

@@ -6,29 +6,25 @@ from itertools import groupby
 
 import numpy as np
 import torch
-from rapidfuzz.distance import Levenshtein
 
 from histclf_plugins.reader.inputs import network_input
 from histclf_plugins.reader.train.lines import Sample
 from histclf_plugins.reader.train.loss import Learner
+from ocrd_histclf.evaluation.recognize import TextErrors
 from ocrd_histclf.formats.transcription import fold
 
 BATCH = 64
 
 
-def spread(samples: Sequence[Sample], most: int) -> list[Sample]:
-    """At most so many, evenly chosen, narrowest first."""
-    return sorted(samples[:: len(samples) // most + 1], key=lambda sample: len(sample.columns))
-
-
 def error_rates(learner: Learner, samples: Sequence[Sample]) -> dict[str, float]:
     """The CER of the CTC head's best path for each group, in per cent."""
-    counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(2))
+    errors: dict[str, TextErrors] = defaultdict(TextErrors)
+    samples = sorted(samples, key=lambda sample: len(sample.columns))
     for first in range(0, len(samples), BATCH):
         batch = samples[first : first + BATCH]
         for sample, text in zip(batch, _read(learner, batch), strict=True):
-            counts[sample.group] += Levenshtein.distance(fold(sample.text), fold(text)), len(fold(sample.text))
-    return {f"CER {group}": 100 * errors / length for group, (errors, length) in sorted(counts.items())}
+            errors[sample.group].add(fold(sample.text), fold(text))
+    return {f"CER {group}": counts.cer for group, counts in sorted(errors.items())}
 
 
 def _read(learner: Learner, samples: Sequence[Sample]) -> list[str]:

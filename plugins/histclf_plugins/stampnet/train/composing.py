@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from histclf_plugins.stampnet.train.material import CORNERS, Mark, Sheet, stamp_weights
 from ocrd_histclf.imaging.stamps import MARGIN
+from ocrd_histclf.training.augment import Dice, enlarged, refocused
 
 AREA_PER_PRINT = 34_000
 """One mark is tried on each so many pixels of a crop."""
@@ -57,7 +58,7 @@ class Composer:
     def __init__(
         self, sheets: Sequence[Sheet], marks: Sequence[Mark], size: int, side: int, device: torch.device
     ) -> None:
-        self.size, self.side, self.device = size, side, device
+        self.size, self.side, self.device, self.dice = size, side, device, Dice(size, device)
         slots = max(1, *(len(sheet.outlines) for sheet in sheets))
         outlines = np.zeros((len(sheets), slots, CORNERS, 2), np.float32)
         shapes = np.zeros((len(sheets), slots), np.int64)
@@ -87,32 +88,28 @@ class Composer:
     def _tensor(self, values: Sequence | np.ndarray) -> Tensor:
         return torch.from_numpy(np.asarray(values)).to(self.device)
 
-    def _uniform(self, low: float, high: float, *shape: int) -> Tensor:
-        return torch.empty(self.size, *shape, device=self.device).uniform_(low, high)
-
     def _spread(self, low: float, high: float) -> Tensor:
-        return self._uniform(math.log(low), math.log(high)).exp()
-
-    def _chance(self, share: float) -> Tensor:
-        return self._uniform(0, 1) < share
+        return self.dice.uniform(math.log(low), math.log(high)).exp()
 
     def _draw(self, odds: Tensor) -> Tensor:
-        return torch.searchsorted(odds, self._uniform(0, 1) * odds[-1]).clamp(max=len(odds) - 1)
+        return torch.searchsorted(odds, self.dice.uniform(0, 1) * odds[-1]).clamp(max=len(odds) - 1)
 
     def _angle(self, free: float, wobble: float) -> Tensor:
         """Nearly upright, but any angle in the share `free` of cases."""
-        return torch.where(self._chance(free), self._uniform(-math.pi, math.pi), self._uniform(-wobble, wobble))
+        return torch.where(
+            self.dice.chance(free), self.dice.uniform(-math.pi, math.pi), self.dice.uniform(-wobble, wobble)
+        )
 
     def _clouds(self, cells: int) -> Tensor:
-        return functional.interpolate(self._uniform(0, 1, 1, cells, cells), size=self.side, mode="bilinear")
+        return enlarged(torch.rand(self.size, 1, cells, cells, device=self.device), (self.side, self.side))
 
     def __call__(self) -> Batch:
         index, focus, focused = self._choose()
         pixels, outlines = self._crop(index, focus, focused)
         shapes = self.shapes[index]
         present = torch.arange(shapes.shape[1], device=self.device) < self.counts[index, None]
-        bilevel = self._chance(0.1) & ~present.any(dim=1)
-        grey = bilevel | self._chance(0.22)
+        bilevel = self.dice.chance(0.1) & ~present.any(dim=1)
+        grey = bilevel | self.dice.chance(0.22)
         for _ in range(max(1, self.side**2 // AREA_PER_PRINT)):
             pixels, outline, shape, is_stamp = self._print(pixels, outlines, present, grey, bilevel)
             outlines = torch.cat([outlines, outline[:, None]], dim=1)
@@ -122,37 +119,37 @@ class Composer:
 
     def _choose(self) -> tuple[Tensor, Tensor, Tensor]:
         """For each crop its page, a point on it, and whether that point is to be in view."""
-        lot, alarm = self._uniform(0, 1), self._draw(self.alarm_odds)
+        lot, alarm = self.dice.uniform(0, 1), self._draw(self.alarm_odds)
         on_stamp = (lot < ON_STAMP) & (self.stamp_odds[-1] > 0)
         on_alarm = (lot > 1 - ON_ALARM) & (self.alarm_odds[-1] > 0)
         index = torch.where(on_alarm, self.alarm_pages[alarm], self._draw(self.page_odds))
         index = torch.where(on_stamp, self._draw(self.stamp_odds), index)
-        stamp = self.outlines[index, (self._uniform(0, 1) * self.counts[index]).long()].mean(dim=1)
+        stamp = self.outlines[index, (self.dice.uniform(0, 1) * self.counts[index]).long()].mean(dim=1)
         return index, torch.where(on_alarm[:, None], self.alarm_centres[alarm], stamp), on_stamp | on_alarm
 
     def _crop(self, index: Tensor, focus: Tensor, focused: Tensor) -> tuple[Tensor, Tensor]:
         """Pixels from 0 to 1, and the outlines of the pages' own stamps in them."""
         sizes, outlines = self.sizes[index], self.outlines[index]
         zoom = self._spread(0.65, 1.5)
-        near = focus + self._uniform(-0.3, 0.3, 2) * self.side / zoom[:, None]
-        centre = torch.where(focused[:, None], near, self._uniform(0.12, 0.88, 2) * sizes)
-        angle = self._angle(0.08, 0.06) + self._chance(0.2) * self._uniform(1, 4).floor() * math.pi / 2
+        near = focus + self.dice.uniform(-0.3, 0.3, 2) * self.side / zoom[:, None]
+        centre = torch.where(focused[:, None], near, self.dice.uniform(0.12, 0.88, 2) * sizes)
+        angle = self._angle(0.08, 0.06) + self.dice.chance(0.2) * self.dice.uniform(1, 4).floor() * math.pi / 2
         points = _apply(
             (self.grid - self.side / 2).expand(self.size, -1, -1, -1), _rotation(-angle) / zoom[:, None, None]
         )
         grid = (points + centre[:, None, None]) / sizes[:, None, None] * 2 - 1
         pixels = functional.grid_sample(self.pages[index].float(), grid, padding_mode="border", align_corners=False)
         beyond = (grid.abs().amax(dim=-1) > 1)[:, None]
-        pixels = torch.where(beyond, _each(self._uniform(-0.5, 1.5).clamp(0, 1)), pixels / 255)
+        pixels = torch.where(beyond, _each(self.dice.uniform(-0.5, 1.5).clamp(0, 1)), pixels / 255)
         return pixels, _apply(outlines - centre[:, None, None], _rotation(angle) * zoom[:, None, None]) + self.side / 2
 
     def _print(
         self, pixels: Tensor, outlines: Tensor, present: Tensor, grey: Tensor, bilevel: Tensor
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """One more mark on each crop that has room: the pixels, its outline and shape, and whether it is a stamp."""
-        index, centre = self._draw(self.mark_odds), self._uniform(8, self.side - 8, 2)
+        index, centre = self._draw(self.mark_odds), self.dice.uniform(8, self.side - 8, 2)
         plain = self.needs_colour[index]
-        radius = torch.where(self._chance(0.7), self._spread(20, 65), self._spread(11, 90))
+        radius = torch.where(self.dice.chance(0.7), self._spread(20, 65), self._spread(11, 90))
         radius = torch.where(plain, radius.clamp(min=28), radius)
         stretch = torch.stack([self._spread(0.93, 1.07), self._spread(0.93, 1.07)], dim=1) * MARGIN * radius[:, None]
         angle = self._angle(0.5, 0.2)
@@ -169,7 +166,7 @@ class Composer:
         reach = (outlines - middles[:, :, None]).norm(dim=-1).amax(dim=-1) + radius[:, None]
         crowded = (present & ((middles - centre[:, None]).norm(dim=-1) < 0.8 * reach)).any(dim=1)
         like_print = plain & grey & (angle.abs() < 0.1)
-        used = self._chance(0.7) & ~crowded & ~like_print & (contrast * tint.amax(dim=1) > 0.04)
+        used = self.dice.chance(0.7) & ~crowded & ~like_print & (contrast * tint.amax(dim=1) > 0.04)
         pixels = pixels * (1 - ink * _each(tint.clamp(0, 0.97) * used[:, None]))
         return pixels, outline, self.mark_shapes[index], used & self.is_stamp[index]
 
@@ -188,30 +185,33 @@ class Composer:
 
     def _wear(self, ink: Tensor, grid: Tensor) -> Tensor:
         """Uneven pressure, dry specks, and a side that did not print."""
-        pressure = 1 - _each(self._uniform(0, 1.2)) * (self._clouds(14) - 0.25).clamp(min=0)
-        specks = 1 - _each(self._uniform(0, 1.2)) * (self._clouds(self.side // 2) - 0.4).clamp(min=0)
+        pressure = 1 - _each(self.dice.uniform(0, 1.2)) * (self._clouds(14) - 0.25).clamp(min=0)
+        specks = 1 - _each(self.dice.uniform(0, 1.2)) * (self._clouds(self.side // 2) - 0.4).clamp(min=0)
         across = _apply(grid, _rotation(self._angle(1, 0)))[:, None, ..., 0]
-        edge = torch.where(self._chance(0.25), self._uniform(0.15, 0.6), 9)
+        edge = torch.where(self.dice.chance(0.25), self.dice.uniform(0.15, 0.6), 9)
         return ink * pressure * specks * torch.sigmoid((_each(edge) - across) * 10)
 
     def _tint(self, plain: Tensor, is_stamp: Tensor, bilevel: Tensor) -> Tensor:
-        choice = torch.where(plain & self._chance(0.7), self._uniform(COMMON, len(INKS)), self._uniform(0, len(INKS)))
-        choice = torch.where(~is_stamp & self._chance(0.85), self._uniform(0, COMMON), choice)
-        tint = self.tints[choice.long().clamp(max=len(INKS) - 1)] + self._uniform(-0.08, 0.08, 3)
+        choice = torch.where(
+            plain & self.dice.chance(0.7), self.dice.uniform(COMMON, len(INKS)), self.dice.uniform(0, len(INKS))
+        )
+        choice = torch.where(~is_stamp & self.dice.chance(0.85), self.dice.uniform(0, COMMON), choice)
+        tint = self.tints[choice.long().clamp(max=len(INKS) - 1)] + self.dice.uniform(-0.08, 0.08, 3)
         return torch.where(bilevel[:, None], 0.95, tint)
 
     def _rescan(self, pixels: Tensor, grey: Tensor, bilevel: Tensor) -> Tensor:
         """As another scanner would show it: grey or black and white, with its own tone, sharpness and noise."""
-        mix = functional.normalize(self._uniform(0.3, 1, 3) * self.luma, p=1)
+        mix = functional.normalize(self.dice.uniform(0.3, 1, 3) * self.luma, p=1)
         light = (pixels * _each(mix)).sum(dim=1, keepdim=True)
         paper = functional.max_pool2d(functional.avg_pool2d(light, 4), 9, 1, 4)
-        relative = light / functional.interpolate(paper, size=self.side, mode="bilinear").clamp(min=0.2)
-        cut = torch.sigmoid((relative - _each(self._uniform(0.68, 0.85))) * _each(self._uniform(12, 40)))
+        relative = light / enlarged(paper, light.shape[2:]).clamp(min=0.2)
+        cut = torch.sigmoid((relative - _each(self.dice.uniform(0.68, 0.85))) * _each(self.dice.uniform(12, 40)))
         pixels = light + (pixels - light) * _each(self._spread(0.6, 1.4) * ~grey)
-        cast = 1 + self._uniform(-0.08, 0.08, 3) * ~grey[:, None]
-        pixels = pixels.clamp(min=0) ** _each(self._spread(0.7, 1.6)) * _each(cast * self._uniform(0.75, 1.2)[:, None])
+        cast = 1 + self.dice.uniform(-0.08, 0.08, 3) * ~grey[:, None]
+        pixels = pixels.clamp(min=0) ** _each(self._spread(0.7, 1.6)) * _each(
+            cast * self.dice.uniform(0.75, 1.2)[:, None]
+        )
         pixels = torch.where(_each(bilevel), cut, pixels)
-        soft = functional.avg_pool2d(pixels, 3, 1, 1, count_include_pad=False)
-        pixels = pixels + (soft - pixels) * _each(self._uniform(-0.7, 0.8))
-        noise = torch.randn_like(light) * _each(self._uniform(-0.01, 0.025).clamp(min=0))
+        pixels = refocused(pixels, _each(self.dice.uniform(-0.7, 0.8)))
+        noise = torch.randn_like(light) * _each(self.dice.uniform(-0.01, 0.025).clamp(min=0))
         return 255 * (pixels + noise).clamp(0, 1)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from histclf_plugins.stampnet.coding import STRIDE, UNIT
+from histclf_plugins.stampnet.maps import STRIDE, UNIT
 from histclf_plugins.stampnet.train.composing import Batch
 from histclf_plugins.stampnet.train.material import UNKNOWN
 

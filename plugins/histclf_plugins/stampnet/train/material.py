@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 
 import cv2
 import numpy as np
 
-from histclf_plugins.stampnet import coding
+from histclf_plugins.stampnet import maps
 from histclf_plugins.stampnet.train.drawing import draw_decoy, draw_stamp
 from ocrd_histclf.api import StampFinder
 from ocrd_histclf.domain import Points, Scan, Stamp
@@ -17,6 +16,7 @@ from ocrd_histclf.domain.geometry import bounds, rectangle
 from ocrd_histclf.evaluation.stamps import box_overlap
 from ocrd_histclf.formats.stamps import MarkedPage
 from ocrd_histclf.imaging.stamps import MARGIN, lift, shape_of
+from ocrd_histclf.training.data import read_pages
 
 PAGE_SIDE = 768
 MARK_SIDE = 128
@@ -65,7 +65,7 @@ def _shape(outline: Points) -> int:
     left, top, right, bottom = bounds(outline)
     if cv2.contourArea(outline.astype(np.float32)) > 0.97 * (right - left) * (bottom - top):
         return UNKNOWN
-    return coding.OUTLINE_SHAPES.index(shape_of(outline).replace("circle", "ellipse"))
+    return maps.OUTLINE_SHAPES.index(shape_of(outline).replace("circle", "ellipse"))
 
 
 def _mark(source: str, ink: np.ndarray, outline: Points | None = None, shape: int = UNKNOWN) -> Mark:
@@ -109,10 +109,11 @@ def _alarms(finder: StampFinder, scan: Scan, marked: Sequence[Stamp]) -> list[np
     return [stamp.outline.mean(axis=0) for stamp in false]
 
 
-def _load(finder: StampFinder | None, page: MarkedPage, seed: int) -> Sheet:
+def _load(finder: StampFinder | None, numbered: tuple[int, MarkedPage]) -> Sheet:
+    seed, page = numbered
     scan, marked = page.read()
     stamps = [stamp.outline for stamp in marked]
-    scale = coding.network_scale(scan)
+    scale = maps.network_scale(scan)
     source = scan.level(PAGE_SIDE / min(scan.width, scan.height), colour=True)[0]
     marks = [mark for outline in stamps for mark in _real_stamp(scan, outline)]
     return Sheet(
@@ -128,8 +129,7 @@ def _load(finder: StampFinder | None, page: MarkedPage, seed: int) -> Sheet:
 
 
 def load_sheets(pages: Sequence[MarkedPage], jobs: int, finder: StampFinder | None = None) -> list[Sheet]:
-    with ThreadPoolExecutor(jobs) as pool:
-        return list(pool.map(partial(_load, finder), pages, range(len(pages))))
+    return read_pages(partial(_load, finder), list(enumerate(pages)), jobs)
 
 
 def stamp_weights(sheets: Sequence[Sheet]) -> list[float]:
@@ -148,7 +148,7 @@ def gather_marks(sheets: Sequence[Sheet], invented: int, seed: int) -> list[Mark
     ]
     for _ in range(invented):
         ink, outline, kind = draw_stamp(random, MARK_SIDE)
-        shape = coding.OUTLINE_SHAPES.index(kind.replace("lettering", "rectangle"))
+        shape = maps.OUTLINE_SHAPES.index(kind.replace("lettering", "rectangle"))
         marks.append(replace(_mark("invented", ink, outline, shape), needs_colour=kind == "lettering"))
     marks += [_mark("drawn decoy", draw_decoy(random, MARK_SIDE)) for _ in range(invented // 4 + 1)]
     totals = {source: sum(mark.weight for mark in marks if mark.source == source) for source in SHARES}

@@ -1,6 +1,5 @@
 """Learns confusions and judges from pages that were read and whose true text is known."""
 
-import logging
 import random
 import warnings
 from collections import Counter, defaultdict
@@ -12,17 +11,16 @@ from rapidfuzz.distance import Levenshtein
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from histclf_plugins.language import confusions
-from histclf_plugins.language.corrector import Corrector
+from histclf_plugins.language.confusions import Confusions
 from histclf_plugins.language.evidence import Change
+from histclf_plugins.language.inference import Corrector
 from histclf_plugins.language.judge import OUTCOMES
 from histclf_plugins.language.sheet import Sheet
 from histclf_plugins.language.spelling import decomposed
+from histclf_plugins.language.train import slips
 from ocrd_histclf.domain import Page, Reading
 from ocrd_histclf.evaluation.correct import right_words
 from ocrd_histclf.formats.transcription import fold
-
-log = logging.getLogger(__name__)
 
 UNITS, DECAY = 64, 0.4
 SCHEDULE = ((0.003, 24), (0.0006, 8), (0.0001, 4))
@@ -57,7 +55,7 @@ class Example:
     def smudged(self) -> "Example":
         chance = random.Random(self.page.id)
         share = chance.uniform(0.01, 0.08)
-        return self._with({name: Reading(confusions.smudged(text, share, chance)) for name, text in self.truth.items()})
+        return self._with({name: Reading(slips.smudged(text, share, chance)) for name, text in self.truth.items()})
 
     def _with(self, readings: Mapping[str, Reading]) -> "Example":
         lines = {line.id: replace(line, reading=readings.get(line.id)) for line in self.page.lines}
@@ -72,7 +70,7 @@ def with_variants(examples: Sequence[Example]) -> list[Example]:
     return [*examples, *bare, *(item.flawless() for item in own), *(item.smudged() for item in own[::2]), *others]
 
 
-def learn_confusions(examples: Sequence[Example]) -> dict[str, confusions.Confusions]:
+def learn_confusions(examples: Sequence[Example]) -> dict[str, Confusions]:
     """Those of our own recognizer, and those of all engines together."""
 
     def lines(chosen: Sequence[Example]) -> Iterator[tuple[str, str, str]]:
@@ -84,7 +82,7 @@ def learn_confusions(examples: Sequence[Example]) -> dict[str, confusions.Confus
     own = [item for item in examples if item.source == "lattice"]
     others = [item for item in examples if item.source == "text"]
     every = [*own, *others * 3, *(item.smudged() for item in own)]
-    return {"lattice": confusions.learn(lines(own)), "text": confusions.learn(lines(every))}
+    return {"lattice": slips.learn(lines(own)), "text": slips.learn(lines(every))}
 
 
 def cases(corrector: Corrector, examples: Sequence[Example]) -> dict[str, tuple[np.ndarray, np.ndarray]]:

@@ -2,18 +2,20 @@
 
 import logging
 import random
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field, PositiveInt
 from tqdm import tqdm
 
-from histclf_plugins.language import MODEL, SUMMARIES, corrector, tuning
-from histclf_plugins.language.counting import estimate
+from histclf_plugins.language import MODEL, SUMMARIES, inference
 from histclf_plugins.language.languages import UNDETERMINED, VARIETY, identify, varieties_of
-from histclf_plugins.language.material import Material, babble, collect, lexicon_of
+from histclf_plugins.language.train import tuning
+from histclf_plugins.language.train.counting import estimate
+from histclf_plugins.language.train.material import Material, babble, collect, lexicon_of
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.evaluation.correct import true_texts
 from ocrd_histclf.formats.layout import read_layout
@@ -21,6 +23,8 @@ from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
 from ocrd_histclf.formats.transcription import has_gap, normalise
 from ocrd_histclf.runtime.files import write_atomically
 from ocrd_histclf.runtime.model import Model
+from ocrd_histclf.training.data import by_document, evenly
+from ocrd_histclf.training.models import new_model
 
 log = logging.getLogger(__name__)
 
@@ -29,36 +33,32 @@ log = logging.getLogger(__name__)
 class Settings:
     language: str | None = None
     """The ISO 639-2 code of all the texts."""
-    order: int = 7
-    ngrams: int = 1_000_000
+    order: Annotated[int, Field(ge=2, le=10)] = 7
+    ngrams: Annotated[int, Field(ge=1, le=10_000_000)] = 1_000_000
     """For all languages together. A larger one gets more, but less than its share of the text."""
-    words: int = 200_000
+    words: PositiveInt = 200_000
     """The most in each lexicon."""
-    list_words: int = 50_000
+    list_words: PositiveInt = 50_000
     """The length of the text that is made up from each word list."""
-    pages: int = 4
+    pages: PositiveInt = 4
     """The most pages of each held-out document to learn from."""
     readings: Path | None = None
     """A folder with another engine's PAGE or ALTO for held-out pages, to learn its mistakes too."""
 
     def __post_init__(self) -> None:
-        if not (2 <= self.order <= 10 and 1 <= self.ngrams <= 10_000_000):
-            raise InputError("order must be from 2 to 10, and ngrams from 1 to 10,000,000")
-        if min(self.words, self.list_words, self.pages) < 1:
-            raise InputError("words, list_words and pages must be at least 1")
         if self.language and not VARIETY.fullmatch(self.language.strip()):
             raise InputError(f"language must be an ISO 639-2 code such as lat or ger, not {self.language!r}")
 
 
 def train(method: str, run: TrainingRun) -> None:
     settings = run.settings(Settings)
-    base = corrector.open_model(run.start or MODEL)
+    base = inference.open_model(run.start or MODEL)
     materials = collect(run.data, settings.language, lambda text: _language(text, base))
     if not materials:
         raise InputError(f"there is no text in {', '.join(map(str, run.data))}")
     examples = read_examples(run, settings)
     config = {"varieties": {}, "confusions": dict(base.config["confusions"])}
-    model = Model(run.output, "correct", method, config, (*(base.sources if run.start else ()), *run.sources))
+    model = new_model(run, "correct", method, config)
     if run.start:
         _inherit(model, base)
         materials = {_unused(name, model): material for name, material in materials.items()}
@@ -105,19 +105,16 @@ def count_languages(model: Model, materials: dict[str, Material], settings: Sett
 
 
 def read_examples(run: TrainingRun, settings: Settings) -> list[tuning.Example]:
-    documents = defaultdict(list)
-    for item in (item for folder in run.dev for item in find_transcribed(folder)):
-        documents[item.document].append(item)
-    examples = []
-    for name, items in tqdm(documents.items(), desc="reading", unit="document", disable=None):
+    documents, examples = by_document(item for folder in run.dev for item in find_transcribed(folder)), []
+    for items in tqdm(documents, desc="reading", unit="document", disable=None):
         theirs = {i: path for i, item in enumerate(items) if (path := _reading_of(item.image, settings.readings))}
-        ours = set(np.linspace(0, len(items) - 1, min(len(items), settings.pages), dtype=int).tolist())
+        ours = set(evenly(range(len(items)), settings.pages))
         for index in sorted(ours | set(theirs)):
             scan, true = read_transcribed(items[index])
             pages = run.stage("recognize").recognize([(scan, true)]) if index in ours else []
             for page in pages + ([read_layout(theirs[index])] if index in theirs else []):
                 texts = {key: normalise(text) for key, text in true_texts(true, page).items() if not has_gap(text)}
-                examples.append(tuning.Example(name, page, texts))
+                examples.append(tuning.Example(items[index].document, page, texts))
     return examples
 
 
@@ -133,7 +130,7 @@ def tune(model: Model, examples: list[tuning.Example], seed: int) -> dict[str, n
         model.config["confusions"][source] = merged
     examples, judges = tuning.with_variants(examples), dict[str, np.ndarray]()
     for method in SUMMARIES:
-        found = tuning.cases(corrector.Corrector(model, corrector.Settings(), method), examples)
+        found = tuning.cases(inference.Corrector(model, inference.Settings(), method), examples)
         for source, (features, outcomes) in found.items():
             arrays = tuning.fit_judge(features, outcomes, seed)
             verdict = "learned" if arrays else "too few to learn from, so it stays as it was"

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from histclf_plugins.inknet.inputs import ink_depth
 from ocrd_histclf.formats.masks import MaskedPage
+from ocrd_histclf.training.augment import Dice
 
 LEAST_SCALE, MOST_SCALE = 0.35, 2.8
 
@@ -23,21 +24,10 @@ class Crops:
     mask: Tensor
     depth: Tensor
 
-    @property
-    def device(self) -> torch.device:
-        return self.image.device
-
-    def uniform(self, low: float, high: float, channels: int = 1) -> Tensor:
-        """A random number for each crop, shaped to broadcast over it."""
-        return self.image.new_empty(len(self.image), channels, 1, 1).uniform_(low, high)
-
-    def chance(self, probability: float) -> Tensor:
-        return (self.uniform(0, 1) < probability).float()
-
     def axes(self) -> tuple[Tensor, Tensor]:
         """x and y in pixels from the crop's centre."""
         side = self.image.shape[-1]
-        steps = torch.arange(side, device=self.device) - side // 2
+        steps = torch.arange(side, device=self.image.device) - side // 2
         return steps.view(1, 1, 1, -1), steps.view(1, 1, -1, 1)
 
 
@@ -57,10 +47,10 @@ class Atlas:
     def crops(self, count: int, side: int) -> Crops:
         chosen = torch.multinomial(self.weights, count, replacement=True).view(-1, 1, 1, 1)
         blank = self.depths.new_empty(count, 1, side, side)
-        crops = Crops(blank, blank, self.depths[chosen])
+        crops, dice = Crops(blank, blank, self.depths[chosen]), Dice.of(blank)
         width, height = self.sizes[chosen].unbind(-1)
-        x, y = _warp(crops)
-        x, y = x + crops.uniform(0.1, 0.9) * width, y + crops.uniform(0.1, 0.9) * height
+        x, y = _warp(crops, dice)
+        x, y = x + dice.uniform(0.1, 0.9) * width, y + dice.uniform(0.1, 0.9) * height
         left, top = x.floor(), y.floor()
         # Pages repeat beyond their edges: mirroring them would label mirror writing as ink.
         columns = [(left.int() + step) % width for step in (0, 1)]
@@ -74,11 +64,11 @@ class Atlas:
         return channels.permute(0, 3, 1, 2).contiguous().float()
 
 
-def _warp(crops: Crops) -> tuple[Tensor, Tensor]:
+def _warp(crops: Crops, dice: Dice) -> tuple[Tensor, Tensor]:
     """Where each pixel of a crop lies on its page, from the crop's centre."""
-    middling = (crops.uniform(0, 1) + crops.uniform(0, 1)) / 2
+    middling = (dice.uniform(0, 1) + dice.uniform(0, 1)) / 2
     scale = LEAST_SCALE * (MOST_SCALE / LEAST_SCALE) ** middling
-    angle = crops.uniform(-0.08, 0.08) + crops.chance(0.12) * crops.uniform(0, 4).floor() * pi / 2
+    angle = dice.uniform(-0.08, 0.08) + dice.sometimes(0.12) * dice.uniform(0, 4).floor() * pi / 2
     x, y = crops.axes()
-    x, y = (x + y * crops.uniform(-0.2, 0.2) * crops.chance(0.5)) / scale, y * crops.uniform(0.85, 1.18) / scale
+    x, y = (x + y * dice.uniform(-0.2, 0.2) * dice.sometimes(0.5)) / scale, y * dice.uniform(0.85, 1.18) / scale
     return x * angle.cos() - y * angle.sin(), x * angle.sin() + y * angle.cos()
