@@ -1,5 +1,6 @@
 """Finds the pages of a document: a folder, one image, a multi-page TIFF, a PDF or a METS file."""
 
+import logging
 import os
 import re
 import unicodedata
@@ -10,6 +11,7 @@ from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Document, PageSource
 from ocrd_histclf.imaging.read import SUFFIXES, page_frames
 
+log = logging.getLogger(__name__)
 MULTI_PAGE = (".tif", ".tiff", ".pdf")
 
 
@@ -65,12 +67,20 @@ def _open_folder(folder: Path) -> Document:
     if not files:
         has_folders = any(path.is_dir() for path in folder.iterdir())
         raise InputError(f"{folder} holds no images" + f"; for the folders in it, write {folder / '*'}" * has_folders)
+    if others := _passed_over(folder, files):
+        log.warning("%s: these are no pages of it, and need to be named on their own: %s", folder, ", ".join(others))
     stems = Counter(file.stem for file in files)
     pages = []
     for file in files:
         name = file.stem if stems[file.stem] == 1 else file.name
         pages += _pages(file, name, f"{name}_" if len(files) > 1 else "", _frames_if_readable(file))
     return Document(_folder_name(folder), folder, tuple(pages))
+
+
+def _passed_over(folder: Path, files: list[Path]) -> list[str]:
+    """The PDFs and the subfolders with images that lie beside a folder's pages."""
+    others = (path for path in sorted(set(folder.iterdir()) - set(files)) if not path.name.startswith("."))
+    return [path.name for path in others if path.suffix.lower() == ".pdf" or any(map(is_image, path.glob("*")))]
 
 
 def _frames_if_readable(file: Path) -> list[int]:

@@ -1,6 +1,7 @@
 """The spellings of columns and labels that the label reader knows, those of CLaMM and ICDAR 2021 among them."""
 
 import re
+import unicodedata
 
 from ocrd_histclf.formats.years import parse_years
 
@@ -45,11 +46,11 @@ def holds_labels(column: str) -> bool:
 
 def labels_in(cell: str, column: str = "") -> tuple[str, ...]:
     """A cell's labels in our spelling: lower case, with hyphens."""
-    found = []
-    for part in re.split("[;|,]" if column in ("script", "font", "medium") else "[;|]", cell.lower()):
+    found, cell = [], unicodedata.normalize("NFKC", cell).lower()
+    for part in re.split("[;|,]" if column in ("script", "font", "medium") else "[;|]", cell):
         if part.strip() in NO_VALUE:
             continue
-        label = re.sub(r"[\s_]+", "-", part.strip())
+        label = re.sub(r"[\s_]+", "-", part.strip().removesuffix("."))
         number = re.fullmatch(r"(\d+)(\.0|-\D+)?", label)
         if column == "script" and number and 1 <= int(number[1]) <= len(SCRIPTS):
             label = SCRIPTS[int(number[1]) - 1]

@@ -1,6 +1,7 @@
 """A labelled collection: documents with a table of their labels, or one subfolder for each kind."""
 
 import logging
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,7 +12,7 @@ from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Document
 from ocrd_histclf.formats import label_names as names
 from ocrd_histclf.formats.documents import is_image, open_document
-from ocrd_histclf.formats.records import from_text
+from ocrd_histclf.formats.records import DATE_CANDIDATE, from_text
 from ocrd_histclf.formats.tables import Row, read_table
 
 log = logging.getLogger(__name__)
@@ -167,10 +168,21 @@ def _merged(item: Labelled, header: list[str], row: Row) -> Labelled:
                 raise ValueError(f"the date {cell!r} {error}") from error
         elif names.holds_labels(column) and (values := names.labels_in(cell, column)):
             labels[column] = tuple(dict.fromkeys(labels.get(column, ()) + values))
-    date = _date(years)
+    cells = dict(zip(header, row.cells, strict=True))
+    date = _date(_corrected(years, cells.get(DATE_CANDIDATE, "")))
     if date and item.date and date != item.date:
         raise ValueError(f"{item.document.name} has another date in an earlier row")
-    return Labelled(item.document, labels, date or item.date, dict(zip(header, row.cells, strict=True)))
+    return Labelled(item.document, labels, date or item.date, cells)
+
+
+def _corrected(years: dict[str, tuple[int, int]], estimate: str) -> dict[str, tuple[int, int]]:
+    """Where someone changed only the year or only the interval of our estimate, the other no longer counts."""
+    if not (match := re.fullmatch(r"(\d+) \((\d+)-(\d+)\)", estimate)) or len(years) < 3:
+        return years
+    ours = dict(zip(("date", "not_before", "not_after"), map(int, match.groups()), strict=True))
+    changed = {column for column, year in ours.items() if years.get(column) != (year, year)}
+    stale = ("not_before", "not_after") if changed == {"date"} else () if "date" in changed else ("date",)
+    return {column: value for column, value in years.items() if column not in stale}
 
 
 def _date(years: Mapping[str, tuple[int, int]]) -> tuple[int, int] | None:

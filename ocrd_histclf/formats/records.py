@@ -10,6 +10,9 @@ from ocrd_histclf.domain.classification import STANDARD_TASKS
 
 FORMATS = ("table", "jsonl", "csv")
 DATE = ("not_before", "not_after", "year")
+DATE_FORM = "{year} ({not_before}-{not_after})"
+DATE_CANDIDATE = "date_candidate"
+"""The estimate once more, so that a reader of the table can tell which of the cells in `DATE` were corrected."""
 EXTRAS = ("language", "stamps", "parts", "pages")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
@@ -24,6 +27,7 @@ def record_row(record: Record) -> dict[str, Any]:
         row[f"{task}_candidate"] = None if verdict.label else next(iter(verdict.candidates), None)
     if date:
         row |= {column: getattr(date, column) for column in DATE}
+        row[DATE_CANDIDATE] = DATE_FORM.format_map(row)
     parts = "; ".join(f"{part.first} to {part.last}" for part in record.parts)
     return row | {
         "language": record.language,
@@ -51,7 +55,7 @@ def from_text(cell: str) -> str:
 def write_csv(rows: Sequence[Mapping[str, Any]], stream: TextIO, more: Sequence[str] = ()) -> None:
     tasks = tasks_in(rows)
     scores = [f"{task}_{measure}" for measure in ("confidence", "candidate") for task in tasks]
-    columns = ["document", "path", *tasks, *DATE, *scores, *EXTRAS, *more]
+    columns = ["document", "path", *tasks, *DATE, *scores, DATE_CANDIDATE, *EXTRAS, *more]
     writer = csv.writer(stream)
     writer.writerow(map(as_text, columns))
     writer.writerows([as_text(row.get(column)) for column in columns] for row in rows)
@@ -69,7 +73,7 @@ def write_table(rows: Sequence[Mapping[str, Any]], stream: TextIO) -> None:
     tasks = tasks_in(rows)
     table = [["document", *tasks, "date", "pages"]]
     for row in rows:
-        date = "{year} ({not_before}-{not_after})".format_map(row) if "year" in row else "-"
+        date = DATE_FORM.format_map(row) if "year" in row else "-"
         pages = f"{row['pages']} in parts: {row['parts']}" if row["parts"] else str(row["pages"])
         name = "".join(letter if letter.isprintable() else "?" for letter in row["document"])
         table.append([name, *(_verdict_cell(row, task) for task in tasks), date, pages])

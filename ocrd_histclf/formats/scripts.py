@@ -1,4 +1,4 @@
-"""What a classification means in the vocabularies of the formats: writing systems, production and fonts."""
+"""The vocabularies of the formats for writing systems, production, fonts and styles."""
 
 from collections.abc import Mapping
 
@@ -16,6 +16,11 @@ WRITING_SYSTEMS = {
     "hebrew": "Hebr",
 }
 """ISO 15924 codes."""
+EMPHASIS = {
+    **{"italic": "italics", "smallCaps": "smallcaps", "underlined": "underline"},
+    **{name: name for name in ("bold", "strikethrough", "subscript", "superscript")},
+}
+"""ALTO's names for the flags of PAGE's TextStyle."""
 
 
 def label_of(classification: Classification, task: str) -> str | None:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ocrd_histclf.api import InputError
-from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.formats.layout import read_stored
+from ocrd_histclf.formats.text import plain_text
 from ocrd_histclf.formats.transcription import normalise
 
 
@@ -22,8 +23,9 @@ def find_texts(places: Iterable[Path], suffixes: tuple[str, ...] = (".txt", ".xm
 
 def read_text(path: Path) -> list[str]:
     """The lines that are not empty, in the transcription convention."""
+    is_layout = path.suffix.lower() == ".xml"
     try:
-        text = read_layout(path).text if path.suffix.lower() == ".xml" else path.read_text(encoding="utf-8-sig")
+        text = plain_text(read_stored(path, words=False).page) if is_layout else path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text: {error}") from error
     except OSError as error:

@@ -96,7 +96,7 @@ def _in_workspace(path: Path) -> list[Truth]:
     except InputError:
         return []
     items = [Truth(document.name, page.path, page.layout) for page in document.pages]
-    # Transkribus exports a METS that names neither local images nor the type of its PAGE files.
+    # Transkribus exports a METS whose images may not be where it says.
     return items if mets == path or any(item.truth and item.image.is_file() for item in items) else []
 
 

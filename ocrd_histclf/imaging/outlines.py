@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import shapely
@@ -160,9 +160,9 @@ def _settle_parts(groups: Sequence[Sequence[Part]], parents: np.ndarray) -> dict
     """Each parent's words or glyphs inside it. They carry text, so one with no area there takes its parent's."""
     parts = [part for group in groups for part in group]
     owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-    outlines = [part.outline for part in parts]
+    outlines = [np.zeros((0, 2)) if part.outline is None else part.outline for part in parts]
     fitted = _cut_boxes(outlines, parents, owners)
-    waiting = [index for index in np.flatnonzero(shapely.is_missing(fitted)) if outlines[index] is not None]
+    waiting = [index for index in np.flatnonzero(shapely.is_missing(fitted)) if len(outlines[index])]
     for owner, run in groupby(waiting, owners.__getitem__):
         indices = list(run)
         fitted[indices] = _Parent(parents[owner]).fit([outlines[index] for index in indices])
@@ -172,26 +172,25 @@ def _settle_parts(groups: Sequence[Sequence[Part]], parents: np.ndarray) -> dict
     rings, ends = shapely.get_coordinates(fitted).astype(np.float32), shapely.get_num_coordinates(fitted).cumsum()
     settled = {}
     for index, (part, (start, end)) in enumerate(zip(parts, pairwise([0, *ends.tolist()]), strict=True)):
-        changes = {"glyphs": tuple(glyphs[glyph] for glyph in spelled[index])} if index in spelled else {}
+        changes: Any = {"glyphs": tuple(glyphs[glyph] for glyph in spelled[index])} if index in spelled else {}
         outline = None if part.outline is None else rings[start : end - (end - start > 4)]
         settled[part] = replace(part, outline=outline, **changes)
     return settled
 
 
-def _cut_boxes(outlines: Sequence[Points | None], parents: np.ndarray, owners: np.ndarray) -> np.ndarray:
+def _cut_boxes(outlines: Sequence[Points], parents: np.ndarray, owners: np.ndarray) -> np.ndarray:
     """Of each outline that is nearly an upright box, the piece of its parent that it covers; None for any other.
 
-    Most words are such boxes, and this is five times as quick as a general intersection with its checks.
+    Most words are such boxes, and this is several times as quick as a general intersection with its checks.
     """
     is_box = shapely.area(parents) == shapely.area(shapely.envelope(parents))
     cores = shapely.buffer(parents, np.where(is_box, 0, -SAFE), join_style="mitre")[owners]
     nothing = np.zeros((4, 2))
-    quads = np.array([nothing if np.shape(points) != (4, 2) else points for points in outlines]).reshape(-1, 4, 2)
+    quads = np.array([points if len(points) == 4 else nothing for points in outlines]).reshape(-1, 4, 2)
     sides = np.abs(quads - np.roll(quads, 1, axis=1))
     low, high = np.rint(quads.min(axis=1)), np.rint(quads.max(axis=1))
     chosen = np.flatnonzero((sides.min(axis=2) <= SLANT * sides.max(axis=2)).all(axis=1) & (low < high).all(axis=1))
-    # GEOS clips wrongly where a corner lies exactly on the box.
-    boxes = np.hstack([low - 0.001, high + 0.001])[chosen].tolist()
+    boxes = np.hstack([low, high])[chosen].tolist()
     pieces = np.full(len(quads), None)
     pieces[chosen] = [shapely.clip_by_rect(core, *box) for core, box in zip(cores[chosen], boxes, strict=True)]
     pieces = _rounded(pieces)

@@ -5,7 +5,7 @@ from pathlib import Path
 from ocrd import Workspace
 from ocrd_models import OcrdFileType
 
-from ocrd_histclf.formats.mets.read import PAGE_TYPE, MetsFile
+from ocrd_histclf.formats.mets.read import PAGE_TYPE, MetsFile, open_mets, page_divs, physical_root
 
 
 def located(file: OcrdFileType) -> MetsFile:
@@ -16,7 +16,10 @@ def located(file: OcrdFileType) -> MetsFile:
 def page_files(workspace: Workspace, group: str) -> dict[str, Path]:
     """The group's local PAGE files by page id, in the order of the pages."""
     files = {file.pageId: located(file) for file in workspace.mets.find_files(fileGrp=group, mimetype=PAGE_TYPE)}
-    local = (page for page in workspace.mets.physical_pages if page in files and not files[page].is_remote)
+    # OCR-D lists pages as the METS file has them, whatever their ORDER, and its server does not tell that.
+    ordered = (div.get("ID") for div in page_divs(physical_root(open_mets(Path(workspace.mets_target)))))
+    pages = dict.fromkeys([*ordered, *workspace.mets.physical_pages])
+    local = (page for page in pages if page in files and not files[page].is_remote)
     return {page: files[page].path(Path(workspace.directory)) for page in local}
 
 

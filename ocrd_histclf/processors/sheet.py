@@ -16,7 +16,7 @@ from ocrd_histclf.formats.page.read import page_size, read_page
 from ocrd_histclf.formats.page.regions import TURNED, features_of
 from ocrd_histclf.formats.page.schema import PC
 from ocrd_histclf.formats.page.tree import new_tree, points_of
-from ocrd_histclf.formats.xml import Element
+from ocrd_histclf.formats.xml import Element, tidy
 from ocrd_histclf.imaging.read import exif_turn, read_scan
 from ocrd_histclf.processors.document import located
 from ocrd_histclf.processors.views import View, cropped, through_core
@@ -96,7 +96,8 @@ class Sheet:
         for file in self.workspace.mets.find_files(pageId=self.id):
             if name == file.url and self.download:
                 file = self.workspace.download_file(file)
-            location = located(file)
-            if not location.is_remote and (name == file.url or PureWindowsPath(name).name == Path(location.href).name):
-                return location.path(folder)
+            if not (location := located(file)).is_remote:
+                path = location.path(folder)
+                if name == file.url or tidy(PureWindowsPath(name).name) == tidy(path.name):
+                    return path
         raise InputError(f"the image {name} is not in the workspace" + f": {HOW_TO_DOWNLOAD}" * named.is_remote)

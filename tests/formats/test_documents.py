@@ -60,6 +60,36 @@ def test_a_mets_without_local_images_is_refused(tmp_path, files, message):
         open_document(mets(tmp_path, files, '<div><fptr FILEID="a"/></div>'))
 
 
+def test_order_counts_among_siblings_and_the_parts_of_a_page_are_no_pages(tmp_path):
+    def page(name, order):
+        return f'<div TYPE="page" ID="{name}" ORDER="{order}"><fptr FILEID="i"/><div ID="{name}_half"/></div>'
+
+    divs = f'<div ORDER="2">{page("c", 1)}</div><div ORDER="1">{page("b", 2)}{page("a", 1)}</div>'
+    document = open_document(mets(tmp_path, f"<fileSec>{group('MAX', i='a.png')}</fileSec>", divs))
+    assert [page.id for page in document.pages] == list("abc")
+
+
+@pytest.mark.parametrize(("key", "mimetype"), [("ID", 'MIMETYPE="application/xml"'), ("USE", "")])
+def test_the_mets_of_transkribus_and_escriptorium_gives_scans_and_layouts(tmp_path, key, mimetype):
+    files = (("IMG", "a.png", ""), ("PAGEXML", "page/a.xml", mimetype), ("ALTO", "alto/a.xml", mimetype))
+    groups = "".join(
+        f'<fileGrp {key}="{name}"><file ID="{name}1" {kind}><FLocat x:href="{href}"/></file></fileGrp>'
+        for name, href, kind in files
+    )
+    areas = "".join(f'<area FILEID="{name}1"/>' for name, _, _ in files)
+    path = mets(tmp_path, f"<fileSec><fileGrp>{groups}</fileGrp></fileSec>", f"<div><fptr>{areas}</fptr></div>")
+    [page] = open_document(path).pages
+    assert (page.path, page.layout) == (tmp_path / "a.png", tmp_path / "page" / "a.xml")
+
+
+def test_what_a_folder_holds_besides_its_pages_is_named(tmp_path, caplog):
+    for name in ("cover.png", "letters.pdf", "volume/1.png", "page/cover.xml"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert len(open_document(tmp_path).pages) == 1
+    assert caplog.messages[0].endswith(": letters.pdf, volume")
+
+
 def test_a_folder_of_folders_gets_a_hint(tmp_path):
     (tmp_path / "book").mkdir()
     with pytest.raises(InputError, match=r"holds no images; .*\*"):

@@ -32,6 +32,7 @@ def read(folder, text, **options):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", "),
         CLEAN.upper(),
+        CLEAN.replace("fraktur", "ｆｒａｋｔｕｒ."),
         "Our books,,,\nAs of May\n\n" + CLEAN.replace("\n", "\n,,,\n"),
         'sep=;\nDocument;Font;Not before;Not after\npostille;"Fraktur;Antiqua";1605.0;1680\n'
         "virgil;Gotico Antiqua;1470;1470",
@@ -104,3 +105,18 @@ def test_pages_listed_one_by_one_stay_together_in_a_split(folder):
 def test_subfolders_are_kinds(folder):
     found = read_collection([folder / "images"])
     assert [item.labels for item in found] == [{"doctype": (kind,)} for kind in ("postille", "postille", "virgil")]
+
+
+@pytest.mark.parametrize(
+    ("cells", "date"),
+    [
+        ("1592,1759,1675", (1592, 1759)),
+        ("1653,1653,1675", (1653, 1653)),
+        ("1592,1759,1653", (1653, 1653)),
+        ("1592,1759,1400", (1400, 1400)),
+        ("1650,1660,1653", (1650, 1660)),
+    ],
+)
+def test_a_correction_of_either_the_year_or_the_interval_counts(folder, cells, date):
+    table = f"document,not_before,not_after,year,date_candidate\nvirgil,{cells},1675 (1592-1759)\n"
+    assert read(folder, table) == {"virgil": ({}, date)}

@@ -3,6 +3,7 @@ from ocrd_models import OcrdMets
 from ocrd_validators import XsdMetsValidator
 
 from ocrd_histclf.domain import Classification, DateEstimate, Part, Record, Verdict
+from ocrd_histclf.formats.mets.attach import attach_mods
 from ocrd_histclf.formats.mets.read import NAMESPACES, PAGE_TYPE, MetsFile, MetsPage, read_pages
 from ocrd_histclf.formats.mets.write import mets_xml
 from ocrd_histclf.formats.mods import mods_xml
@@ -36,6 +37,15 @@ def test_a_new_mets_is_valid_and_identified():
     assert OcrdMets(content=mets).unique_identifier.startswith("urn:uuid:")
     assert read_pages(etree.fromstring(mets)) == PAGES
     assert values(mets, "//mets:div[@TYPE='physSequence']/mets:fptr/@FILEID") == ["FULLDOWNLOAD_MODS_CLASS"]
+
+
+def test_the_estimate_for_a_volume_is_not_attached_to_its_series():
+    root = etree.fromstring(
+        f'<mets xmlns="{NAMESPACES["mets"]}"><structMap TYPE="LOGICAL">'
+        '<div ID="series"><mptr/><div ID="volume" DMDID="catalogue"><div/></div></div></structMap></mets>'
+    )
+    attach_mods(root, etree.fromstring(mods_xml(RECORD)))
+    assert root.xpath("//@DMDID") == ["catalogue DMD_HISTCLF"]
 
 
 def test_a_new_mets_keeps_the_catalogue_and_the_contents_of_its_source(corpus):

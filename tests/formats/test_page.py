@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from ocrd_histclf.formats.page.classification import put_classification
 from ocrd_histclf.formats.page.conform import schema
 from ocrd_histclf.formats.page.lattices import put_lattices, with_lattices
 from ocrd_histclf.formats.page.read import read_page
+from ocrd_histclf.formats.page.schema import LANGUAGES, SCRIPTS
 from ocrd_histclf.formats.page.text import put_corrections, put_readings
 from ocrd_histclf.formats.text import plain_text
 from ocrd_histclf.formats.xml import Ids, serialise
@@ -116,22 +118,62 @@ def test_alto_keeps_text_order_fonts_and_stamps(tmp_path):
     page, root = read_layout(tmp_path / "a.xml"), etree.fromstring(content)
     assert plain_text(page) == plain_text(FULL) == "the <b> &\n\ncell\n"
     assert [(r.id, r.kind) for r in page.regions] == [(r.id, r.kind) for r in FULL.regions]
-    assert len(page.stamps) == 1
+    assert (len(page.stamps), page.orientation) == (1, -1.25)
     fonts = {style.get("ID"): style.get("FONTFAMILY") for style in root.iter("{*}TextStyle")}
     assert [fonts[name] for name in values(root, "//p:TextLine/@STYLEREFS")] == ["greek", "fraktur"]
     assert values(root, "//p:ALTERNATIVE/text()") == ["tbe"]
 
 
-def test_alto_in_other_units_needs_the_size_of_its_image(tmp_path):
-    (tmp_path / "a.xml").write_text(
-        "<alto><Description><MeasurementUnit>mm10</MeasurementUnit></Description><Layout>"
-        '<Page WIDTH="100" HEIGHT="100"><TextBlock><TextLine HPOS="10" VPOS="20" WIDTH="50" HEIGHT="10" BASELINE="28">'
-        '<String CONTENT="Haus"/><HYP CONTENT="-"/></TextLine></TextBlock></Page></Layout></alto>'
-    )
-    [line] = read_layout(tmp_path / "a.xml", (200, 200)).lines
-    assert (line.reading.text, line.baseline.tolist()) == ("Haus-", [[20, 56], [120, 56]])
-    with pytest.raises(InputError, match="mm10"):
-        read_layout(tmp_path / "a.xml")
+def test_the_fonts_and_styles_of_other_tools_reach_alto_and_survive_it(foreign, tmp_path):
+    styles = ("", '<TextStyle fontFamily="antiqua" italic="true" bold="false"/>')
+    words = "".join(f'<Word id="w{n}">{BOX}{text(n)}{style}</Word>' for n, style in enumerate(styles))
+    lines = f'<TextLine id="l">{BOX}{words}</TextLine><TextLine id="m">{BOX}{text("a b")}</TextLine>'
+    path = foreign(f'<TextRegion id="r">{BOX}{lines}<TextStyle fontFamily="fraktur:93" bold="1"/></TextRegion>')
+    for folder in (tmp_path / "once", tmp_path / "twice"):
+        assert histclf("export", path, "-o", folder).exit_code == 0
+        root = etree.parse(path := folder / "in.xml").getroot()
+        fonts = {style.get("ID"): style.get("FONTFAMILY") for style in root.iter("{*}TextStyle")}
+        assert [(fonts[string.get("STYLEREFS")], string.get("STYLE")) for string in root.iter("{*}String")] == [
+            ("fraktur", "bold"),
+            ("antiqua", "italics"),
+            ("fraktur", "bold"),
+        ]
+
+
+def test_a_layout_of_another_copy_of_the_scan_is_scaled_or_refused(foreign, checked):
+    path = foreign(region("a"))
+    page = read_layout(path, (100, 50))
+    assert page.lines[0].outline.max() == 45
+    assert read_layout(checked(page_xml(page, "small.png", into=path))).lines[0].outline.max() == 45
+    with pytest.raises(InputError, match=r"in\.xml: .* 200 x 100, but its image has 100 x 200"):
+        read_layout(path, (100, 200))
+    path.write_text(path.read_text().replace('imageWidth="200"', 'imageWidth="1"'))
+    assert read_layout(path, (300, 300)).lines[0].outline.max() == 90
+
+
+@pytest.mark.parametrize(
+    ("version", "body"),
+    [
+        ("2024-07-15", f'<FormRegion id="f">{BOX}{region("a")}</FormRegion>{region("b")}'),
+        ("2013-07-15", region("a", "TableRegion") + f'<TextLine id="l">{BOX}{text("b")}</TextLine>'),
+        (
+            "2009-03-16",
+            '<ReadingOrder><RegionRef regionRef="a"/><OrderedGroup id="b"><RegionRefIndexed index="0" regionRef="b"/>'
+            f"</OrderedGroup></ReadingOrder>{region('b')}{region('a')}",
+        ),
+    ],
+)
+def test_text_in_a_place_that_the_schema_of_2019_lacks_is_kept(foreign, checked, version, body):
+    path = foreign(body, version)
+    path.write_text(path.read_text().replace('imageWidth="200"', 'imageWidth="200.0"'))
+    assert read_layout(path).text == read_layout(checked(open_page(path)[0])).text == "a\nb"
+
+
+def test_every_language_and_writing_system_is_one_of_the_schema(foreign):
+    tree = open_page(foreign(""))[0]
+    for language, script in zip(LANGUAGES.values(), cycle(SCRIPTS.values())):
+        tree.attrib.update({"primaryLanguage": language, "primaryScript": script})
+        schema().assertValid(tree.getparent())
 
 
 def test_the_reading_order_is_followed_and_omits_nothing(foreign):

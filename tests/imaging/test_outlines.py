@@ -75,3 +75,19 @@ def test_words_cut_from_a_ragged_line_pass_ocrd_validation():
     (settled,) = settle(Page("p", 999, 99, regions=(Region("r", rectangle(0, 0, 998, 98), lines=(line,)),))).lines
     for word in settled.words:
         assert 500 < assert_inside(word.outline, Polygon(settled.outline)).area < 900
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_upright_words_and_their_glyphs_stay_inside_any_line(seed):
+    rng = np.random.default_rng(seed)
+
+    def line(name):
+        angles = np.sort(rng.uniform(0, 2 * np.pi, rng.integers(3, 30)))
+        star = 50 + rng.uniform(2, 45, (len(angles), 1)) * np.column_stack([np.cos(angles), np.sin(angles)])
+        boxes = (rectangle(*corner, *corner + rng.integers(0, 40, 2)) for corner in rng.integers(20, 60, (8, 2)))
+        return Line(name, star, words=tuple(Word("", box, glyphs=(Glyph("", box),)) for box in boxes))
+
+    region = Region("r", rectangle(0, 0, 99, 99), lines=tuple(line(f"l{n}") for n in range(20)))
+    for settled in settle(Page("p", 100, 100, regions=(region,))).lines:
+        for word in settled.words:
+            assert_inside(word.glyphs[0].outline, assert_inside(word.outline, Polygon(settled.outline)))

@@ -12,6 +12,7 @@ from ocrd_histclf.api import InputError
 from ocrd_histclf.formats.mets.read import MODS_TYPE
 from ocrd_histclf.formats.mods import mods_xml
 from ocrd_histclf.pipeline.classify import classify_documents
+from ocrd_histclf.processors.document import page_files
 from ocrd_histclf.registry import Choice
 
 BIN = Path(sys.executable).parent
@@ -59,6 +60,16 @@ def test_pages_of_another_model_are_pending(bench):
     first.write_text(first.read_text().replace('type="model" value="fake"', 'type="model" value="older"'))
     bench.run("classify", "IMG", "CLASS", "p2")
     assert verdict(bench) == [1620, 1, 2]
+
+
+def test_pages_are_judged_by_their_order_and_not_as_the_file_lists_them(bench):
+    bench.add_scans(1, 2, 3)
+    content = bench.mets.read_text()
+    for page, order in (("p1", 10), ("p2", 2), ("p3", 3)):
+        content = content.replace(f'ID="{page}"', f'ID="{page}" ORDER="{order}"')
+    bench.mets.write_text(content)
+    bench.run("classify", "IMG", "CLASS")
+    assert list(page_files(bench.open(), "CLASS")) == ["p2", "p3", "p1"]
 
 
 def test_a_selection_without_files_fails(bench):
@@ -122,11 +133,12 @@ def test_language_and_stamps_reach_the_mets_in_any_order(bench, order):
     assert bench.errors() == []
 
 
-def test_mods_refuses_without_results_and_beside_a_server(bench, monkeypatch):
+def test_mods_refuses_without_results_and_beside_a_server(bench, monkeypatch, caplog):
     bench.add_scans(2)
-    assert "run ocrd-histclf-classify first" in histclf("mods", bench.mets).output
+    assert histclf("mods", bench.mets).exit_code == 1
+    assert "run ocrd-histclf-classify first" in caplog.text
     monkeypatch.chdir(bench.folder)
     with socket.socket(socket.AF_UNIX) as server:
         server.bind("mets.sock")
         result = histclf("mods", bench.mets)
-    assert (result.exit_code, "stop the METS Server" in result.output) == (1, True)
+    assert (result.exit_code, "stop the METS Server" in caplog.text) == (1, True)

@@ -14,11 +14,13 @@ BLOCKS = {"text": "TextBlock", "separator": "GraphicalElement"}
 ZONES = {"image": "GraphicZone", "table": "TableZone", "noise": "NoiseZone", "other": "OtherZone"}
 
 
-def alto_xml(page: Page, image_path: Path | str, *, classification: Classification | None = None) -> bytes:
-    """`classification`, the page's own, gives the fonts."""
+def alto_xml(
+    page: Page, image_path: Path | str, *, classification: Classification | None = None, unit: str = "pixel"
+) -> bytes:
+    """`classification`, the page's own, gives the fonts. `unit` is that of the page's coordinates."""
     root = etree.Element(f"{{{NAMESPACE}}}alto", nsmap={None: NAMESPACE}, SCHEMAVERSION="4.4")
     root.set(SCHEMA, f"{NAMESPACE} http://www.loc.gov/standards/alto/v4/alto-4-4.xsd")
-    _Writer(root, page, classification).write(image_path)
+    _Writer(root, page, classification).write(image_path, unit)
     for section in [section for section in root if not len(section)]:
         root.remove(section)
     return serialise(root)
@@ -31,10 +33,12 @@ class _Writer:
         self.description, self.styles, self.tags, self.order, self.layout = (add(root, name) for name in sections)
         self._shared: dict[tuple[str, ...], str] = {}
 
-    def write(self, image_path: Path | str) -> None:
+    def write(self, image_path: Path | str, unit: str) -> None:
         page = self.page
         size = {"WIDTH": page.width, "HEIGHT": page.height}
-        sheet = add(self.layout, "Page", PHYSICAL_IMG_NR=1, LANG=page.language, **size)
+        sheet = add(
+            self.layout, "Page", PHYSICAL_IMG_NR=1, LANG=page.language, ROTATION=page.orientation or None, **size
+        )
         space = add(sheet, "PrintSpace", HPOS=0, VPOS=0, **size)
         blocks = [self._block(space, region) for region in page.regions]
         for stamp in page.stamps:
@@ -45,10 +49,10 @@ class _Writer:
             for block in blocks:
                 add(group, "ElementRef", ID=self.ids(f"order_{block.get('ID')}"), REF=block.get("ID"))
         sheet.set("ID", self.ids(page.id, "page_"))
-        self._describe(image_path)
+        self._describe(image_path, unit)
 
-    def _describe(self, image_path: Path | str) -> None:
-        add(self.description, "MeasurementUnit", "pixel")
+    def _describe(self, image_path: Path | str, unit: str) -> None:
+        add(self.description, "MeasurementUnit", unit)
         add(add(self.description, "sourceImageInformation"), "fileName", str(image_path))
         software = add(add(self.description, "Processing", ID=self.ids("processing")), "processingSoftware")
         add(software, "softwareName", SOFTWARE)
@@ -60,6 +64,9 @@ class _Writer:
         if key not in self._shared:
             self._shared[key] = add(section, name, ID=self.ids(key[1]), **attributes).get("ID")
         return self._shared[key]
+
+    def _font(self, name: str | None) -> str | None:
+        return self._refer(self.styles, "TextStyle", FONTFAMILY=name) if name else None
 
     def _block(self, space: Element, region: Region) -> Element:
         name = "TextBlock" if region.lines or region.text else BLOCKS.get(region.kind, "Illustration")
@@ -74,7 +81,7 @@ class _Writer:
 
     def _line(self, block: Element, line: Line) -> None:
         font = best(line_fonts(self.page, line, self.classification))
-        style = font and self._refer(self.styles, "TextStyle", FONTFAMILY=font)
+        style = self._font(font)
         baseline = None if line.baseline is None else write_points(line.baseline)
         element = _add_shaped(block, "TextLine", line.outline, ID=self.ids(line.id), BASELINE=baseline, STYLEREFS=style)
         words = _words(line)
@@ -82,9 +89,8 @@ class _Writer:
         for position, word in enumerate(words):
             if position:
                 add(element, "SP")
-            string = add(
-                element, "String", CONTENT=word.text, WC=score(word.confidence), STYLEREFS=style, **_box(word.outline)
-            )
+            looks = {"STYLEREFS": self._font(word.font) or style, "STYLE": " ".join(word.emphasis) or None}
+            string = add(element, "String", CONTENT=word.text, WC=score(word.confidence), **looks, **_box(word.outline))
             if len(originals) == len(words) and originals[position] != word.text:
                 add(string, "ALTERNATIVE", originals[position], PURPOSE="before correction")
 
@@ -93,7 +99,8 @@ def _words(line: Line) -> tuple[Word, ...]:
     """ALTO has text only in Strings, and demands one in every line."""
     if not line.reading:
         return line.words or (Word("", line.outline),)
-    return line.reading.words or (Word(line.reading.text, line.outline, line.reading.confidence),)
+    whole = Word(line.reading.text, line.outline, line.reading.confidence, emphasis=line.emphasis)
+    return line.reading.words or (whole,)
 
 
 def _box(outline: Points | None) -> dict[str, int]:

@@ -21,7 +21,9 @@ def attach_mods(root: Element, mods: Element, file_id: str | None = None) -> Ele
     """Replace our section, link it to the work, and point from the volume to the record's file, if it has one."""
     remove(root.findall(f"{METS}dmdSec[@ID='{SECTION_ID}']"))
     section = add_section(root, SECTION_ID, mods, STATUS="machine estimate")
-    work = root.find(f"{METS}structMap[@TYPE='LOGICAL']/{METS}div")
+    # Divisions with an mptr, such as a volume's series, are described by other METS files.
+    divs = root.iterfind(f"{METS}structMap[@TYPE='LOGICAL']//{METS}div")
+    work = next((div for div in divs if div.find(METS + "mptr") is None), None)
     if work is not None and SECTION_ID not in (linked := work.get("DMDID", "").split()):
         work.set("DMDID", " ".join([*linked, SECTION_ID]))
     volume = physical_root(root)

@@ -1,5 +1,6 @@
 """The pages of a METS file and their files, in time linear in their number."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from ocrd_histclf.domain import PageSource
 from ocrd_histclf.formats.xml import Element, local_name, number, parse
 from ocrd_histclf.imaging.read import SUFFIXES
 
+log = logging.getLogger(__name__)
 NAMESPACES = {
     "mets": "http://www.loc.gov/METS/",
     "mods": "http://www.loc.gov/mods/v3",
@@ -39,6 +41,10 @@ class MetsFile:
     @property
     def is_image(self) -> bool:
         return self.mimetype.startswith("image/") or Path(self.href).suffix.lower() in SUFFIXES
+
+    @property
+    def is_untyped_xml(self) -> bool:
+        return self.mimetype in ("", "text/xml", "application/xml") and self.href.lower().endswith(".xml")
 
     def path(self, folder: Path) -> Path:
         """OCR-D writes file names as they are, and others write them as URLs."""
@@ -74,17 +80,27 @@ def list_files(root: Element) -> Iterator[tuple[str, str, MetsFile]]:
     for element in root.iter(METS + "file"):
         hrefs = [location.get(XLINK + "href", "").strip() for location in element.iterfind(METS + "FLocat")]
         if found := [MetsFile(href, element.get("MIMETYPE", "")) for href in hrefs if href]:
-            yield element.get("ID"), element.getparent().get("USE", ""), min(found, key=lambda file: file.is_remote)
+            group = element.getparent().get("USE") or element.getparent().get("ID", "")
+            yield element.get("ID"), group, min(found, key=lambda file: file.is_remote)
+
+
+def page_divs(div: Element | None) -> Iterator[Element]:
+    """The pages under a division. ORDER counts among siblings, and what divides a page is no page."""
+    if div is None:
+        return
+    inner = [] if div.get("TYPE", "").lower() == "page" else div.findall(METS + "div")
+    if not inner:
+        yield div
+    if all(number(part.get("ORDER")) is not None for part in inner):
+        inner.sort(key=lambda part: number(part.get("ORDER")) or 0)
+    for part in inner:
+        yield from page_divs(part)
 
 
 def read_pages(root: Element) -> list[MetsPage]:
     files = {name: (position, group, file) for position, (name, group, file) in enumerate(list_files(root))}
-    top = physical_root(root)
-    divs = [] if top is None else [div for div in top.iter(METS + "div") if div.find(METS + "div") is None]
-    if all(number(div.get("ORDER")) is not None for div in divs):
-        divs.sort(key=lambda div: number(div.get("ORDER")) or 0)
     pages = []
-    for position, div in enumerate(divs, 1):
+    for position, div in enumerate(page_divs(physical_root(root)), 1):
         own: dict[str, MetsFile] = {}
         for _, group, file in sorted(files[name] for name in set(div.xpath(".//@FILEID")) if name in files):
             if group not in own or file.mimetype == PAGE_TYPE:
@@ -107,7 +123,10 @@ def page_sources(path: Path) -> list[PageSource]:
 
 
 def layout_files(path: Path, group: str | None = None) -> list[Path]:
-    return [layout for page in read_pages(open_mets(path)) if (layout := _layout(page, path.parent, group))]
+    layouts = {page.id: _layout(page, path.parent, group) for page in read_pages(open_mets(path))}
+    if any(layouts.values()) and (bare := [name for name, layout in layouts.items() if not layout]):
+        log.warning("%s: %d pages have no local PAGE or ALTO file: %s", path, len(bare), ", ".join(bare[:5]))
+    return list(filter(None, layouts.values()))
 
 
 def _rank(group: str) -> int:
@@ -124,7 +143,8 @@ def _source(page: MetsPage, best: str, folder: Path) -> PageSource:
 
 
 def _layout(page: MetsPage, folder: Path, group: str | None = None) -> Path | None:
-    """The newest local PAGE file or, failing that, ALTO."""
-    files = [file for name, file in page.files.items() if group in (None, name) and not file.is_remote]
-    layouts = [file for kind in (ALTO_TYPE, PAGE_TYPE) for file in files if file.mimetype == kind]
+    """The newest local PAGE file or, failing that, ALTO. Transkribus, eScriptorium and the DFG call both just XML."""
+    files = {name: file for name, file in page.files.items() if group in (None, name) and not file.is_remote}
+    layouts = [files[name] for name in sorted(files, key=lambda name: name == "PAGEXML") if files[name].is_untyped_xml]
+    layouts += [file for kind in (ALTO_TYPE, PAGE_TYPE) for file in files.values() if file.mimetype == kind]
     return layouts[-1].path(folder) if layouts else None

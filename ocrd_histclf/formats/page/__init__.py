@@ -7,13 +7,14 @@ from pathlib import Path
 from ocrd_histclf.domain import Classification, Page
 from ocrd_histclf.formats.page.classification import put_classification, put_evidence, put_fonts
 from ocrd_histclf.formats.page.conform import conform
-from ocrd_histclf.formats.page.read import is_stamp
+from ocrd_histclf.formats.page.read import is_stamp, page_size, read_page
 from ocrd_histclf.formats.page.regions import add_regions, is_our_stamp, put_image, put_orientation, put_stamps
 from ocrd_histclf.formats.page.schema import PC, REGIONS
 from ocrd_histclf.formats.page.text import put_language, put_readings
 from ocrd_histclf.formats.page.tree import add_step, new_tree
 from ocrd_histclf.formats.page.upgrade import read_tree
-from ocrd_histclf.formats.xml import SOFTWARE, VERSION, Element, legal, serialise
+from ocrd_histclf.formats.sizes import scale_to
+from ocrd_histclf.formats.xml import SOFTWARE, VERSION, Element, legal, read_points, remove, serialise, write_points
 
 
 def open_page(path: Path) -> tuple[Element, list[str]]:
@@ -38,9 +39,8 @@ def page_xml(
     With `into`, the PAGE file that the page's lines were read from is patched instead, and keeps its own layout.
     """
     if into:
-        tree = open_page(into)[0]
-        tree.attrib.update({"imageFilename": legal(str(image_path))})
-        tree.attrib.update({"imageWidth": str(page.width), "imageHeight": str(page.height)})
+        tree, page = open_page(into)[0], replace(page, evidence=None)
+        _put_scan(tree, image_path, (page.width, page.height))
         add_step(tree, "recognition/text-recognition", "histclf", {}, {SOFTWARE: VERSION})
     else:
         tree = new_tree(image_path, page.width, page.height, created)
@@ -56,6 +56,15 @@ def page_xml(
     if file_id:
         tree.getparent().set("pcGtsId", file_id)
     return serialise(tree)
+
+
+def _put_scan(tree: Element, path: Path | str, size: tuple[int, int]) -> None:
+    """Make the file describe this copy of the scan, as `read_layout` does with what it reads."""
+    if page_size(tree) != size and (scale := scale_to(read_page(tree, "", words=False), size)) is not None:
+        remove(tree.iter(PC + "AlternativeImage"))
+        for element in tree.iterfind(".//*[@points]"):
+            element.set("points", write_points(read_points(element.get("points")) * scale))
+    tree.attrib.update({"imageFilename": legal(str(path)), "imageWidth": str(size[0]), "imageHeight": str(size[1])})
 
 
 def _put_results(tree: Element, page: Page, level: str, classification: Classification | None) -> None:

@@ -8,9 +8,10 @@ from pathlib import Path
 from lxml import etree
 
 from ocrd_histclf.domain.geometry import bounds, rectangle
-from ocrd_histclf.formats.page.order import prune_references
+from ocrd_histclf.formats.page.order import GROUPS, prune_references
+from ocrd_histclf.formats.page.read import page_size
 from ocrd_histclf.formats.page.schema import CHILD_RANKS, PC, SCRIPTS, SEGMENTS
-from ocrd_histclf.formats.page.tree import child, complete_metadata, free_ids, points_of, put_outline
+from ocrd_histclf.formats.page.tree import child, complete_metadata, points_of, put_outline
 from ocrd_histclf.formats.page.upgrade import mend_ids
 from ocrd_histclf.formats.xml import Element, add, local_name, read_points, remove, write_points
 
@@ -33,13 +34,22 @@ def conform(page: Element) -> list[str]:
     if schema().validate(root):
         return []
     complete_metadata(root)
-    mend_ids(page, *SEGMENTS)
+    page.attrib.update(dict(zip(("imageWidth", "imageHeight"), map(str, page_size(page)), strict=True)))
+    _mend_order(page)
+    mend_ids(page, *SEGMENTS, *GROUPS, PC + "Relation", PC + "Layer")
     _mend_points(page)
     _modernise(page)
     dropped = _order_children(root)
     prune_references(page)
     dropped |= _drop_attributes(root)
     return [f"left out what PAGE 2019 does not allow: {', '.join(sorted(dropped))}"] if dropped else []
+
+
+def _mend_order(page: Element) -> None:
+    """In 2009 the order could hold several groups and references side by side."""
+    for order in page.iterfind(PC + "ReadingOrder"):
+        if len(members := order.findall("*")) > 1 or order.find(PC + "RegionRef") is not None:
+            add(order, "UnorderedGroup").extend(members)
 
 
 def _mend_points(page: Element) -> None:
@@ -66,7 +76,6 @@ def _modernise(page: Element) -> None:
         if text.find(PC + "Unicode") is None:
             add(text, "Unicode", text.findtext(PC + "PlainText", ""))
     for relation in page.iter(PC + "Relation"):
-        relation.set("id", relation.get("id") or free_ids(page)("relation"))
         for reference, end in zip(relation.findall(PC + "RegionRef"), ("Source", "Target"), strict=False):
             reference.tag = f"{PC}{end}RegionRef"
 

@@ -18,14 +18,11 @@ from ocrd_histclf.formats.page.text import (
     text_of,
 )
 from ocrd_histclf.formats.page.tree import first, get_labels, points_of
+from ocrd_histclf.formats.scripts import EMPHASIS
 from ocrd_histclf.formats.xml import Element, local_name, number, read_points, tidy
 
 Style = dict[str, str]
 """The attributes of a TextStyle."""
-EMPHASIS = {
-    **{"bold": "bold", "italic": "italics", "smallCaps": "smallcaps", "underlined": "underline"},
-    **{name: name for name in ("strikethrough", "subscript", "superscript")},
-}
 
 
 def read_page(page: Element, page_id: str, words: bool = True) -> Page:

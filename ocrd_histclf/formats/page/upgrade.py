@@ -6,21 +6,21 @@ from pathlib import Path
 from lxml import etree
 
 from ocrd_histclf.api import InputError
-from ocrd_histclf.formats.page.schema import NAMESPACE, PC, REGIONS
+from ocrd_histclf.formats.page.schema import NAMESPACE, PC, REGIONS, SEGMENTS
 from ocrd_histclf.formats.page.tree import child, free_ids
-from ocrd_histclf.formats.xml import Element, add, local_name, parse, remove
+from ocrd_histclf.formats.xml import Element, about, add, local_name, parse, remove
 
 CELL = {"row": "rowIndex", "col": "columnIndex", "rowSpan": "rowSpan", "colSpan": "colSpan"}
+RENAMED = {PC + "FrameRegion": (PC + "GraphicRegion", "frame"), PC + "FormRegion": (PC + "CustomRegion", "form")}
+"""The regions of 2010 and of 2024 that the schema of 2019 lacks."""
 NCNAME = re.compile(r"[^\W\d][\w.-]*")
 
 
 def read_tree(path: Path) -> Element:
     """The upgraded Page element of a file."""
     root = parse(path)
-    try:
+    with about(path):
         return upgrade(root)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def upgrade(root: Element) -> Element:
@@ -32,20 +32,22 @@ def upgrade(root: Element) -> Element:
         points = coords.findall(PC + "Point")
         coords.set("points", " ".join(f"{point.get('x')},{point.get('y')}" for point in points))
         remove(points)
-    for frame in list(page.iter(PC + "FrameRegion")):
-        frame.tag = PC + "GraphicRegion"
-        frame.set("type", "frame")
+    for region in list(page.iter(*RENAMED)):
+        region.tag, region.attrib["type"] = RENAMED[region.tag]
     for cell in list(page.iter(PC + "TableCell")):
         _cell_to_region(cell)
+    for parent in dict.fromkeys(line.getparent() for line in page.iter(PC + "TextLine")):
+        if parent.tag != PC + "TextRegion":
+            add(parent, "TextRegion").extend(parent.findall(PC + "TextLine"))
     mend_ids(page, *REGIONS, PC + "TextLine")
     return page
 
 
 def mend_ids(page: Element, *tags: str) -> None:
-    """Replace ids that are missing, invalid or repeated. References go to the first element that had the id."""
+    """Replace ids that are missing, invalid or repeated. References go to the first segment that had the id."""
     seen: dict[str, str] = {}
     ids = None
-    for element in page.iter(*tags):
+    for element in sorted(page.iter(*tags), key=lambda element: element.tag not in SEGMENTS):
         name = element.get("id", "")
         if name in seen or not NCNAME.fullmatch(name):
             ids = ids or free_ids(page)
