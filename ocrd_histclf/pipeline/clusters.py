@@ -12,12 +12,13 @@ from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Document, Page, Scan
 from ocrd_histclf.formats.documents import is_image, natural_key
 from ocrd_histclf.pipeline.classify import stretches
+from ocrd_histclf.pipeline.edits import replace_ours
 from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.sources import load_page, open_documents
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox
-from ocrd_histclf.report.groups import Tile, jpeg, write_members, write_sheets
+from ocrd_histclf.report.groups import Tile, jpeg, members_csv, sheets
 
 THUMBNAIL = 220
 MOST_CLUSTERS = 12
@@ -115,9 +116,8 @@ def cluster_collection(
         for name, found in named.items()
         for member in found
     )
-    write_members(output / "clusters.csv", ["document", "path", "cluster"], rows)
-    write_sheets(
-        output, "Clusters", {k: [Tile(m.document.name, m.picture) for m in found] for k, found in named.items()}
-    )
+    files = sheets("Clusters", {k: [Tile(m.document.name, m.picture) for m in found] for k, found in named.items()})
+    for name, content in {"clusters.csv": members_csv(["document", "path", "cluster"], rows), **files}.items():
+        replace_ours(output / name, content, progress)
     progress.raise_failures()
     return len(clusters)

@@ -10,7 +10,9 @@ from ocrd_histclf.domain import Page, Scan, Stamp
 from ocrd_histclf.domain.geometry import bounds
 from ocrd_histclf.imaging.stamp_matching import group_patterns, pattern
 from ocrd_histclf.imaging.stamps import lift
-from ocrd_histclf.report.groups import Tile, jpeg, write_members, write_sheets
+from ocrd_histclf.pipeline.edits import replace_ours
+from ocrd_histclf.pipeline.progress import Progress
+from ocrd_histclf.report.groups import Tile, jpeg, members_csv, sheets
 from ocrd_histclf.runtime.files import write_atomically
 
 COLUMNS = ("group", "source", "stamp", "confidence", "shape", "colour", "left", "top", "right", "bottom")
@@ -44,8 +46,8 @@ def write_groups(folder: Path, found: Sequence[Specimen]) -> int:
     }
     tiles = {name: [Tile(member.source, member.picture) for member in members] for name, members in groups.items()}
     rows = ([name, *_row(member)] for name, members in groups.items() for member in members)
-    write_members(folder / "stamps.csv", COLUMNS, rows)
-    write_sheets(folder, "Stamps", tiles)
+    for name, content in {"stamps.csv": members_csv(COLUMNS, rows), **sheets("Stamps", tiles)}.items():
+        replace_ours(folder / name, content, Progress())
     for earlier in folder.glob("examples/group-*/example-?.jpg"):
         earlier.unlink()
     for name, members in groups.items():

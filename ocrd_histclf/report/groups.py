@@ -4,7 +4,6 @@ import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -12,7 +11,6 @@ from PIL import Image, ImageDraw
 from ocrd_histclf.formats.records import as_text
 from ocrd_histclf.imaging.write import encode
 from ocrd_histclf.report.index import TEMPLATES, data_url
-from ocrd_histclf.runtime.files import write_atomically
 
 CELL, COLUMNS, ROWS = 120, 12, 60
 """A contact sheet shows the first COLUMNS pictures of the first ROWS groups."""
@@ -30,18 +28,17 @@ def jpeg(pixels: np.ndarray) -> bytes:
     return encode(pixels, ".jpg", quality=90)
 
 
-def write_sheets(folder: Path, title: str, groups: Mapping[str, Sequence[Tile]]) -> None:
-    """Write `index.html` and `contact-sheet.png`."""
+def sheets(title: str, groups: Mapping[str, Sequence[Tile]]) -> dict[str, bytes]:
+    """The web page and the contact sheet, by their file names."""
     page = TEMPLATES.get_template("groups.html").render(title=title, groups=groups, shown=SHOWN, data_url=data_url)
-    write_atomically(folder / "index.html", page.encode(errors="replace"))
-    write_atomically(folder / "contact-sheet.png", _contact_sheet(groups))
+    return {"index.html": page.encode(errors="replace"), "contact-sheet.png": _contact_sheet(groups)}
 
 
-def write_members(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A CSV file that a spreadsheet opens as it is."""
+def members_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """A table that a spreadsheet opens as it is."""
     text = io.StringIO()
     csv.writer(text).writerows(map(as_text, row) for row in (header, *rows))
-    write_atomically(path, text.getvalue().encode("utf-8-sig", errors="replace"))
+    return text.getvalue().encode("utf-8-sig", errors="replace")
 
 
 def _contact_sheet(groups: Mapping[str, Sequence[Tile]]) -> bytes:

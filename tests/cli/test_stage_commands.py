@@ -60,6 +60,9 @@ def test_stamps_are_written_and_grouped_on_a_contact_sheet(tmp_path):
     assert result.exit_code == 0 and "Stamps: 2, groups: 1" in result.stderr
     assert [len(read_layout(tmp_path / f"out/{image.stem}.xml").stamps) for image in images] == [1, 1, 0]
     assert (tmp_path / "out/stamp-groups/contact-sheet.png").is_file()
+    (tmp_path / "out/stamp-groups/stamps.csv").write_text("my notes")
+    assert histclf("stamps", *images, "-o", tmp_path / "out", *FAKE).exit_code == 0
+    assert (tmp_path / "out/stamp-groups/stamps-edited.csv").read_text() == "my notes"
 
 
 @pytest.mark.parametrize(("command", "theirs"), [("segment", "a.xml"), ("binarize", "a.png")])
