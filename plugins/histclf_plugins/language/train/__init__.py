@@ -9,7 +9,6 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field, PositiveInt
-from tqdm import tqdm
 
 from histclf_plugins.language import MODEL, SUMMARIES, inference
 from histclf_plugins.language.languages import UNDETERMINED, VARIETY, identify, varieties_of
@@ -17,13 +16,15 @@ from histclf_plugins.language.train import tuning
 from histclf_plugins.language.train.counting import estimate
 from histclf_plugins.language.train.material import Material, babble, collect, lexicon_of
 from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.domain import Page
 from ocrd_histclf.evaluation.correct import true_texts
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
 from ocrd_histclf.formats.transcription import has_gap, normalise
+from ocrd_histclf.formats.truth import Truth
 from ocrd_histclf.runtime.files import write_atomically
 from ocrd_histclf.runtime.model import Model
-from ocrd_histclf.training.data import by_document, evenly
+from ocrd_histclf.training.data import read_pages, thinned
 from ocrd_histclf.training.models import new_model
 
 log = logging.getLogger(__name__)
@@ -105,17 +106,23 @@ def count_languages(model: Model, materials: dict[str, Material], settings: Sett
 
 
 def read_examples(run: TrainingRun, settings: Settings) -> list[tuning.Example]:
-    documents, examples = by_document(item for folder in run.dev for item in find_transcribed(folder)), []
-    for items in tqdm(documents, desc="reading", unit="document", disable=None):
-        theirs = {i: path for i, item in enumerate(items) if (path := _reading_of(item.image, settings.readings))}
-        ours = set(evenly(range(len(items)), settings.pages))
-        for index in sorted(ours | set(theirs)):
-            scan, true = read_transcribed(items[index])
-            pages = run.stage("recognize").recognize([(scan, true)]) if index in ours else []
-            for page in pages + ([read_layout(theirs[index])] if index in theirs else []):
-                texts = {key: normalise(text) for key, text in true_texts(true, page).items() if not has_gap(text)}
-                examples.append(tuning.Example(items[index].document, page, texts))
-    return examples
+    """Some pages of each held-out document as our recognizer reads them, and all that another engine has read."""
+    pages = [page for folder in run.dev for page in find_transcribed(folder)]
+    ours = {page.image for page in thinned(pages, settings.pages)}
+
+    def read(item: Truth) -> list[tuning.Example]:
+        scan, true = read_transcribed(item)
+        found = run.stage("recognize").recognize([(scan, true)]) if item.image in ours else []
+        if theirs := _reading_of(item.image, settings.readings):
+            found.append(read_layout(theirs))
+        return [tuning.Example(item.document, page, _truth(true, page)) for page in found]
+
+    chosen = [page for page in pages if page.image in ours or _reading_of(page.image, settings.readings)]
+    return [example for examples in read_pages(read, chosen, 1) for example in examples]
+
+
+def _truth(true: Page, read: Page) -> dict[str, str]:
+    return {key: normalise(text) for key, text in true_texts(true, read).items() if not has_gap(text)}
 
 
 def _reading_of(image: Path, folder: Path | None) -> Path | None:
