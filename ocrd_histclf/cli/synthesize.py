@@ -1,12 +1,10 @@
 """`histclf synthesize`: training material from fonts and text."""
 
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
-import cv2
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.cli import options
@@ -16,6 +14,7 @@ from ocrd_histclf.synthesis.fonts import find_fonts
 from ocrd_histclf.synthesis.render import Look
 from ocrd_histclf.synthesis.texts import SAMPLE
 from ocrd_histclf.synthesis.typeset import STYLES
+from ocrd_histclf.training.processes import map_in_processes
 
 
 @click.command("synthesize", context_settings={"show_default": True})
@@ -53,10 +52,5 @@ def command(
     if not text:
         raise InputError(f"there is no text in {', '.join(map(str, texts))}")
     write = partial(WRITERS[kind], Order(output, find_fonts(fonts) or [None], text, Look(**look), seed))
-    jobs = min(jobs, count)
-    if jobs == 1:
-        write(range(count))
-    else:
-        with ProcessPoolExecutor(jobs, initializer=cv2.setNumThreads, initargs=(0,)) as pool:
-            list(pool.map(write, (range(first, count, jobs) for first in range(jobs))))
+    map_in_processes(write, [range(first, count, jobs) for first in range(min(jobs, count))], jobs, "drawing")
     click.echo(f"Wrote {count} {kind} to {output}", err=True)
