@@ -20,6 +20,7 @@ from ocrd_histclf.api import HistclfError, InputError
 from ocrd_histclf.formats.mets.read import PAGE_TYPE
 from ocrd_histclf.formats.page.tree import add_step
 from ocrd_histclf.formats.xml import serialise
+from ocrd_histclf.processors.document import suits_cache
 from ocrd_histclf.processors.sheet import Sheet
 from ocrd_histclf.registry import Choice, Toolbox, registry
 from ocrd_histclf.runtime.files import write_atomically
@@ -110,11 +111,15 @@ def command(processor: type[StageProcessor]) -> click.Command:
     @click.command()
     @ocrd_cli_options
     def cli(*args: Any, **kwargs: Any) -> None:
-        os.environ.setdefault("OCRD_METS_CACHING", "true")  # without it, each page costs a search of the whole METS
         gc.freeze()  # or else each full collection, and the exit, walks through all that OCR-D has imported
         try:
+            if kwargs["input_file_grp"] and suits_cache(Path(kwargs["working_dir"] or "", kwargs["mets"])):
+                os.environ.setdefault("OCRD_METS_CACHING", "true")  # without it, each page costs a search of the METS
             ocrd_cli_wrap_processor(processor, *args, **kwargs)
-        except HistclfError as error:
-            raise click.ClickException(str(error)) from error
+        except Exception as error:
+            # OCR-D raises plain Exceptions for a missing file group and for too many failed pages.
+            if isinstance(error, HistclfError) or type(error) is Exception:
+                raise click.ClickException(str(error)) from error
+            raise
 
     return cli

@@ -5,7 +5,7 @@ from pathlib import Path
 from ocrd import Workspace
 from ocrd_models import OcrdFileType
 
-from ocrd_histclf.formats.mets.read import PAGE_TYPE, MetsFile, open_mets, page_divs, physical_root
+from ocrd_histclf.formats.mets.read import METS, PAGE_TYPE, MetsFile, open_mets, page_divs, physical_root
 
 
 def located(file: OcrdFileType) -> MetsFile:
@@ -21,6 +21,13 @@ def page_files(workspace: Workspace, group: str) -> dict[str, Path]:
     pages = dict.fromkeys([*ordered, *workspace.mets.physical_pages])
     local = (page for page in pages if page in files and not files[page].is_remote)
     return {page: files[page].path(Path(workspace.directory)) for page in local}
+
+
+def suits_cache(mets: Path) -> bool:
+    """OCR-D's cache takes whatever is in a file group for a file, and forgets the first of two groups of one name."""
+    groups = list(open_mets(mets).iter(METS + "fileGrp")) if mets.is_file() else []
+    are_plain = all(member.tag == METS + "file" for group in groups for member in group)
+    return are_plain and len({group.get("USE") for group in groups}) == len(groups)
 
 
 def page_ids(workspace: Workspace, group: str) -> set[str]:

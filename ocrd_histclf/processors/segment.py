@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ocrd_histclf.api import Segmenter
-from ocrd_histclf.formats.page.outlines import clipped
+from ocrd_histclf.formats.page.outlines import clipped, without_known_lines
 from ocrd_histclf.formats.page.regions import add_lines, add_regions, clear, containers
 from ocrd_histclf.imaging.order import WITH_LINES
 from ocrd_histclf.imaging.outlines import settle
@@ -22,7 +22,7 @@ def segment_sheet(segmenter: Segmenter, sheet: Sheet) -> bool:
     found = view.leave(stages.segment(segmenter, *sheet.seen(view, replace(page, regions=empty))), page)
     if empty:
         found = clipped(found, {region.id: region.outline for region in empty})
-        add_lines(sheet.tree, found.regions)
+        add_lines(sheet.tree, without_known_lines(found, page.lines).regions)
     else:
         if (border := sheet.border) is not None:
             found = clipped(found, {region.id: border for region in found.regions})

@@ -9,7 +9,7 @@ from ocrd_validators import PageValidator
 from fakes import histclf
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Classification, Evidence, Glyph, Line, Page, Reading, Region, Stamp, Verdict, Word
-from ocrd_histclf.domain.geometry import rectangle
+from ocrd_histclf.domain.geometry import bounds, rectangle
 from ocrd_histclf.formats.alto.write import alto_xml
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.page import open_page, page_xml
@@ -167,6 +167,13 @@ def test_text_in_a_place_that_the_schema_of_2019_lacks_is_kept(foreign, checked,
     path = foreign(body, version)
     path.write_text(path.read_text().replace('imageWidth="200"', 'imageWidth="200.0"'))
     assert read_layout(path).text == read_layout(checked(open_page(path)[0])).text == "a\nb"
+
+
+def test_a_line_with_only_a_baseline_gets_the_height_of_the_spacing(foreign, checked):
+    lines = "".join(f'<TextLine id="l{y}"><Baseline points="10,{y} 90,{y}"/></TextLine>' for y in (30, 55))
+    path = foreign(f'<TextRegion id="r">{lines}</TextRegion>')
+    for page in (read_layout(path), read_layout(checked(open_page(path)[0]))):
+        assert [bounds(line.outline) for line in page.lines] == [(10, 12, 90, 37), (10, 37, 90, 62)]
 
 
 def test_every_language_and_writing_system_is_one_of_the_schema(foreign):

@@ -126,6 +126,14 @@ def test_given_regions_get_lines_and_all_else_stays(bench):
     assert bench.errors("SEG", "AGAIN", "ANEW") == []
 
 
+def test_a_line_that_another_region_has_is_not_found_again(bench):
+    bench.add_scans(2)
+    stray = segment("TextRegion", "dummy", "0,0 9,0 9,9 0,9", segment("TextLine", "l", "20,19 180,19 180,32 20,32"))
+    bench.add_layout(stray + segment("TextRegion", "r", "10,10 190,10 190,90 10,90"))
+    bench.run("segment", "GIVEN", "SEG")
+    assert [bounds(line.outline)[1] for line in bench.pages("SEG")[0].lines] == [19, 45]
+
+
 def test_broken_lines_are_repaired_or_named_and_none_is_dropped(bench, caplog):
     bench.add_scans(3)
     outlines = {"crossed": "20,20 180,32 180,20 20,32", "flat": "20,50 180,50", "over": "-5,70 260,70 260,82 -5,82"}

@@ -79,6 +79,14 @@ def test_a_selection_without_files_fails(bench):
         bench.run("classify", "IMG", "CLASS", "p2")
 
 
+def test_the_command_takes_a_mets_with_a_comment_among_its_files(bench, tmp_path_factory):
+    bench.add_scans(1, 2)
+    bench.mets.write_text(bench.mets.read_text().replace("</mets:fileGrp>", "<!-- scans --></mets:fileGrp>"))
+    words = [BIN / "ocrd-histclf-classify", "-I", "IMG", "-O", "CLASS", "-P", "method", "fake"]
+    subprocess.run(words, cwd=bench.folder, env=installed(tmp_path_factory.mktemp("site")), check=True)
+    assert verdict(bench) == [1630, 2, 2]
+
+
 def test_parallel_jobs_under_a_mets_server_give_one_whole_result(bench, tmp_path_factory):
     bench.add_scans(1, 2, 3, 4, 5, 6)
     env = installed(tmp_path_factory.mktemp("site")) | {"OCRD_MAX_PARALLEL_PAGES": "2"}

@@ -13,7 +13,7 @@ from ocrd_histclf.formats.page.read import page_size
 from ocrd_histclf.formats.page.schema import PC, REGIONS
 from ocrd_histclf.formats.page.tree import points_of, put_outline
 from ocrd_histclf.formats.xml import Element, remove, write_points
-from ocrd_histclf.imaging.outlines import repair, settle
+from ocrd_histclf.imaging.outlines import repair, settle, shape
 
 NO_AREA = "has no area"
 
@@ -72,6 +72,17 @@ def clipped(page: Page, outlines: dict[str, Points]) -> Page:
 
     regions = tuple(cut(page.regions))
     return settle(replace(page, regions=regions, warnings=tuple(warnings)))
+
+
+def without_known_lines(found: Page, known: Sequence[Line]) -> Page:
+    """The page without the lines that lie mostly on known ones, which another tool may have put in any region."""
+    index = shapely.STRtree([shape(line.outline) for line in known])
+
+    def is_new(line: Line) -> bool:
+        own = shape(line.outline)
+        return bool(shapely.area(shapely.intersection(own, index.geometries[index.query(own)])).sum() < own.area / 2)
+
+    return replace(found, regions=tuple(replace(r, lines=tuple(filter(is_new, r.lines))) for r in found.regions))
 
 
 def _faults(outlines: Sequence[Points], size: tuple[float, float]) -> list[str]:

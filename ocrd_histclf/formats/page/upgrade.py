@@ -6,6 +6,7 @@ from pathlib import Path
 from lxml import etree
 
 from ocrd_histclf.api import InputError
+from ocrd_histclf.formats.page.baselines import outline_bare_lines
 from ocrd_histclf.formats.page.schema import NAMESPACE, PC, REGIONS, SEGMENTS
 from ocrd_histclf.formats.page.tree import child, free_ids
 from ocrd_histclf.formats.xml import Element, about, add, local_name, parse, remove
@@ -39,6 +40,7 @@ def upgrade(root: Element) -> Element:
     for parent in dict.fromkeys(line.getparent() for line in page.iter(PC + "TextLine")):
         if parent.tag != PC + "TextRegion":
             add(parent, "TextRegion").extend(parent.findall(PC + "TextLine"))
+    outline_bare_lines(page)
     mend_ids(page, *REGIONS, PC + "TextLine")
     return page
 
