@@ -58,6 +58,8 @@ class Corrector:
         self.model, self.settings, self.method = model, settings, method
         self.varieties = varieties_of(model, settings.language)
         listed = entries_in(decomposed("\n".join(read_text(settings.words)))) if settings.words else []
+        if settings.words and not listed:
+            raise InputError(f"the word list {settings.words} holds no words")
         self.listed = Lexicon.of(dict.fromkeys(listed, LISTED_GRADE))
         self.confusions: dict[str, Confusions] = dict(model.config["confusions"])
 

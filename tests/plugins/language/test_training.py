@@ -9,7 +9,8 @@ from commands import histclf
 from histclf_plugins.language import confusions, judge
 from histclf_plugins.language.sheet import Sheet
 from histclf_plugins.language.train import slips, tuning
-from histclf_plugins.language.train.material import Material, lexicon_of
+from histclf_plugins.language.train.material import Material, collect, lexicon_of
+from ocrd_histclf.api import InputError
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.runtime.model import Model
@@ -76,6 +77,21 @@ def test_a_lexicon_joins_broken_words_and_keeps_the_commonest_shape():
     lexicon = lexicon_of(Material({"book": ["vnd vnd und Geſchich-", "te"]}), 100)
     assert lexicon.entries == ["geschichte", "vnd"]
     assert lexicon.grade("und") > lexicon.grade("geschichte") > lexicon.grade("te")
+
+
+@pytest.mark.parametrize("row", ["{}\n", "{}\t12\r\n", '"{}",12\n', "12;{}\r"])
+def test_a_word_list_may_be_a_table_or_in_alphabetical_order(tmp_path, row):
+    def ranked(words):
+        path = write(tmp_path / "a.words", "\ufeff" + "".join(map(row.format, words)))
+        return collect([path], "wel", None)["wel"].lists[0]
+
+    words = ["y", "ac", "ar", "yn", "Duw", "gwag", "oedd", "wyneb", "creodd", "ddaear", "nefoedd", "afluniaidd"]
+    assert ranked(words) == ranked(sorted(words, key=str.lower)) == words
+
+
+def test_an_empty_list_of_right_words_is_refused(tmp_path):
+    with pytest.raises(InputError, match="holds no words"):
+        Toolbox()("correct", Choice(parameters={"words": write(tmp_path / "names.txt", "\n")}))
 
 
 def test_confusions_need_several_documents():

@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from histclf_plugins.language.languages import BIBLIOGRAPHIC, VARIETY, language_code
@@ -22,6 +23,9 @@ log = logging.getLogger(__name__)
 LIST_SUFFIX = ".words"
 LIST_TOKENS = 400_000
 """A ranked list stands for a text of so many words."""
+ALPHABETICAL = 0.9
+"""In such a list, so many of the words sort after the one before. Rules for accents and capitals vary."""
+_CELL = re.compile(r'[^\s,;"]+')
 _BROKEN = re.compile(r"(?<=\S)-\n")
 _CODES = {*LANGUAGES, *BIBLIOGRAPHIC, *BIBLIOGRAPHIC.values()}
 
@@ -73,8 +77,15 @@ def _document(path: Path) -> str:
 def _add(material: Material, path: Path, document: str) -> None:
     if path.suffix.lower() != LIST_SUFFIX:
         material.documents[document] += read_text(path)
-    elif words := [word for word in dict.fromkeys(decomposed(" ".join(read_text(path))).split()) if WORD.search(word)]:
+    elif words := _ranked(decomposed(" ".join(read_text(path)))):
         material.lists.append(words)
+
+
+def _ranked(listing: str) -> list[str]:
+    """The words of a list, the commonest first. In an alphabetical list, those are taken to be the shortest."""
+    words = [word for word in dict.fromkeys(_CELL.findall(listing)) if WORD.search(word)]
+    rising = sum(one.casefold() <= other.casefold() for one, other in pairwise(words))
+    return sorted(words, key=len) if rising > ALPHABETICAL * len(words) else words
 
 
 def _listed_count(rank: int) -> float:
