@@ -2,6 +2,7 @@
 
 import io
 import zlib
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -14,7 +15,9 @@ def encode(pixels: np.ndarray, suffix: str, quality: int = 85, dpi: tuple[float,
     """Boolean (true for white), grey or RGB pixels as `.png`, which is signed as ours, or as `.jpg`."""
     content, signature = io.BytesIO(), PngInfo()
     signature.add_text("Software", SOFTWARE)
-    options = {"jpeg": {"quality": quality}, "png": {"compress_type": zlib.Z_RLE, "pnginfo": signature}}
-    kind = "png" if suffix == ".png" else "jpeg"
-    Image.fromarray(pixels).save(content, kind, **options[kind], **({"dpi": dpi} if dpi else {}))
+    options: dict[str, Any] = {"dpi": dpi} if dpi else {}
+    if suffix == ".png":
+        Image.fromarray(pixels).save(content, "png", compress_type=zlib.Z_RLE, pnginfo=signature, **options)
+    else:
+        Image.fromarray(pixels).save(content, "jpeg", quality=quality, **options)
     return content.getvalue()
