@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from ocrd_histclf import SOFTWARE
 from ocrd_histclf.domain import Classification, Record
 from ocrd_histclf.domain.layout import UNKNOWN_STAMP
 from ocrd_histclf.formats.mets.read import MODS, NAMESPACES
 from ocrd_histclf.formats.scripts import label_of, writing_system
-from ocrd_histclf.formats.xml import SOFTWARE, VERSION, Element, add, legal, remove, score, serialise
+from ocrd_histclf.formats.xml import VERSION, Element, add, legal, remove, score, serialise
 
 EXTENSION = "urn:x-ocrd-histclf:estimates"
 

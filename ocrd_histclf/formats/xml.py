@@ -12,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 from lxml import etree
 
-from ocrd_histclf import SOFTWARE as SOFTWARE
+from ocrd_histclf import SOFTWARE
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Points
 

@@ -107,11 +107,17 @@ class StageProcessor(Processor):
         return name
 
 
+def calm_collector() -> None:
+    """Keep Python from searching all that OCR-D has imported, and a page's thousands of words, again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
 def command(processor: type[StageProcessor]) -> click.Command:
     @click.command()
     @ocrd_cli_options
     def cli(*args: Any, **kwargs: Any) -> None:
-        gc.freeze()  # or else each full collection, and the exit, walks through all that OCR-D has imported
+        calm_collector()
         try:
             if kwargs["input_file_grp"] and suits_cache(Path(kwargs["working_dir"] or "", kwargs["mets"])):
                 os.environ.setdefault("OCRD_METS_CACHING", "true")  # without it, each page costs a search of the METS

@@ -87,7 +87,8 @@ def through_core(
         Border=None if border is None else BorderType(CoordsType(write_points(border))),
         AlternativeImage=[AlternativeImageType("derived", ",".join(features))],
     )
-    images = {"original": Image.new("1", page_size(tree)), "derived": Image.fromarray(pixels)}
+    width, height = page_size(tree)
+    images = {"original": SimpleNamespace(width=width, height=height), "derived": Image.fromarray(pixels)}
     core = copy(workspace)
     core._resolve_image_as_pil = images.__getitem__
     core.resolve_image_exif = lambda _: SimpleNamespace(resolution=1)

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from lxml import etree
 
+from ocrd_histclf import SOFTWARE
 from ocrd_histclf.domain import Classification, Line, Page, Points, Region, Word
 from ocrd_histclf.formats.scripts import best, line_fonts
-from ocrd_histclf.formats.xml import SOFTWARE, VERSION, Element, Ids, add, score, serialise, whole_points, write_points
+from ocrd_histclf.formats.xml import VERSION, Element, Ids, add, score, serialise, whole_points, write_points
 
 NAMESPACE = "http://www.loc.gov/standards/alto/ns-v4#"
 SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}schemaLocation"

@@ -9,9 +9,10 @@ from uuid import NAMESPACE_URL, uuid5
 
 from lxml import etree
 
+from ocrd_histclf import SOFTWARE
 from ocrd_histclf.formats.mets.attach import RESULT_PREFIX, SECTION_ID, add_section, attach_mods
 from ocrd_histclf.formats.mets.read import METS, MODS, MODS_TYPE, NAMESPACES, XLINK, MetsFile, MetsPage, open_mets
-from ocrd_histclf.formats.xml import SOFTWARE, VERSION, Element, Ids, add, legal, parse, remove
+from ocrd_histclf.formats.xml import VERSION, Element, Ids, add, legal, parse, remove
 
 IDENTIFIERS = ("purl", "urn", "doi", "url")
 """OCR-D demands an identifier of one of these types."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from ocrd_histclf import SOFTWARE
 from ocrd_histclf.domain import Classification, Page
 from ocrd_histclf.formats.page.classification import put_classification, put_evidence, put_fonts
 from ocrd_histclf.formats.page.conform import conform
@@ -14,7 +15,7 @@ from ocrd_histclf.formats.page.text import put_language, put_readings
 from ocrd_histclf.formats.page.tree import add_step, new_tree
 from ocrd_histclf.formats.page.upgrade import read_tree
 from ocrd_histclf.formats.sizes import scale_to
-from ocrd_histclf.formats.xml import SOFTWARE, VERSION, Element, legal, read_points, remove, serialise, write_points
+from ocrd_histclf.formats.xml import VERSION, Element, legal, read_points, remove, serialise, write_points
 
 
 def open_page(path: Path) -> tuple[Element, list[str]]:

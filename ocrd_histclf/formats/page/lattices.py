@@ -6,7 +6,7 @@ from base64 import b64decode, b64encode
 from dataclasses import replace
 
 import numpy as np
-from imagecodecs import deflate_encode
+from imagecodecs import zlibng_encode
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Line, Page
@@ -52,7 +52,7 @@ def with_lattices(tree: Element, page: Page) -> Page:
 def _pack(lattice: Lattice) -> str:
     likely = lattice.probabilities >= FAINTEST
     planes = np.stack([lattice.symbols * likely, np.rint(lattice.probabilities.astype(float) * likely * 65535)])
-    return b64encode(deflate_encode(planes.astype("<u2").tobytes(), level=1)).decode()
+    return b64encode(zlibng_encode(planes.astype("<u2").tobytes(), level=1)).decode()
 
 
 def _unpack(text: str, best: int, alphabet: tuple[str, ...]) -> Lattice:

@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 
 from lxml.etree import SubElement
 
+from ocrd_histclf import SOFTWARE
 from ocrd_histclf.domain import Glyph, Line, Page, Reading, Word
 from ocrd_histclf.formats.page.order import by_index, prune_references
 from ocrd_histclf.formats.page.schema import LANGUAGES, PC
@@ -18,9 +19,8 @@ from ocrd_histclf.formats.page.tree import (
     put_labels,
     write_outline,
 )
-from ocrd_histclf.formats.xml import SOFTWARE, Element, Ids, legal, remove, score, tidy
+from ocrd_histclf.formats.xml import Element, Ids, legal, remove, score, tidy
 
-LEVELS = ("line", "word", "glyph")
 CORRECTED = f"corrected by {SOFTWARE}"
 
 
@@ -48,7 +48,7 @@ def is_correction(texts: Sequence[Element]) -> bool:
 def parts_of(segment: Element, name: str) -> list[Element]:
     """A segment's lines, words or glyphs in the order in which they are read."""
     parts = list(segment.iterchildren(PC + name))
-    return parts[::-1] if _is_reversed(segment, name) else parts
+    return parts[::-1] if parts and _is_reversed(segment, name) else parts
 
 
 def is_unreadable(page: Element) -> bool:

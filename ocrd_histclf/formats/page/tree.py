@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 from lxml import etree
 
+from ocrd_histclf import SOFTWARE
 from ocrd_histclf.domain import Points
 from ocrd_histclf.formats.page.schema import CHILD_RANKS, NAMESPACE, PC
-from ocrd_histclf.formats.xml import SOFTWARE, Element, Ids, add, read_points, remove, score, write_points
+from ocrd_histclf.formats.xml import Element, Ids, add, read_points, remove, score, write_points
 
 
 def new_tree(image_path: Path | str, width: int, height: int, created: datetime | None = None) -> Element:
