@@ -5,7 +5,6 @@
 DATA holds images with masks. All methods get the same decoded pages, and take turns on each.
 """
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +13,7 @@ from pathlib import Path
 import click
 import cv2
 import numpy as np
+from common import EXISTING, report
 from doxapy import Binarization
 from timing import time_call
 
@@ -48,7 +48,7 @@ def contenders() -> dict[str, Callable[[Scan], np.ndarray]]:
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, path_type=Path))
+@click.argument("data", type=EXISTING)
 @click.option("--only", multiple=True, help="A method, such as inknet or doxapy-gatos. [default: all]")
 @click.option("--spoil", is_flag=True, help="Add black margins and show-through to each page.")
 def main(data: Path, only: tuple[str, ...], spoil: bool) -> None:
@@ -66,7 +66,7 @@ def main(data: Path, only: tuple[str, ...], spoil: bool) -> None:
             scores[name].append((page.document, ink_scores(ink, page.ink)))
     for name in methods:
         f = {document: means["f"] for document, means in summary(scores[name]).items()}
-        click.echo(json.dumps({"method": name, **f, "megapixels_a_second": round(megapixels / seconds[name], 1)}))
+        report(method=name, f=f, megapixels_a_second=round(megapixels / seconds[name], 1))
 
 
 if __name__ == "__main__":

@@ -6,20 +6,19 @@ DATA holds images with PAGE or ALTO files; ocrd_froc is given their lines. PEER_
 environment with both peers and setuptools below 81. Loading models is left out of the time a page for all three.
 """
 
-import argparse
 import json
 import subprocess
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import click
+from common import EXISTING, sample
 from timing import Cost, time_command
 
 from ocrd_histclf.domain.geometry import bounds
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.truth import find_truth
-
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def volume(folder: Path, images: list[Path], pages: int) -> Path:
@@ -33,19 +32,18 @@ def ours(*arguments: object) -> Cost:
     return time_command("histclf", "classify", *arguments, stderr=subprocess.DEVNULL)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("peer_python", type=Path)
-    parser.add_argument("--pages", type=int, default=6, help="pages for the comparison with the peers")
-    parser.add_argument("--volume", type=int, default=400, help="pages of the long volume")
-    args = parser.parse_args()
-    prints = [item for item in find_truth(args.data) if item.truth and item.row.get("medium", "printed") == "printed"]
-    chosen = prints[:: max(1, len(prints) // args.pages)][: args.pages]
+@click.command(help=__doc__)
+@click.argument("data", type=EXISTING)
+@click.argument("peer_python", type=EXISTING)
+@click.option("--pages", "compared", default=6, help="Pages for the comparison with the peers.")
+@click.option("--volume", "length", default=400, help="Pages of the long volume.")
+def main(data: Path, peer_python: Path, compared: int, length: int) -> None:
+    prints = [item for item in find_truth(data) if item.truth and item.row.get("medium", "printed") == "printed"]
+    chosen = sample(prints, compared)
     images = [item.image for item in chosen]
     pages = {str(item.image): [bounds(line.outline) for line in read_layout(item.truth).lines] for item in chosen}
     script = Path(__file__).with_name("classify_peers.py")
-    peers = json.loads(subprocess.check_output([args.peer_python, script], input=json.dumps(pages).encode()))
+    peers = json.loads(subprocess.check_output([peer_python, script], input=json.dumps(pages).encode()))
     with TemporaryDirectory() as name:
         once, thrice = (ours(volume(Path(name, f"x{k}"), images, k * len(images)), "-j", 1) for k in (1, 3))
         each = (thrice.cpu - once.cpu) / (2 * len(images))
@@ -55,9 +53,9 @@ def main() -> None:
         cold = min((ours(images[0]) for _ in range(3)), key=lambda cost: cost.wall)
         print(f"one page from a cold start: {cold.wall:.2f} s, {cold.cpu:.2f} CPU-seconds")
         every = [item.image for item in prints]
-        short, long = volume(Path(name, "short"), every, 10), volume(Path(name, "long"), every, args.volume)
-        print(f"{args.volume} pages with --sample 24: {ours(long, '--sample', 24).wall:.1f} s")
-        for folder, count in ((short, 10), (long, args.volume)):
+        short, long = volume(Path(name, "short"), every, 10), volume(Path(name, "long"), every, length)
+        print(f"{length} pages with --sample 24: {ours(long, '--sample', 24).wall:.1f} s")
+        for folder, count in ((short, 10), (long, length)):
             cost = ours(folder)
             print(f"{count} pages: {cost.cpu / count:.3f} CPU-seconds a page, {cost.megabytes:.0f} MB")
 

@@ -6,18 +6,20 @@ DEV is a checkout with ground truth, of which two pages a document are read. REA
 <stem>.xml for some pages.
 """
 
-import sys
 from collections import Counter, defaultdict
 from pathlib import Path
-from time import process_time
+from statistics import mean
 
-from histclf_plugins.language import MODEL, SUMMARIES, inference, train
+import click
+from common import EXISTING, report
+from timing import time_call
+
+from histclf_plugins.language import SUMMARIES, train
 from histclf_plugins.language.train.tuning import Example
 from ocrd_histclf.api import TrainingRun
 from ocrd_histclf.evaluation.correct import correction_counts, summary
 from ocrd_histclf.formats.transcribed import find_transcribed
-from ocrd_histclf.registry import Toolbox
-from ocrd_histclf.runtime.model import Model
+from ocrd_histclf.registry import Choice, Toolbox
 
 
 def trials(example: Example) -> dict[str, Example]:
@@ -26,27 +28,27 @@ def trials(example: Example) -> dict[str, Example]:
     return {"own readings": example, "true text": example.flawless()}
 
 
-def main(dev: Path, readings: Path | None = None) -> None:
+@click.command(help=__doc__)
+@click.argument("dev", type=EXISTING)
+@click.argument("readings", type=EXISTING, required=False)
+def main(dev: Path, readings: Path | None) -> None:
     settings = train.Settings(pages=2, readings=readings)
     examples = train.read_examples(TrainingRun(Toolbox(), (), Path(), (dev,)), settings)
     groups = {item.document: item.row.get("group") or "all" for item in find_transcribed(dev)}
     results = defaultdict(list)
     for method in SUMMARIES:
-        tool = inference.Corrector(Model.open(MODEL), inference.Settings(), method)
+        tool = Toolbox()("correct", Choice(method))
         for name, example in (pair for item in examples for pair in trials(item).items()):
-            start = process_time()
-            (page,) = tool.correct([example.page])
-            counts = Counter(seconds=process_time() - start)
+            cost, (page,) = time_call(tool.correct, [example.page])
+            counts = Counter(seconds=cost.cpu)
             counts.update(correction_counts(example.truth, example.page, page))
             results[method, name].append((groups[example.document], example.document, counts))
     for (method, name), pages in sorted(results.items()):
-        figures, total = summary(pages), sum((counts for _, _, counts in pages), Counter())
-        print(f"\n{method}, {name}: {len(pages)} pages, {total['words']} words", end=", ")
-        print(f"{total['seconds'] / len(pages):.3f} CPU-s a page", *list(figures.items())[1:])
-        for group, row in figures["groups"].items():
-            seconds = [counts["seconds"] for other, _, counts in pages if other == group]
-            print(f"  {group:12} {sum(seconds) / len(seconds):.3f} s", *list(row.items())[:6])
+        figures = summary(pages)
+        for group, row in {**figures.pop("groups"), "every group": figures}.items():
+            seconds = mean(counts["seconds"] for other, _, counts in pages if group in (other, "every group"))
+            report(method=method, input=name, group=group, **row, seconds_a_page=round(seconds, 3))
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:3]))
+    main()

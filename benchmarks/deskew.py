@@ -6,13 +6,13 @@ DATA holds upright pages. Each is tried as it is, and once more turned by 90, 18
 tilted by up to 10. The error is that of the second answer against the page's true baselines, if it has any.
 """
 
-import json
 from collections import defaultdict
 from pathlib import Path
 
 import click
 import cv2
 import numpy as np
+from common import EXISTING, report
 from timing import time_call
 
 from ocrd_histclf.domain import Page, Scan
@@ -54,7 +54,7 @@ def figures(trials: list[dict[str, float]]) -> dict[str, object]:
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, path_type=Path))
+@click.argument("data", type=EXISTING)
 @click.option("--every", default=1, help="Take every so many pages.")
 def main(data: Path, every: int) -> None:
     cv2.setNumThreads(1)
@@ -64,7 +64,7 @@ def main(data: Path, every: int) -> None:
         groups[item.row.get("group", "pages")].append(trial(tools, item, turn))
     groups["all"] = [result for trials in groups.values() for result in trials]
     for group, trials in groups.items():
-        click.echo(json.dumps({"group": group, **figures(trials)}))
+        report(group=group, **figures(trials))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ the font or the language. Both run as commands, so start-up is included. The las
 the recognizer alone on true lines of all groups, from decoded pages: cropping is included.
 """
 
-import json
 import os
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,7 +15,8 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 import click
-from timing import time_call, time_command
+from common import EXISTING, on_one_thread, report, run_tesseract, sample
+from timing import time_call
 
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.evaluation.recognize import TextErrors
@@ -27,18 +27,16 @@ from ocrd_histclf.formats.truth import Truth
 from ocrd_histclf.imaging.outlines import shape
 from ocrd_histclf.registry import Toolbox
 
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THREADS": "1"}
 PRINTED = ("blackletter", "roman")
 
 
 def histclf(truths: Sequence[Truth], output: Path) -> float:
     images = [truth.image for truth in truths]
-    return time_command("histclf", "recognize", *images, "-o", output, "-j", 1, env=ONE_THREAD).cpu
+    return on_one_thread("histclf", "recognize", *images, "-o", output, "-j", 1)
 
 
 def tesseract(truths: Sequence[Truth], output: Path) -> float:
-    commands = (("tesseract", t.image, output / t.image.stem, "-l", tesseract_model(t), "alto") for t in truths)
-    return sum(time_command(*command, env=ONE_THREAD).cpu for command in commands)
+    return sum(run_tesseract(truth.image, output, tesseract_model(truth)) for truth in truths)
 
 
 def tesseract_model(truth: Truth) -> str:
@@ -72,24 +70,19 @@ def lines_a_second(truths: Sequence[Truth]) -> dict[str, float]:
     return {"lines": lines, "lines_a_second": round(lines / seconds)}
 
 
-def spread(truths: Sequence[Truth], count: int) -> Sequence[Truth]:
-    return truths[:: max(1, len(truths) // count)][:count]
-
-
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, path_type=Path))
+@click.argument("data", type=EXISTING)
 @click.option("--pages", default=10, help="So many pages, spread evenly over DATA.")
 def main(data: Path, pages: int) -> None:
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     truths = find_transcribed(data)
-    printed = spread([truth for truth in truths if truth.row.get("group") in PRINTED], pages)
+    printed = sample([truth for truth in truths if truth.row.get("group") in PRINTED], pages)
     for tool in (histclf, tesseract):
         with TemporaryDirectory() as folder:
             seconds = tool(printed, Path(folder)) / len(printed)
             rate = mean(cer(truth, Path(folder)) for truth in printed)
-        row = {"tool": tool.__name__, "pages": len(printed), "seconds_a_page": round(seconds, 2), "cer": round(rate, 1)}
-        print(json.dumps(row), flush=True)
-    print(json.dumps(lines_a_second(truths)))
+        report(tool=tool.__name__, pages=len(printed), seconds_a_page=round(seconds, 2), cer=round(rate, 1))
+    report(**lines_a_second(truths))
 
 
 if __name__ == "__main__":

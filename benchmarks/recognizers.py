@@ -5,14 +5,17 @@
 The lines are cut once; then all architectures train at the same time, each in a process of its own.
 """
 
-import argparse
-import json
 import multiprocessing
-import time
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from statistics import mean
+from typing import Any
+
+import click
+import cv2
+from common import EXISTING, report
+from timing import time_call
 
 from histclf_plugins.reader.architecture import SHIPPED, Architecture, read_architecture
 from histclf_plugins.reader.train import learn
@@ -26,6 +29,7 @@ from ocrd_histclf.formats.transcription import fold
 from ocrd_histclf.formats.truth import Truth
 from ocrd_histclf.registry import Choice, Toolbox, load, registry
 from ocrd_histclf.runtime.model import Model
+from ocrd_histclf.training.data import by_document
 from ocrd_histclf.training.processes import map_in_processes
 
 Test = tuple[str, Scan, Page]
@@ -34,10 +38,7 @@ SETTINGS = Settings(columns=32_768, row_width=768, rate=4e-3, augmentation=0.5, 
 
 
 def first_pages(folder: Path) -> list[Truth]:
-    documents = defaultdict(list)
-    for truth in find_transcribed(folder):
-        documents[truth.document].append(truth)
-    return [truth for pages in documents.values() for truth in pages[:PAGES_A_DOCUMENT]]
+    return [truth for pages in by_document(find_transcribed(folder)) for truth in pages[:PAGES_A_DOCUMENT]]
 
 
 def cut(truth: Truth) -> list:
@@ -53,12 +54,11 @@ def test_page(truth: Truth) -> Test:
     return truth.row.get("group", "all"), Scan(scan.grey), replace(page, regions=regions)
 
 
-def report(name: str, model: Path, tests: list[Test], **parameters: object) -> None:
+def score(name: str, model: Path, tests: list[Test], **parameters: object) -> None:
     recognizer = Toolbox()("recognize", Choice(model=model, parameters=parameters))
     recognizer.recognize([tests[0][1:]])
-    start = time.process_time()
-    read = recognizer.recognize([test[1:] for test in tests])
-    speed = sum(len(page.lines) for page in read) / (time.process_time() - start)
+    cost, read = time_call(recognizer.recognize, [test[1:] for test in tests])
+    speed = sum(len(page.lines) for page in read) / cost.cpu
     errors: dict[str, TextErrors] = defaultdict(TextErrors)
     for (group, _, true), found in zip(tests, read, strict=True):
         errors[group] += compare(true, found, fold).errors
@@ -66,9 +66,7 @@ def report(name: str, model: Path, tests: list[Test], **parameters: object) -> N
     stored = Model.open(model)
     weights = sum(array.size for file in model.glob("*.safetensors") for array in stored.arrays(file.stem).values())
     row = {"name": name, **parameters, "steps": stored.scores["steps"], "million_weights": round(weights / 1e6, 1)}
-    print(
-        json.dumps(row | rates | {"mean": round(mean(rates.values()), 1), "lines_a_second": round(speed)}), flush=True
-    )
+    report(**row, **rates, mean=round(mean(rates.values()), 1), lines_a_second=round(speed))
 
 
 def compete(name: str, run: TrainingRun, samples: list, tests: list[Test]) -> None:
@@ -76,12 +74,12 @@ def compete(name: str, run: TrainingRun, samples: list, tests: list[Test]) -> No
     learn(run, SETTINGS, plan, samples, [])
     for head, present in (("ctc", plan.has_ctc), ("decoder", plan.has_decoder)):
         if present:
-            report(name, run.output, tests, head=head, second_look=False)
+            score(name, run.output, tests, head=head, second_look=False)
 
 
 def compete_glyphs(run: TrainingRun, tests: list[Test]) -> None:
     load(registry().method("recognize", "glyphs").trainer)(run)
-    report("glyphs", run.output, tests)
+    score("glyphs", run.output, tests)
 
 
 def listing(truths: list[Truth], folder: Path) -> Path:
@@ -92,28 +90,28 @@ def listing(truths: list[Truth], folder: Path) -> Path:
     return folder
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("train", "dev", "output"):
-        parser.add_argument(name, type=Path)
-    parser.add_argument("--device", default="cpu")
-    parser.add_argument("--steps", type=int, default=1000)
-    parser.add_argument("--minutes", type=float, help="stop an architecture that has not done its steps by then")
-    parser.add_argument("--jobs", type=int, default=1, help="for cutting the lines")
-    parser.add_argument("--only", nargs="+", default=[*sorted(path.stem for path in SHIPPED.glob("*.yaml")), "glyphs"])
-    args = parser.parse_args()
-
-    truths = first_pages(args.train)
-    samples = [sample for page in map_in_processes(cut, truths, args.jobs, "cutting") for sample in page]
-    tests = map_in_processes(test_page, first_pages(args.dev), args.jobs, "cutting")
-    print(json.dumps({"train_lines": len(samples), "test_lines": sum(len(t[2].lines) for t in tests)}), flush=True)
+@click.command(help=__doc__)
+@click.argument("train", type=EXISTING)
+@click.argument("dev", type=EXISTING)
+@click.argument("output", type=Path)
+@click.option("--device", default="cpu")
+@click.option("--steps", default=1000)
+@click.option("--minutes", type=float, help="Stop an architecture that has not done its steps by then.")
+@click.option("--jobs", default=1, help="For cutting the lines.")
+@click.option("--only", multiple=True, default=[*sorted(path.stem for path in SHIPPED.glob("*.yaml")), "glyphs"])
+def main(train: Path, dev: Path, output: Path, jobs: int, only: tuple[str, ...], **budget: Any) -> None:
+    cv2.setNumThreads(1)  # a forked child would wait for ever for its threads
+    truths = first_pages(train)
+    samples = [sample for page in map_in_processes(cut, truths, jobs, "cutting") for sample in page]
+    tests = map_in_processes(test_page, first_pages(dev), jobs, "cutting")
+    report(train_lines=len(samples), test_lines=sum(len(page.lines) for *_, page in tests))
     children = []
-    for name in args.only:
-        (output := args.output / name).mkdir(parents=True)
-        run = TrainingRun(Toolbox(), (), output, device=args.device, steps=args.steps, minutes=args.minutes)
+    for name in only:
+        (folder := output / name).mkdir(parents=True)
+        run = TrainingRun(Toolbox(), (), folder, **budget)
         work, arguments = compete, (name, run, samples, tests)
         if name == "glyphs":
-            pages, batch = listing(truths, output / "data"), {"batch": SETTINGS.columns // 12}
+            pages, batch = listing(truths, folder / "data"), {"batch": SETTINGS.columns // 12}
             work, arguments = compete_glyphs, (replace(run, data=(pages,), jobs=2, parameters=batch), tests)
         children.append(multiprocessing.get_context("fork").Process(target=work, args=arguments, name=name))
         children[-1].start()

@@ -6,7 +6,6 @@ DATA holds images with PAGE or ALTO ground truth. Each tool runs as a command fr
 files: once on one small blank image, which gives its start-up time, and once on the pages.
 """
 
-import json
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -14,29 +13,28 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 import click
+from common import EXISTING, on_one_thread, report, run_tesseract, sample
 from PIL import Image
-from timing import time_command
 
 from ocrd_histclf.evaluation.segment import line_counts, scores
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.truth import Truth, find_truth
 
 Tool = Callable[[Sequence[Path], Path], float]
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def histclf(method: str, images: Sequence[Path], output: Path) -> float:
-    return time_command("histclf", "segment", *images, "-o", output, "--method", method, "-j", 1, env=ONE_THREAD).cpu
+    return on_one_thread("histclf", "segment", *images, "-o", output, "--method", method, "-j", 1)
 
 
 def kraken(program: Path, images: Sequence[Path], output: Path) -> float:
     pairs = [word for image in images for word in ("-i", image, output / f"{image.stem}.xml")]
-    return time_command(program, "-d", "cpu", "--threads", 1, "-x", *pairs, "segment", "-bl", env=ONE_THREAD).cpu
+    return on_one_thread(program, "-d", "cpu", "--threads", 1, "-x", *pairs, "segment", "-bl")
 
 
 def tesseract(images: Sequence[Path], output: Path) -> float:
     """Its command has no output for lines without their text, so this time includes reading them."""
-    return sum(time_command("tesseract", image, output / image.stem, "alto", env=ONE_THREAD).cpu for image in images)
+    return sum(run_tesseract(image, output) for image in images)
 
 
 def f1(truth: Truth, output: Path) -> float:
@@ -58,19 +56,19 @@ def measure(tool: Tool, truths: Sequence[Truth]) -> dict[str, float]:
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, path_type=Path))
+@click.argument("data", type=EXISTING)
 @click.option("--pages", default=8, help="So many pages, spread evenly over DATA.")
-@click.option("--kraken", "program", type=click.Path(exists=True, path_type=Path), help="kraken's program.")
+@click.option("--kraken", "program", type=EXISTING, help="kraken's program.")
 def main(data: Path, pages: int, program: Path | None) -> None:
     truths = [truth for truth in find_truth(data) if truth.truth and truth.truth.suffix == ".xml"]
     truths = [truth for truth in truths if truth.row.get("complete") != "0"]
-    truths = truths[:: max(1, len(truths) // pages)][:pages]
+    truths = sample(truths, pages)
     tools: dict[str, Tool] = {method: partial(histclf, method) for method in ("parsenet", "rlsa", "projection")}
     tools["tesseract"] = tesseract
     if program:
         tools["kraken"] = partial(kraken, program)
     for name, tool in tools.items():
-        print(json.dumps({"tool": name, "pages": len(truths), **measure(tool, truths)}), flush=True)
+        report(tool=name, pages=len(truths), **measure(tool, truths))
 
 
 if __name__ == "__main__":

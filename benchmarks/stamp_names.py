@@ -8,16 +8,18 @@ random angle and given as its only example. The other impressions are found and 
 """
 
 import csv
-import sys
 from collections import Counter
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import click
 import cv2
 import numpy as np
+from common import EXISTING, report
 from PIL import Image
 
-from ocrd_histclf.domain import Stamp
+from ocrd_histclf.domain import Scan, Stamp
 from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.domain.layout import UNKNOWN_STAMP
 from ocrd_histclf.evaluation.stamps import box_overlap
@@ -26,14 +28,16 @@ from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.imaging.stamp_matching import group_patterns, pattern
 from ocrd_histclf.registry import Choice, Toolbox
 
+Row = dict[str, str]
 
-def box(row, scan):
+
+def box(row: Row, scan: Scan) -> np.ndarray:
     return (
         np.array([(row["left"], row["top"]), (row["right"], row["bottom"])], float) * (scan.width, scan.height) / 1000
     )
 
 
-def write_example(row, scan, degrees, folder):
+def write_example(row: Row, scan: Scan, degrees: float, folder: Path) -> None:
     corners = box(row, scan)
     side, centre = round(1.15 * np.ptp(corners, axis=0).max()), corners.mean(axis=0)
     turn = cv2.getRotationMatrix2D(centre, degrees, 1)
@@ -42,29 +46,31 @@ def write_example(row, scan, degrees, folder):
     Image.fromarray(pixels).save(folder / f"{row['name']}.png")
 
 
-def outcome(true, found):
+def outcome(true: str, found: Stamp | None) -> str:
     if found is None:
         return "not found"
     return "right" if found.name == true else "called unknown" if found.name == UNKNOWN_STAMP else "wrong name"
 
 
-def pairs(labels):
+def pairs(labels: Iterable[Hashable]) -> int:
     return sum(count * (count - 1) // 2 for count in Counter(labels).values())
 
 
-def report_groups(seen):
+def report_groups(seen: list[tuple[str, Stamp, np.ndarray]]) -> None:
     seen = sorted(seen, key=lambda entry: -entry[1].confidence)
     groups = group_patterns([layers for *_, layers in seen])
     names = [index if name == UNKNOWN_STAMP else name for index, (name, *_) in enumerate(seen)]
     right = sum(pairs(names[index] for index in group) for group in groups)
     joined = sum(pairs([0] * len(group)) for group in groups)
-    print(f"grouping: {len(seen)} impressions of {len(set(names))} stamps in {len(groups)} groups;", end=" ")
-    print(f"pairs: precision {right / joined:.1%}, recall {right / pairs(names):.1%}")
+    precision, recall = round(100 * right / joined, 1), round(100 * right / pairs(names), 1)
+    report(impressions=len(seen), stamps=len(set(names)), groups=len(groups), precision=precision, recall=recall)
 
 
-def main(*folders):
+@click.command(help=__doc__)
+@click.argument("folders", nargs=-1, required=True, type=EXISTING)
+def main(folders: tuple[Path, ...]) -> None:
     cv2.setNumThreads(1)
-    images = {truth.image.stem: truth.image for truth in find_truth(map(Path, folders))}
+    images = {truth.image.stem: truth.image for truth in find_truth(folders)}
     with Path(__file__).with_suffix(".csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     random, counts, seen = np.random.default_rng(0), {"named": Counter(), "unknown": Counter()}, []
@@ -80,12 +86,9 @@ def main(*folders):
             if found:
                 seen.append((row["name"], found, pattern(scan, found.outline)))
     for kind, outcomes in counts.items():
-        print(
-            f"{outcomes.total()} {kind}:",
-            ", ".join(f"{k} {n} ({n / outcomes.total():.1%})" for k, n in outcomes.items()),
-        )
+        report(stamps=kind, impressions=outcomes.total(), **outcomes)
     report_groups(seen)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

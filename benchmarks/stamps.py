@@ -5,11 +5,12 @@
 DEV holds pages with their stamps marked, and clean ones. Decoding is not timed.
 """
 
-import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
+import click
 import cv2
+from common import EXISTING, report
 from timing import time_call
 
 from ocrd_histclf.domain import Scan
@@ -20,10 +21,12 @@ from ocrd_histclf.registry import Choice, Toolbox
 ROWS = (("stampnet", False), ("stampnet", True), ("edges", False), ("colour", False))
 
 
-def main(folder):
+@click.command(help=__doc__)
+@click.argument("dev", type=EXISTING)
+def main(dev: Path) -> None:
     cv2.setNumThreads(1)
     tools, totals, seconds = Toolbox(), defaultdict(Tally), Counter()
-    pages = [page for page in find_marked([Path(folder)]) if page.checked]
+    pages = [page for page in find_marked([dev]) if page.checked]
     for page in pages:
         scan, true = page.read()
         for row in ROWS:
@@ -33,12 +36,9 @@ def main(folder):
             )
             totals[row] += tally(true, found)
             seconds[row] += cost.cpu
-    print("| `--method` | Precision | Recall | Clean pages with an alarm | Time |\n|---|---|---|---|---|")
     for (method, grey), total in totals.items():
-        name, figures = f"`{method}`" + ", pages made grey" * grey, total.figures()
-        cells = name, figures["precision"], figures["recall"], total.alarms, f"{seconds[method, grey] / len(pages):.3f}"
-        print("|", " | ".join(map(str, cells)), "|")
+        report(method=method, grey=grey, **total.figures(), seconds_a_page=round(seconds[method, grey] / len(pages), 3))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

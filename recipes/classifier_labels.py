@@ -9,6 +9,8 @@ import csv
 import sys
 from pathlib import Path
 
+from corpus import read_rows
+
 from ocrd_histclf.formats.label_names import FONTS, SCRIPTS
 
 COLUMNS = [
@@ -39,10 +41,9 @@ def synthetic_labels(kind: str) -> dict[str, str]:
 def main(corpus: Path, synthetic: Path) -> None:
     writer = csv.DictWriter(sys.stdout, COLUMNS, extrasaction="ignore")
     writer.writeheader()
-    with (corpus / "documents.csv").open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file):
-            if (folder := corpus / "images" / row["doc_id"]).is_dir():
-                writer.writerow(row | {"path": folder, "writing": "none" if row["group"] == "non-text" else ""})
+    for row in read_rows(corpus / "documents.csv"):
+        if (folder := corpus / "images" / row["doc_id"]).is_dir():
+            writer.writerow(row | {"path": folder, "writing": "none" if row["group"] == "non-text" else ""})
     for folder in sorted(synthetic.glob("images/*--*")):
         if labels := synthetic_labels(folder.name.split("--")[0]):
             writer.writerow(labels | {"path": folder, "synthetic": "yes"})

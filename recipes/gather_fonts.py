@@ -6,12 +6,12 @@ Packages are downloaded into CACHE with `apt-get download` and `npm pack`. DEST 
 down to the letters of that class. The Metafont hands are traced, which needs Debian's mftrace and texlive-base.
 """
 
-import csv
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+from corpus import read_rows
 from fontTools import subset
 from fontTools.ttLib import TTFont
 
@@ -65,14 +65,13 @@ def cut_down(source: Path, letters: str, without: str, target: Path) -> None:
 
 
 def main(cache: Path, destination: Path) -> None:
-    with Path(__file__).with_name("fonts.csv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            package = unpacked(row["package"], cache)
-            source = next(package.rglob(row["file"]))
-            letters = LETTERS.get(row["class"], LATIN)
-            if source.suffix == ".mf":  # their other places hold ligatures and accents in TeX's own order
-                source, letters = traced(source, package), "2c-2e,41-5a,61-7a"
-            cut_down(source, letters, row["without"], destination / row["class"] / f"{row['class']}--{row['name']}")
+    for row in read_rows(Path(__file__).with_name("fonts.csv")):
+        package = unpacked(row["package"], cache)
+        source = next(package.rglob(row["file"]))
+        letters = LETTERS.get(row["class"], LATIN)
+        if source.suffix == ".mf":  # their other places hold ligatures and accents in TeX's own order
+            source, letters = traced(source, package), "2c-2e,41-5a,61-7a"
+        cut_down(source, letters, row["without"], destination / row["class"] / f"{row['class']}--{row['name']}")
 
 
 if __name__ == "__main__":

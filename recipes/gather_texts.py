@@ -7,22 +7,20 @@ clones named owner+name, among them tesseract-ocr/langdata (Apache-2.0), whose w
 DEST/languages/<code>/ gets a text for each document and the word lists; DEST/synthesis/ gets one text for each purpose.
 """
 
-import io
 import random
 import re
-import subprocess
 import sys
-import tarfile
 from collections import defaultdict
 from pathlib import Path
 
-from fetch_linesets import rows
+from corpus import git, lineset_files, linesets
 
+from histclf_plugins.language.languages import language_code
 from ocrd_histclf.formats.texts import read_text
 from ocrd_histclf.formats.transcription import has_gap, normalise
 from ocrd_histclf.formats.truth import find_truth
 
-CODES = {"deu": "ger", "gsw": "ger", "fra": "fre", "pcd": "fre", "ces": "cze", "slk": "slo", "osp": "spa", "vec": "ita"}
+DIALECTS = {"gsw": "ger", "pcd": "fre", "osp": "spa", "vec": "ita"}
 TWO_PERIODS = ("ita", "spa")
 WORD_LISTS = {
     "ger": ["deu"], "fre": ["fra"], "eng": ["eng", "enm"], "ita": ["ita"], "spa": ["spa"],
@@ -39,9 +37,8 @@ LISTED = 120_000
 CHANCE = random.Random(0)
 
 
-def git(clones: Path, repository: str, *arguments: str) -> bytes:
-    head = min((clones / repository.replace("/", "+")).glob("**/HEAD"))
-    return subprocess.check_output(["git", f"--git-dir={head.parent}", *arguments])
+def code(language: str) -> str:
+    return DIALECTS.get(language) or language_code(language)
 
 
 def langdata(clones: Path, name: str, kind: str) -> list[str]:
@@ -60,20 +57,16 @@ def transcriptions(train: Path) -> dict[tuple[str, str, str], list[str]]:
     for page in find_truth(train):
         if page.truth and page.row["transcription"] != "none":
             language = page.row["language"].split(";")[0]
-            found[CODES.get(language, language), page.row["group"], page.document] += read_text(page.truth)
+            found[code(language), page.row["group"], page.document] += read_text(page.truth)
     return found
 
 
-def linesets(corpus: Path, clones: Path) -> dict[tuple[str, str, str], list[str]]:
-    commits = {source["repo"]: source["commit"] for source in rows(corpus / "sources.csv")}
+def lineset_texts(corpus: Path, clones: Path) -> dict[tuple[str, str, str], list[str]]:
     found = {}
-    for number, lineset in enumerate(rows(corpus / "linesets.csv")):
-        repository, (language, *others) = lineset["repo"], lineset["language"].split(";")
-        packed = git(clones, repository, "archive", commits[repository], f"{lineset['folder']}/*.txt")
-        with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
-            texts = [file.read().decode() for file in map(archive.extractfile, archive) if file]
-        key = CODES.get(language, language), "greek" if others else "lineset", f"lineset-{number:03}"
-        found[key] = [normalise(text) for text in texts]
+    for lineset in linesets(corpus):
+        language, *others = lineset["language"].split(";")
+        key = code(language), "greek" if others else "lineset", f"lineset-{lineset['number']}"
+        found[key] = [normalise(text.decode()) for text in lineset_files(clones, lineset, "*.txt").values()]
     return found
 
 
@@ -137,7 +130,7 @@ def write_synthesis(texts: dict[tuple[str, str, str], list[str]], clones: Path, 
 
 
 def main(train: Path, corpus: Path, clones: Path, dest: Path) -> None:
-    texts = transcriptions(train) | linesets(corpus, clones)
+    texts = transcriptions(train) | lineset_texts(corpus, clones)
     for (language, group, document), lines in texts.items():
         greek = {line for line in lines if len(re.findall("[α-ω]", line)) > len(line) / 4}
         variety = f"{language}-old" if group == "medieval" and language in TWO_PERIODS else language

@@ -5,10 +5,11 @@
 DEST/pages lists every fifth transcribed document of TRAIN. DEST/languages is LANGUAGES without their texts.
 """
 
-import csv
 import shutil
 import sys
 from pathlib import Path
+
+from corpus import write_rows
 
 from ocrd_histclf.formats.truth import find_truth
 
@@ -22,11 +23,7 @@ def main(train: Path, languages: Path, dest: Path) -> None:
         for page in pages
         if page.truth and f"{page.row['group']}-{page.document}" in held
     ]
-    (dest / "pages").mkdir()
-    with (dest / "pages" / "pages.csv").open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
+    write_rows(dest / "pages" / "pages.csv", rows)
 
 
 if __name__ == "__main__":

@@ -8,13 +8,13 @@ the pages that have masks, and three model-labelled sets cut from pages whose li
 writing and of woodcuts on which a global and a local threshold agree.
 """
 
-import csv
 import sys
 from collections import defaultdict
 from pathlib import Path
 
 import cv2
 import numpy as np
+from corpus import read_rows
 from PIL import Image
 
 from ocrd_histclf.domain import Page, Scan
@@ -95,10 +95,9 @@ def main(source: Path, dest: Path) -> None:
         masked = read_masked_page(item)
         save(dest, item.document, item.image.stem, masked.scan.pixels, masked.ink)
     documents = defaultdict(list)
-    with (source / "pages.csv").open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file):
-            if row["complete"] == "1" and int(row["lines"] or 0) >= 10:
-                documents[row["doc_id"]].append(row)
+    for row in read_rows(source / "pages.csv"):
+        if row["complete"] == "1" and int(row["lines"] or 0) >= 10:
+            documents[row["doc_id"]].append(row)
     for rows in documents.values():
         row = rows[len(rows) // 2]
         cut_picture(dest, source, rows)

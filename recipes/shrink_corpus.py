@@ -7,19 +7,24 @@ at a twentieth of the size, with the PAGE and ALTO coordinates scaled to match. 
 detector, recognizer and classifier are trained on such a copy.
 """
 
-import csv
 import re
 import shutil
 import sys
 from collections import defaultdict
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
+from corpus import read_rows, write_rows
 from lxml import etree
 from PIL import Image, ImageOps
+
+from ocrd_histclf.domain.geometry import thickness
+from ocrd_histclf.formats.layout import read_stored
+from ocrd_histclf.pipeline.workers import cores
+from ocrd_histclf.training.data import evenly
+from ocrd_histclf.training.processes import map_in_processes
 
 LINE_THICKNESS = 34
 LONG_SIDE_WITHOUT_LINES = 1800
@@ -28,20 +33,11 @@ NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 COORDINATES = ("points", "POINTS", "BASELINE", "HPOS", "VPOS", "WIDTH", "HEIGHT", "imageWidth", "imageHeight")
 
 
-def thickness(line: etree._Element) -> float:
-    """The area of a line's outline over its length."""
-    points = line.xpath("*[local-name()='Coords']/@points | *[local-name()='Shape']/*/@POINTS")
-    numbers = NUMBER.findall(points[0]) if points else []
-    if len(numbers) < 6:
-        return float(line.get("HEIGHT") or 0)
-    outline = np.array(numbers[: len(numbers) // 2 * 2], np.float32).reshape(-1, 2)
-    return cv2.contourArea(outline) / max(*cv2.minAreaRect(outline)[1], 1)
-
-
 def shrink(source: Path, dest: Path, page: dict[str, str]) -> dict[str, str]:
     image = ImageOps.exif_transpose(Image.open(source / page["image"])).convert("L")
     tree = etree.parse(source / page["gt"]) if page["gt"] else None
-    sizes = [size for size in map(thickness, tree.iter("{*}TextLine")) if size > 0] if tree else []
+    lines = read_stored(source / page["gt"], words=False).page.lines if tree else ()
+    sizes = [size for line in lines if (size := thickness(line.outline))]
     wanted = LINE_THICKNESS / np.median(sizes) if sizes else LONG_SIDE_WITHOUT_LINES / max(image.size)
     scale = min(1.0, float(wanted))
     pixels = cv2.resize(np.asarray(image), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
@@ -60,22 +56,12 @@ def shrink(source: Path, dest: Path, page: dict[str, str]) -> dict[str, str]:
 
 def main(source: Path, dest: Path) -> None:
     documents = defaultdict(list)
-    with (source / "pages.csv").open(encoding="utf-8", newline="") as file:
-        for page in csv.DictReader(file):
-            if page["gt_format"] != "mask":
-                documents[page["doc_id"]].append(page)
-    chosen = [
-        pages[round(k)]
-        for pages in documents.values()
-        for k in np.linspace(0, len(pages) - 1, min(len(pages), MOST_PAGES))
-    ]
+    for page in read_rows(source / "pages.csv"):
+        if page["gt_format"] != "mask":
+            documents[page["doc_id"]].append(page)
+    chosen = [page for pages in documents.values() for page in evenly(pages, MOST_PAGES)]
     (dest / "truth").mkdir(parents=True, exist_ok=True)
-    with ProcessPoolExecutor(initializer=cv2.setNumThreads, initargs=(1,)) as pool:
-        rows = list(pool.map(partial(shrink, source, dest), chosen, chunksize=8))
-    with (dest / "pages.csv").open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
+    write_rows(dest / "pages.csv", map_in_processes(partial(shrink, source, dest), chosen, cores(), "shrinking"))
     shutil.copyfile(source / "documents.csv", dest / "documents.csv")
 
 

@@ -8,11 +8,11 @@ stamp, r for any other. "none" marks a page that is known to be clean; an empty 
 Where `by` says `model`, the cell is model-labelled; otherwise the boxes are the corpus's.
 """
 
-import csv
 import sys
 from pathlib import Path
 
 import numpy as np
+from corpus import read_rows, write_rows
 from PIL import Image, ImageOps
 
 from histclf_plugins.stampnet.maps import SIDE
@@ -56,14 +56,10 @@ def copy(truth: Truth, cell: str, dest: Path) -> dict[str, str]:
 
 def main(source: Path, dest: Path) -> None:
     corpus = {truth.image.stem: truth for truth in find_truth(source)}
-    with Path(__file__).with_suffix(".csv").open(encoding="utf-8", newline="") as file:
-        listed = list(csv.DictReader(file))
+    listed = read_rows(Path(__file__).with_suffix(".csv"))
     for split in ("train", "check"):
         rows = [copy(corpus[row["page"]], row["stamps"], dest / split) for row in listed if row["split"] == split]
-        with (dest / split / "pages.csv").open("w", encoding="utf-8", newline="") as file:
-            writer = csv.DictWriter(file, list(rows[0]))
-            writer.writeheader()
-            writer.writerows(rows)
+        write_rows(dest / split / "pages.csv", rows)
 
 
 if __name__ == "__main__":

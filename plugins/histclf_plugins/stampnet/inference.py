@@ -13,6 +13,7 @@ from ocrd_histclf.imaging.stamp_finder import Finder, FinderSettings
 from ocrd_histclf.imaging.stamps import ellipse, roundness
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
+from ocrd_histclf.runtime.perceptron import sigmoid
 
 MOST_STAMPS = 64
 
@@ -45,7 +46,7 @@ def decode(
     centres: np.ndarray, outlines: np.ndarray, shapes: np.ndarray, scale: float, threshold: float
 ) -> Iterator[Stamp]:
     """A stamp, in the scan's pixels, for each peak of `centres`."""
-    chance = 0.5 + 0.5 * np.tanh(centres / 2)
+    chance = sigmoid(centres)
     peaks = np.argwhere((chance >= threshold) & (chance == cv2.dilate(chance, np.ones((3, 3), np.uint8))))
     for row, column in sorted(peaks, key=lambda peak: -chance[tuple(peak)])[:MOST_STAMPS]:
         cell = outlines[:, row, column]
