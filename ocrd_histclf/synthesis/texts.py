@@ -49,16 +49,19 @@ def printable(word: str, font: Font) -> str | None:
 def running_text(lines: Sequence[str], font: Font, historical: float, rng: np.random.Generator) -> Iterator[str]:
     """The words that a font can print, from a random place onwards, starting again at the end.
 
-    The first half of a word that is broken at a line's end is left out, since lines will end elsewhere.
+    A word that is broken at a line's end is joined, since lines will end elsewhere.
     """
     old, round_r, small_e = rng.random(3) < (historical, 0.4, 0.7)
-    place, refused = int(rng.integers(len(lines))), 0
+    place, refused, head = int(rng.integers(len(lines))), 0, ""
     first = _WORD.findall(lines[place])
     words = islice(first, int(rng.integers(max(1, len(first) - 8))), None)
     while refused < PATIENCE:
         for word in words:
-            broken = len(lines) > 1 and word[-1] == "-" and lines[place].endswith(f" {word}")
-            chosen = None if broken else printable(old_forms(word, font, round_r, small_e) if old else word, font)
+            if not head and len(lines) > 1 and word[-1] == "-" and lines[place].endswith(f" {word}"):
+                head = word[:-1]
+                continue
+            word, head = head + word if len(head + word) <= LONGEST else word, ""
+            chosen = printable(old_forms(word, font, round_r, small_e) if old else word, font)
             if chosen:
                 yield chosen
             refused = 0 if chosen else refused + 1

@@ -1,3 +1,5 @@
+from itertools import islice
+
 import cv2
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from ocrd_histclf.cli import main
 from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
 from ocrd_histclf.synthesis.fonts import Font
 from ocrd_histclf.synthesis.render import Look, render_glyph, render_line, render_page
-from ocrd_histclf.synthesis.texts import SAMPLE, old_forms, printable
+from ocrd_histclf.synthesis.texts import SAMPLE, old_forms, printable, running_text
 from ocrd_histclf.synthesis.typeset import STYLES
 
 FONT = Font()
@@ -98,3 +100,8 @@ def test_a_word_of_any_length_gives_a_line_of_bounded_width(tmp_path):
     (tmp_path / "text.txt").write_text("m" * 50_000)
     synthesize("-o", tmp_path / "out", "--text", tmp_path / "text.txt", "-n", 2, "-j", 1)
     assert all(Image.open(path).width < 2000 for path in (tmp_path / "out").rglob("*.png"))
+
+
+def test_a_word_that_the_text_breaks_at_a_line_end_is_set_whole():
+    words = running_text(["a govern-", "ment - of law -"], FONT, 0, np.random.default_rng(1))
+    assert set(islice(words, 6, 30)) == {"a", "government", "of", "law"}
