@@ -1,4 +1,4 @@
-# The shipped glyph classifier. docs/recognize.md gives the command and how its data folders are made.
+# The shipped glyph classifier. docs/train-recognize.md gives the command and how its data folders are made.
 method: glyphs
 steps: 1664
 channels: [16, 32, 64]
@@ -6,6 +6,6 @@ hidden: 128
 batch: 1024
 least_count: 30
 sources:
-  - {name: Glyphs rendered by `histclf synthesize` from the fonts of recipes/fonts.csv, licence: "OFL-1.1, Apache-2.0, LPPL"}
+  - {name: Glyphs rendered by `histclf synthesize` from the fonts of recipes/fonts.csv, licence: as listed there}
   - name: Printed and typed `train` documents of the project's corpus, transcribed by the projects that its sources.csv names
     licence: as each document states; none that is non-commercial, GPL or unlicensed

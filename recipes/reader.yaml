@@ -1,4 +1,4 @@
-# The shipped recognizer. docs/recognize.md gives the command and how its data folders are made.
+# The shipped recognizer. docs/train-recognize.md gives the command and how its data folders are made.
 method: reader
 minutes: 8.2
 architecture: default
@@ -26,5 +26,5 @@ sources:
   - {name: e-ditiones/OCR17, licence: CC-BY-SA-4.0}
   - {name: chreul/19th-century-fraktur-OCR, licence: MIT}
   - {name: yingyangle/fraktur, licence: CC-BY-4.0}
-  - {name: Lines rendered by `histclf synthesize` from the fonts of recipes/fonts.csv, licence: "OFL-1.1, Apache-2.0, LPPL"}
+  - {name: Lines rendered by `histclf synthesize` from the fonts of recipes/fonts.csv, licence: as listed there}
   - {name: Word lists of tesseract-ocr/langdata as text for those lines, licence: Apache-2.0}
