@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from histclf_plugins.classical.measures import GRID, MEASURES, Subject
+from histclf_plugins.classical.measures import GRID, MEASURES, Subject, bag
 from ocrd_histclf.api import InputError
 
 Measured = Mapping[str, np.ndarray]
@@ -44,8 +44,7 @@ def _codebook(samples: np.ndarray, size: int, seed: int) -> np.ndarray:
 
 
 def _bag_of_words(descriptors: np.ndarray, words: np.ndarray) -> np.ndarray:
-    nearest = (descriptors @ words.T - (words**2).sum(axis=1) / 2).argmax(axis=1)
-    return np.sqrt(np.bincount(nearest, minlength=len(words)) / max(len(nearest), 1))
+    return bag((descriptors @ words.T - (words**2).sum(axis=1) / 2).argmax(axis=1), len(words))
 
 
 def _template_likeness(cover: np.ndarray, templates: np.ndarray) -> np.ndarray:
@@ -55,26 +54,35 @@ def _template_likeness(cover: np.ndarray, templates: np.ndarray) -> np.ndarray:
     return (np.minimum(shifted, templates).sum(axis=2) / (np.maximum(shifted, templates).sum(axis=2) + 1)).max(axis=0)
 
 
+def _spread(name: str, part: np.ndarray) -> np.ndarray:
+    """Columns get equal variance, except counts of letters: that would make the rare ones, mostly misread, loud."""
+    deviations = part.std(axis=0)
+    if name == "words":
+        return np.full_like(deviations, np.linalg.norm(deviations) + 1e-6)
+    return (deviations + 0.1 * deviations.mean() + 1e-6) * len(deviations) ** 0.5
+
+
 @dataclass(frozen=True)
 class Features:
     names: Sequence[str]
     arrays: Mapping[str, np.ndarray]
-    """The codebooks by name, and the `mean` and `spread` of every column."""
+    """The codebooks by name, and for every column its `mean`, its `spread` and, in `owners`, its feature's number."""
 
     @classmethod
     def fit(cls, names: Sequence[str], pages: Sequence[Measured], seed: int) -> "Features":
-        """Every column gets unit variance, and then every feature the same total, however many columns it has."""
+        """Every feature gets the same total variance, however many columns it has."""
         codebooks = {
             name: _codebook(np.vstack([page[name] for page in pages]), CODEBOOKS[name], seed)
             for name in names
             if name in CODEBOOKS
         }
         parts = cls(names, codebooks)._parts(pages)
-        spreads = [
-            (part.std(axis=0) + 0.1 * part.std(axis=0).mean() + 1e-6) * (part.shape[1] * len(parts)) ** 0.5
-            for part in parts
-        ]
-        return cls(names, codebooks | {"mean": np.hstack(parts).mean(axis=0), "spread": np.concatenate(spreads)})
+        columns = {
+            "mean": np.hstack(parts).mean(axis=0),
+            "spread": np.concatenate(list(map(_spread, names, parts))) * len(parts) ** 0.5,
+            "owners": np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts]),
+        }
+        return cls(names, codebooks | columns)
 
     def rows(self, pages: Sequence[Measured]) -> np.ndarray:
         """One for each page, about 1 long."""

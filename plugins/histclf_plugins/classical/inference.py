@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from histclf_plugins.classical.features import Features, Measured, feature_names, measure
+from histclf_plugins.classical.features import Features, feature_names, measure
 from histclf_plugins.classical.learners import LEARNERS, Arrays
 from histclf_plugins.classical.measures import Subject
 from ocrd_histclf.api import InputError, ModelError, Options
@@ -33,9 +33,12 @@ class Head:
     learner: str
     labels: Sequence[str]
     arrays: Arrays
+    """The learner's own and, where the model has them, the `scales` of the columns and the `odds` of the classes."""
 
     def scores(self, rows: np.ndarray) -> list[dict[str, float]]:
-        chances = LEARNERS[self.learner].predict(self.arrays, rows).astype(float).round(5)
+        odds = LEARNERS[self.learner].predict(self.arrays, rows * self.arrays.get("scales", 1))
+        odds = odds.astype(float) * self.arrays.get("odds", 1)
+        chances = (odds / odds.sum(axis=1, keepdims=True)).round(5)
         return [dict(zip(self.labels, row, strict=True)) for row in chances.tolist()]
 
 
@@ -60,7 +63,8 @@ class Measurer:
         self.stage, self.names = options.stage, names
 
     def embed(self, pages: Sequence[tuple[Scan, Page]]) -> np.ndarray:
-        return np.array([np.hstack([*measure(Subject(*page, self.stage), self.names).values()]) for page in pages])
+        subjects = (Subject.upright(*page, self.stage) for page in pages)
+        return np.array([np.hstack([*measure(subject, self.names).values()]) for subject in subjects])
 
     def examine(self, pages: Sequence[tuple[Scan, Page]]) -> list[Evidence]:
         raise ModelError("features alone do not classify: train a model with `histclf train`, and name it")
@@ -88,18 +92,22 @@ class ClassicalClassifier:
         }
 
     def embed(self, pages: Sequence[tuple[Scan, Page]]) -> np.ndarray:
-        return self.features.rows([self._measure(Subject(*page, self.stage)) for page in pages])
+        return np.vstack([self._row(self._subject(*page)) for page in pages])
 
     def examine(self, pages: Sequence[tuple[Scan, Page]]) -> list[Evidence]:
-        return [self._evidence(Subject(*page, self.stage)) for page in pages]
+        return [self._evidence(self._subject(*page)) for page in pages]
 
     def conclude(self, name: str, evidence: Mapping[str, Evidence]) -> Record:
         return conclude(name, evidence, self.calibration)
 
-    def _measure(self, subject: Subject) -> Measured:
-        return measure(subject, self.features.names)
+    def _subject(self, scan: Scan, page: Page) -> Subject:
+        """Pages are turned only for a model whose examples were."""
+        return (Subject.upright if self.config.get("upright") else Subject)(scan, page, self.stage)
+
+    def _row(self, subject: Subject) -> np.ndarray:
+        return self.features.rows([measure(subject, self.features.names)])
 
     def _evidence(self, subject: Subject) -> Evidence:
         if subject.blank and not self.config["knows_blanks"]:
             return Evidence()
-        return evidence_of(self.heads, self.features.rows([self._measure(subject)]))[0]
+        return evidence_of(self.heads, self._row(subject))[0]

@@ -56,7 +56,7 @@ def _run_ferns(arrays: Arrays, rows: np.ndarray) -> np.ndarray:
     return softmax(4 * arrays["logs"][np.arange(FERNS), _fern_leaves(arrays, rows)].mean(axis=1))
 
 
-def _kernel(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def kernel(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.exp(GAMMA * (2 * first @ second.T - (first**2).sum(axis=1)[:, None] - (second**2).sum(axis=1)))
 
 
@@ -64,18 +64,18 @@ def _fit_svm(rows: np.ndarray, classes: np.ndarray, seed: int) -> Arrays:
     """One machine for each class against the rest."""
     from sklearn.svm import SVC
 
-    kernel, count = _kernel(rows, rows), classes.max() + 1
+    likeness, count = kernel(rows, rows), classes.max() + 1
     weights, biases = np.zeros((len(rows), count), np.float32), np.zeros(count, np.float32)
     balance = len(rows) / count / np.bincount(classes)[classes]
     for k in range(count):
-        machine = SVC(C=10, kernel="precomputed").fit(kernel, classes == k, balance)
+        machine = SVC(C=10, kernel="precomputed").fit(likeness, classes == k, balance)
         weights[machine.support_, k], biases[k] = machine.dual_coef_[0], machine.intercept_[0]
     used = weights.any(axis=1)
     return {"vectors": rows[used], "weights": weights[used], "biases": biases}
 
 
 def _run_svm(arrays: Arrays, rows: np.ndarray) -> np.ndarray:
-    return softmax(3 * (_kernel(rows, arrays["vectors"]) @ arrays["weights"] + arrays["biases"]))
+    return softmax(3 * (kernel(rows, arrays["vectors"]) @ arrays["weights"] + arrays["biases"]))
 
 
 def _fit_mlp(rows: np.ndarray, classes: np.ndarray, seed: int) -> Arrays:

@@ -1,20 +1,27 @@
 """What is measured on one page, before anything is learned."""
 
-from collections.abc import Callable
+import re
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
 
-from ocrd_histclf.domain import Page, Scan
+from ocrd_histclf.domain import Line, Page, Region, Scan
+from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.imaging.blocks import FEATURES, block_features, find_blocks
 from ocrd_histclf.imaging.ink import Ink, contrast, find_ink
 
+T = TypeVar("T")
 WINDOW = 384
 """The side of the sample of writing, with letters about 12 pixels high."""
 GRID = 24
 MOST_KEYPOINTS = 300
+MOST_LINES_READ = 24
+TRIGRAM_BINS = 1024
 
 
 class Subject:
@@ -23,6 +30,13 @@ class Subject:
     def __init__(self, scan: Scan, page: Page, stage: Callable[[str], Any]) -> None:
         self.scan, self.page, self.stage = scan, page, stage
 
+    @classmethod
+    def upright(cls, scan: Scan, page: Page, stage: Callable[[str], Any]) -> "Subject":
+        if page.lines or page.orientation is not None or not (turns := round(stage("deskew").deskew(scan) / 90) % 4):
+            return cls(scan, page, stage)
+        turned = Scan(np.ascontiguousarray(np.rot90(scan.pixels, -turns)))
+        return cls(turned, Page(page.id, turned.width, turned.height), stage)
+
     @cached_property
     def ink(self) -> Ink:
         return find_ink(self.scan)
@@ -30,6 +44,17 @@ class Subject:
     @cached_property
     def blank(self) -> bool:
         return bool(Ink.survey(self.scan, 200_000).mask.mean() < 2e-4)
+
+    @cached_property
+    def lines(self) -> Sequence[Line]:
+        return self.page.lines or self.stage("segment").find_lines(self.scan)
+
+    def holding(self, lines: Sequence[Line]) -> tuple[Scan, Page]:
+        """The page with these lines alone, unread, for another stage."""
+        width, height = self.scan.width, self.scan.height
+        unread = tuple(replace(line, id=str(k), reading=None, original=None) for k, line in enumerate(lines))
+        whole = Region("page", rectangle(0, 0, width, height), lines=unread)
+        return self.scan, Page(self.page.id, width, height, regions=(whole,))
 
     @cached_property
     def writing(self) -> np.ndarray:
@@ -44,6 +69,17 @@ class Subject:
         window = contrast(self.ink.grey[top : top + WINDOW, left : left + WINDOW], 36)
         window = cv2.convertScaleAbs(window, alpha=255 / max(np.percentile(window, 99), 40))
         return np.pad(window, [(0, WINDOW - side) for side in window.shape], mode="symmetric")
+
+
+def spread(items: Sequence[T], most: int) -> list[T]:
+    """The middle one of each of `most` even stretches."""
+    count = min(most, len(items))
+    return [items[int(at)] for at in (np.arange(count) + 0.5) * len(items) / max(count, 1)]
+
+
+def bag(bins: np.ndarray, size: int) -> np.ndarray:
+    """The root of each bin's share, so that the commonest do not drown the rest."""
+    return np.sqrt(np.bincount(bins, minlength=size) / max(len(bins), 1))
 
 
 def _square(image: np.ndarray, side: int) -> np.ndarray:
@@ -103,7 +139,16 @@ def blocks(subject: Subject) -> np.ndarray:
 
 def embedding(subject: Subject) -> np.ndarray:
     """What the shipped classifier's network sees in the writing."""
-    return subject.stage("classify").embed([(subject.scan, subject.page)])[0]
+    return subject.stage("classify").embed([subject.holding(subject.lines)])[0]
 
 
-MEASURES = {measure.__name__: measure for measure in (hog, sift, colour, layout, blocks, embedding)}
+def words(subject: Subject) -> np.ndarray:
+    """Hashed counts of the letter triples in a sample of the lines. Triples outlast misreadings and inflection."""
+    downward = sorted(subject.lines, key=lambda line: line.outline[:, 1].mean())
+    [page] = subject.stage("recognize").recognize([subject.holding(spread(downward, MOST_LINES_READ))])
+    text = " ".join(["", *re.findall(r"\w+", re.sub(r"\d", "0", page.text.lower())), ""])
+    bins = np.array([zlib.crc32(text[k : k + 3].encode()) % TRIGRAM_BINS for k in range(len(text) - 2)], int)
+    return bag(bins, TRIGRAM_BINS)
+
+
+MEASURES = {measure.__name__: measure for measure in (hog, sift, colour, layout, blocks, embedding, words)}

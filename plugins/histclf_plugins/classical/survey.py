@@ -1,11 +1,9 @@
 """Goes through the pages of a labelled collection, for the trainers."""
 
-import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
@@ -14,14 +12,7 @@ from ocrd_histclf.domain import Page, PageSource, Scan
 from ocrd_histclf.formats.labels import Labelled
 from ocrd_histclf.imaging.read import read_scan
 
-log = logging.getLogger(__name__)
 T = TypeVar("T")
-
-
-def spread(pages: Sequence[PageSource], most: int) -> list[PageSource]:
-    """The middle page of each of `most` even stretches."""
-    count = min(most, len(pages))
-    return [pages[int(at)] for at in (np.arange(count) + 0.5) * len(pages) / max(count, 1)]
 
 
 def survey(

@@ -3,59 +3,97 @@
 import logging
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field, StringConstraints
 
 from histclf_plugins.classical.features import Features, Measured, feature_names, measure
 from histclf_plugins.classical.inference import EMBEDDER, Head, evidence_of
 from histclf_plugins.classical.learners import LEARNERS
-from histclf_plugins.classical.measures import Subject
-from histclf_plugins.classical.survey import spread, survey
+from histclf_plugins.classical.measures import Subject, spread
+from histclf_plugins.classical.survey import survey
+from histclf_plugins.classical.weighing import column_scales
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.domain import Evidence, Page, Scan
 from ocrd_histclf.evaluation.classify import score
+from ocrd_histclf.formats.label_names import labels_in
 from ocrd_histclf.formats.labels import Labelled, read_collection
 from ocrd_histclf.judging.fitting import calibrate, outline
 from ocrd_histclf.judging.verdicts import judge
-from ocrd_histclf.runtime.model import Model
+from ocrd_histclf.training.models import new_model
+from ocrd_histclf.training.settings import Named, Probability
 
 log = logging.getLogger(__name__)
 FOLDS = 5
+SHARE_POWER = 0.6
+"""The learners' probabilities are too flat before they are calibrated, so the shares are flattened to match."""
 HeldOut = list[tuple[Labelled, list[Evidence]]]
 
 
 @dataclass(frozen=True)
 class Settings:
-    features: str | tuple[str, ...] = "blocks,embedding"
-    learner: str = "svm"
+    features: str | tuple[str, ...] = "blocks,embedding,words"
+    learner: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)] = "svm"
     tasks: str | tuple[str, ...] = ()
     """The columns to learn; by default all that hold categories."""
-    pages: int = 10
+    pages: Annotated[int, Field(ge=1)] = 10
     """The most that are taken from one document."""
-    precision: float = 0.85
+    precision: Probability = 0.85
     """A label is given where cross-validation says that it is right this often."""
+    shares: Annotated[dict[str, Annotated[float, Field(gt=0, allow_inf_nan=False)]], Named] = field(
+        default_factory=dict
+    )
+    """How common each class is among the documents to be classified; by default all equally."""
 
     def __post_init__(self) -> None:
-        if self.learner.strip().lower() not in LEARNERS:
+        if self.learner not in LEARNERS:
             raise InputError(f"there is no learner {self.learner!r}; choose from: {', '.join(LEARNERS)}")
-        if self.pages < 1 or not 0 < self.precision < 1:
-            raise InputError("pages must be at least 1, and precision between 0 and 1")
 
 
-def fit_heads(learner: str, items: Sequence[Labelled], rows: np.ndarray, seed: int) -> dict[str, Head]:
-    """A head for each task that has two classes or more. `items` holds the document of each row."""
+def classes_of(items: Sequence[Labelled]) -> dict[str, list[str]]:
+    """The main labels of each task that has two or more."""
+    found = defaultdict(set)
+    for item in items:
+        for task, labels in item.labels.items():
+            found[task].add(labels[0])
+    return {task: sorted(labels) for task, labels in found.items() if len(labels) > 1}
+
+
+def fit_heads(
+    learner: str, items: Sequence[Labelled], rows: np.ndarray, owners: np.ndarray, seed: int
+) -> dict[str, Head]:
+    """`items` holds the document of each row, and `owners` the feature of each column."""
     heads = {}
-    for task in dict.fromkeys(task for item in items for task in item.labels):
+    for task, labels in classes_of(items).items():
         known = [index for index, item in enumerate(items) if task in item.labels]
-        labels, classes = np.unique([items[index].labels[task][0] for index in known], return_inverse=True)
-        if len(labels) > 1:
-            heads[task] = Head(learner, labels.tolist(), LEARNERS[learner].fit(rows[known], classes, seed))
+        classes = np.array([labels.index(items[index].labels[task][0]) for index in known])
+        scales = column_scales(rows[known], owners, classes, seed)
+        arrays = LEARNERS[learner].fit(rows[known] * scales, classes, seed)
+        heads[task] = Head(learner, labels, {**arrays, "scales": scales})
     return heads
 
 
-def _by_document(items: Sequence[Labelled], evidence: Sequence[Evidence]) -> HeldOut:
+def expecting(head: Head, shares: Mapping[str, float]) -> Head:
+    """The head for a collection with these shares of its classes, if they are all given."""
+    if not set(head.labels) <= set(shares):
+        return head
+    return replace(head, arrays={**head.arrays, "odds": np.array([shares[k] for k in head.labels]) ** SHARE_POWER})
+
+
+def _checked_shares(given: Mapping[str, float], tasks: Collection[Sequence[str]]) -> dict[str, float]:
+    """Spelled as labels are. They must name all classes of a task, or none."""
+    shares = {(*labels_in(name), name)[0]: share for name, share in given.items()}
+    if set(shares) != {label for labels in tasks if set(labels) <= set(shares) for label in labels}:
+        wanted = "; or ".join(", ".join(labels) for labels in tasks)
+        raise InputError(f"setting shares: give a number for each of these classes, and for no other: {wanted}")
+    return shares
+
+
+def by_document(items: Sequence[Labelled], evidence: Sequence[Evidence]) -> HeldOut:
     documents: dict[str, tuple[Labelled, list[Evidence]]] = {}
     for item, page in zip(items, evidence, strict=True):
         documents.setdefault(item.group(), (item, []))[1].append(page)
@@ -73,29 +111,28 @@ def _folds(items: Sequence[Labelled]) -> np.ndarray:
     return folds
 
 
-def _cross_validate(learner: str, items: Sequence[Labelled], rows: np.ndarray, seed: int) -> HeldOut:
+def _cross_validate(fit: Callable[..., dict[str, Head]], items: Sequence[Labelled], rows: np.ndarray) -> HeldOut:
     folds, held_out = _folds(items), []
     for fold in np.unique(folds):
         kept, held = np.flatnonzero(folds != fold).tolist(), np.flatnonzero(folds == fold).tolist()
-        heads = fit_heads(learner, [items[k] for k in kept], rows[kept], seed)
-        held_out += _by_document([items[k] for k in held], evidence_of(heads, rows[held]))
+        heads = fit([items[k] for k in kept], rows[kept])
+        held_out += by_document([items[k] for k in held], evidence_of(heads, rows[held]))
     return held_out
 
 
 def _measure_all(
-    collection: Sequence[Labelled], settings: Settings, run: TrainingRun
+    collection: Sequence[Labelled], names: Sequence[str], most: int, run: TrainingRun
 ) -> tuple[list[Labelled], list[Measured], bool]:
     """Each page's document and measures, and whether blank pages are among them.
 
     A blank page is an example only in a class of mostly blank pages: elsewhere it is just the back of a sheet.
     """
-    names = feature_names(settings.features)
 
     def look(scan: Scan, page: Page) -> tuple[Measured, bool]:
-        subject = Subject(scan, page, run.stage)
+        subject = Subject.upright(scan, page, run.stage)
         return measure(subject, names), subject.blank
 
-    pages = [(item, page) for item in collection if item.labels for page in spread(item.document.pages, settings.pages)]
+    pages = [(item, page) for item in collection if item.labels for page in spread(item.document.pages, most)]
     found = survey(pages, look, run.jobs)
     blanks: Counter[str] = Counter()
     for item, (_, blank) in found:
@@ -106,32 +143,38 @@ def _measure_all(
 
 def train(run: TrainingRun) -> None:
     settings = run.settings(Settings)
-    names, learner = feature_names(settings.features), settings.learner.strip().lower()
+    names = feature_names(settings.features)
     if run.start:
         raise InputError("a classical model is not trained further: train a new one on all the pages")
     tasks = settings.tasks.split(",") if isinstance(settings.tasks, str) else settings.tasks
     collection = read_collection(run.data, tasks)
-    if not any(len({i.labels[task][0] for i in collection if task in i.labels}) > 1 for task in _tasks(collection)):
+    if not (classes := classes_of(collection)):
         raise InputError("there is only one kind of document, so nothing to tell apart: give at least two")
-    items, measured, knows_blanks = _measure_all(collection, settings, run)
+    shares = _checked_shares(settings.shares, classes.values())
+    dev = read_collection(run.dev, list(classes)) if run.dev else []
+
+    items, measured, knows_blanks = _measure_all(collection, names, settings.pages, run)
     features = Features.fit(names, measured, run.seed)
     rows = features.rows(measured)
-    heads = fit_heads(learner, items, rows, run.seed)
-    if run.dev:
-        held, unseen, _ = _measure_all(read_collection(run.dev, list(heads)), settings, run)
-        held_out = _by_document(held, evidence_of(heads, features.rows(unseen)))
+    fit = partial(fit_heads, settings.learner, owners=features.arrays["owners"], seed=run.seed)
+    heads = {task: expecting(head, shares) for task, head in fit(items, rows).items()}
+    if dev:
+        held, unseen, _ = _measure_all(dev, names, settings.pages, run)
+        held_out = by_document(held, evidence_of(heads, features.rows(unseen)))
     else:
-        held_out = _cross_validate(learner, items, rows, run.seed)
+        held_out = _cross_validate(fit, items, rows)
     calibration = calibrate(held_out, outline(collection), settings.precision)
     scores = score([(item, judge(pages, calibration)) for item, pages in held_out])
+
     config = {
         "features": names,
-        "learner": learner,
+        "learner": settings.learner,
         "classes": {task: head.labels for task, head in heads.items()},
         "knows_blanks": knows_blanks,
+        "upright": True,
         "calibration": asdict(calibration),
     }
-    model = Model(run.output, "classify", "classical", config, run.sources, {task: scores[task] for task in heads})
+    model = replace(new_model(run, "classify", "classical", config), scores={task: scores[task] for task in heads})
     if "embedding" in names:
         network = run.stage("classify").model.path
         shutil.copytree(network, model.path / EMBEDDER, copy_function=shutil.copyfile, dirs_exist_ok=True)
@@ -140,7 +183,3 @@ def train(run: TrainingRun) -> None:
         model.save_arrays(f"task{index}", head.arrays)
         log.info("%s: %d classes, %s %% right on documents held out", task, len(head.labels), scores[task]["accuracy"])
     model.save()
-
-
-def _tasks(collection: Sequence[Labelled]) -> set[str]:
-    return {task for item in collection for task in item.labels}

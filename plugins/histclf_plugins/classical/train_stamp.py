@@ -1,7 +1,7 @@
 """`histclf train classify --method stamp`: keeps the stamps of labelled documents, with their labels."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.formats.labels import read_collection
 from ocrd_histclf.imaging.stamp_matching import pattern
-from ocrd_histclf.runtime.model import Model
+from ocrd_histclf.training.models import new_model
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +34,6 @@ def train(run: TrainingRun) -> None:
     wanted = {values[0] for item in collection for values in item.labels.values()}
     if missing := wanted - {label for stamp in labels for label in stamp.values()}:
         log.warning("no stamp was found for these classes, so they are never given: %s", ", ".join(sorted(missing)))
-    model = Model(run.output, "classify", "stamp", {"labels": labels}, run.sources, {"stamps": len(labels)})
+    model = replace(new_model(run, "classify", "stamp", {"labels": labels}), scores={"stamps": len(labels)})
     model.save_arrays("stamps", {"patterns": np.stack([layers for _, stamps in found for layers in stamps])})
     model.save()

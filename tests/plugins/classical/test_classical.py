@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,10 +12,14 @@ import pytest
 from fakes import histclf
 from histclf_plugins.classical.learners import LEARNERS
 from histclf_plugins.classical.measures import MEASURES, Subject
-from ocrd_histclf.domain import Scan
+from histclf_plugins.classical.weighing import column_scales
+from ocrd_histclf.domain import Page, Scan
+from ocrd_histclf.registry import Toolbox
 from stamping import BLACK, clean_page, cut_out, save, stamped
 
 KINDS = ("form", "letter")
+EXAMPLE = Path(__file__).parents[3] / "examples" / "page.jpg"
+TOOLS = Toolbox()
 
 
 def page(kind, seed):
@@ -44,10 +49,14 @@ def train(data, model, *options, method="classical"):
     return histclf("train", "classify", data, "-o", model, "--method", method, "-j", 1, *options)
 
 
-def classify(images, *options, task="doctype"):
+def classify(images, *options, task="doctype", field="label"):
     result = histclf("classify", *images, "--format", "jsonl", "-j", 1, *options)
     assert result.exit_code == 0, result.output
-    return [(json.loads(line).get(task) or {}).get("label") for line in result.stdout.splitlines()]
+    return [(json.loads(line).get(task) or {}).get(field) for line in result.stdout.splitlines()]
+
+
+def measured(name, pixels):
+    return MEASURES[name](Subject.upright(Scan(pixels), Page("page", *pixels.shape[1::-1]), TOOLS))
 
 
 @pytest.mark.parametrize("count", [2, 4])
@@ -61,12 +70,62 @@ def test_every_learner_parts_clear_classes_of_unequal_size(learner, count):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (900, 3), (2, 900), (300, 200)])
-@pytest.mark.parametrize("name", sorted(set(MEASURES) - {"embedding"}))
+@pytest.mark.parametrize("name", MEASURES)
 def test_an_odd_image_is_measured_like_any_other(name, shape):
-    odd = MEASURES[name](Subject(Scan(np.full(shape, 255, np.uint8)), None, None))
-    assert (
-        np.isfinite(odd).all() and odd.shape[-1] == MEASURES[name](Subject(Scan(page("form", 0)), None, None)).shape[-1]
-    )
+    odd = measured(name, np.full(shape, 255, np.uint8))
+    assert np.isfinite(odd).all() and odd.shape[-1] == measured(name, page("form", 0)).shape[-1]
+
+
+@pytest.mark.parametrize("turns", [1, 2])
+def test_a_page_on_its_side_or_its_head_is_measured_upright(turns):
+    pixels = cv2.imread(EXAMPLE)[:900]
+    assert np.allclose(measured("blocks", np.ascontiguousarray(np.rot90(pixels, turns))), measured("blocks", pixels))
+
+
+def test_the_feature_that_tells_the_classes_counts_most():
+    random, classes, owners = np.random.default_rng(0), np.repeat(np.arange(3), 10), np.repeat(np.arange(3), 20)
+    rows = random.normal(0, 0.1, (30, 60)) + random.normal(0, 0.1, (3, 60))[classes] * (owners == 1)
+    first, telling, last = column_scales(rows, owners, classes, 0)[::20]
+    assert telling > 1.5 * max(first, last)
+
+
+def test_pages_that_look_alike_are_told_apart_by_their_words(tmp_path):
+    vocabularies = {
+        "bill": "amount payable received shilling goods delivered balance account invoice",
+        "will": "bequeath daughter testament executor estate witness deceased heirs widow",
+    }
+    for kind, vocabulary in vocabularies.items():
+        for seed in range(4):
+            random, pixels = np.random.default_rng(seed), np.full((260, 520), 235, np.uint8)
+            for y in range(50, 230, 34):
+                cv2.putText(pixels, " ".join(random.choice(vocabulary.split(), 4)), (30, y), 0, 0.7, 30, 1, cv2.LINE_AA)
+            save(tmp_path / ("sorted" if seed else "new") / kind / f"{kind}{seed}.png", pixels)
+    assert train(tmp_path / "sorted", tmp_path / "model", "-P", "features", "words").exit_code == 0
+    assert classify(sorted(tmp_path.glob("new/*/*")), "--model", tmp_path / "model") == ["bill", "will"]
+
+
+def test_shares_favour_the_common_class(archive, tmp_path):
+    def odds(name, *options):
+        assert train(archive / "sorted", tmp_path / name, "-P", "features", "colour", *options).exit_code == 0
+        [found] = classify([archive / "new" / "form.png"], "--model", tmp_path / name, field="candidates")
+        return found["letter"] / found["form"]
+
+    assert odds("told", "-P", "shares", "Form: 1, letter: 20") > 5 * odds("even")
+
+
+@pytest.mark.parametrize("shares", ["form: 9", "form: 9, letter: 1, deed: 1", "form: 0, letter: 1", "form"])
+def test_shares_must_be_given_for_the_very_classes(archive, tmp_path, shares):
+    result = train(archive / "sorted", tmp_path, "-P", "shares", shares)
+    assert result.exit_code == 1 and "setting shares" in result.output
+
+
+def test_a_model_of_the_first_release_gives_the_answers_that_it_gave_then(tmp_path):
+    """It learned the head and the foot of the example page, and neither weighs features nor turns pages."""
+    pixels = cv2.imread(EXAMPLE)[..., ::-1]
+    parts = pixels[:700, 300:], pixels[-700:, :700], pixels[:700, 300:][::-1, ::-1]
+    images = [save(tmp_path / f"{k}.png", part) for k, part in enumerate(parts)]
+    found = classify(images, "--model", Path(__file__).with_name("stored"), field="candidates")
+    assert [candidates["head"] for candidates in found] == pytest.approx([0.9105, 0.3163, 0.2884], abs=0.002)
 
 
 @pytest.mark.parametrize(
