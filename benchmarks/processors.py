@@ -5,6 +5,7 @@
 The stage's figure includes decoding and encoding images. The processors run as one chain, which is then validated.
 """
 
+import gc
 import logging
 import sys
 from importlib import import_module
@@ -20,7 +21,7 @@ from ocrd_histclf.formats.mets.read import MetsFile, MetsPage
 from ocrd_histclf.formats.mets.write import mets_xml
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.processors import binarize, sheet
-from ocrd_histclf.processors.base import calm_collector
+from ocrd_histclf.runtime.process import tune_for_pages
 
 CHAIN = ("deskew", "binarize", "stamps", "segment", "recognize", "correct", "classify")
 STAGE_WORK = {
@@ -67,7 +68,8 @@ def main(images: list[Path], folder: Path) -> None:
 
 if __name__ == "__main__":
     logging.basicConfig(level=logging.WARNING)
-    calm_collector()
+    gc.freeze()
+    tune_for_pages()
     config.OCRD_EXISTING_OUTPUT = "OVERWRITE"
     with TemporaryDirectory() as temporary:
         main([Path(name).resolve() for name in sys.argv[1:]], Path(temporary))

@@ -7,6 +7,7 @@ import sys
 import click
 
 from ocrd_histclf.cli.lazy import LazyGroup
+from ocrd_histclf.runtime.process import tune_for_pages
 
 COMMANDS = (
     *("run", "classify", "binarize", "segment", "stamps", "recognize", "cluster"),
@@ -21,6 +22,7 @@ def main() -> None:
     """Classify, binarize, segment, read and correct historical documents."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale and the files' names
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    tune_for_pages()
     logging.basicConfig(format="%(message)s")
     for package in ("ocrd_histclf", "histclf_plugins"):
         logging.getLogger(package).setLevel(logging.INFO)

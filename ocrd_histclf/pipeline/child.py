@@ -1,6 +1,5 @@
 """One worker process, which keeps its models loaded and is started again if it dies."""
 
-import ctypes
 import gc
 import multiprocessing
 import os
@@ -15,10 +14,10 @@ from typing import Any
 import cv2
 
 from ocrd_histclf.registry import Toolbox
+from ocrd_histclf.runtime.process import tune_for_pages
 
 # A fork starts in milliseconds with everything imported; it is only safe on Linux.
 CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 _parent_ends: set[Connection] = set()
 _starting = Lock()
@@ -28,13 +27,6 @@ class Died(Exception):
     """The worker ended in the middle of a call."""
 
 
-def _keep_freed_memory() -> None:
-    """glibc gives each page's arrays back to the kernel, and faulting them in again costs a twentieth of the time."""
-    if mallopt := sys.platform == "linux" and getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(M_TRIM_THRESHOLD, 256 << 20)
-
-
 def _serve(connection: Connection, threads: int) -> None:
     # With no copy of the parent's ends left open, a worker sees the end of its pipe when the parent is killed.
     for inherited in _parent_ends:
@@ -42,7 +34,7 @@ def _serve(connection: Connection, threads: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     cv2.setNumThreads(threads)
-    _keep_freed_memory()
+    tune_for_pages()
     tools = Toolbox(threads=threads)
     with suppress(EOFError, ConnectionError):
         while True:

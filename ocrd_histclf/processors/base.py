@@ -25,6 +25,7 @@ from ocrd_histclf.processors.sheet import Sheet
 from ocrd_histclf.registry import Choice, Toolbox, registry
 from ocrd_histclf.runtime.files import write_atomically
 from ocrd_histclf.runtime.network import check_device
+from ocrd_histclf.runtime.process import tune_for_pages
 
 
 class StageProcessor(Processor):
@@ -107,17 +108,12 @@ class StageProcessor(Processor):
         return name
 
 
-def calm_collector() -> None:
-    """Keep Python from searching all that OCR-D has imported, and a page's thousands of words, again and again."""
-    gc.freeze()
-    gc.set_threshold(50_000)
-
-
 def command(processor: type[StageProcessor]) -> click.Command:
     @click.command()
     @ocrd_cli_options
     def cli(*args: Any, **kwargs: Any) -> None:
-        calm_collector()
+        gc.freeze()  # all that OCR-D has imported
+        tune_for_pages()
         try:
             if kwargs["input_file_grp"] and suits_cache(Path(kwargs["working_dir"] or "", kwargs["mets"])):
                 os.environ.setdefault("OCRD_METS_CACHING", "true")  # without it, each page costs a search of the METS
