@@ -14,6 +14,7 @@ from ocrd_histclf.domain import Line, Page, Region, Scan
 from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.imaging.blocks import FEATURES, block_features, find_blocks
 from ocrd_histclf.imaging.ink import Ink, contrast, find_ink
+from ocrd_histclf.imaging.turning import upright
 
 T = TypeVar("T")
 WINDOW = 384
@@ -32,10 +33,7 @@ class Subject:
 
     @classmethod
     def upright(cls, scan: Scan, page: Page, stage: Callable[[str], Any]) -> "Subject":
-        if page.lines or page.orientation is not None or not (turns := round(stage("deskew").deskew(scan) / 90) % 4):
-            return cls(scan, page, stage)
-        turned = Scan(np.ascontiguousarray(np.rot90(scan.pixels, -turns)))
-        return cls(turned, Page(page.id, turned.width, turned.height), stage)
+        return cls(*upright(stage, scan, page), stage)
 
     @cached_property
     def ink(self) -> Ink:
