@@ -106,6 +106,8 @@ def _folds(items: Sequence[Labelled]) -> np.ndarray:
     for index, item in enumerate(items):
         documents[min(item.labels.items()), item.group()].append(index)
     sizes, folds = Counter(kind for kind, _ in documents), np.zeros(len(items), int)
+    if lone := sorted(labels[0] for (_, labels), size in sizes.items() if size == 1):
+        log.warning("these classes have one document each, so the accuracy says little of others: %s", ", ".join(lone))
     for turn, ((kind, _), pages) in enumerate(sorted(documents.items())):
         folds[pages] = (turn + np.arange(len(pages)) * (sizes[kind] == 1)) % FOLDS
     return folds

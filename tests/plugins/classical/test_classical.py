@@ -147,10 +147,11 @@ def test_the_default_trains_without_torch(archive, tmp_path):
     assert classify(sorted((archive / "new").iterdir()), "--model", tmp_path) == [*KINDS, None]
 
 
-def test_one_page_of_each_kind_is_enough_to_train(archive, tmp_path):
+def test_one_page_of_each_kind_is_enough_to_train(archive, tmp_path, caplog):
     for kind in KINDS:
         save(tmp_path / "data" / kind / "only.png", page(kind, 0))
     assert train(tmp_path / "data", tmp_path / "model", "-P", "features", "hog").exit_code == 0
+    assert "one document each" in caplog.text
     result = histclf("classify", archive / "new" / "form.png", "--model", tmp_path / "model", "--format", "jsonl")
     assert next(iter(json.loads(result.stdout)["doctype"]["candidates"])) == "form"
 
