@@ -8,10 +8,11 @@ while IFS=: read -r name without fusion; do
     histclf train classify "$labels" -o "$out/$name" --recipe recipes/classifier.yaml -P scores_only true \
         -P work "$out/work" -P without "$without" -P fusion "$fusion" "$@" </dev/null
 done <<'END'
-baseline:lines spelling reader:interpolation
-with-lines:spelling reader:interpolation
-with-lines-and-spelling:reader:interpolation
-with-lines-and-reader-features:spelling:interpolation
-with-all::interpolation
-with-all-logistic::logistic
+baseline:lines spelling language reader letters:interpolation
+with-1-lines:spelling language reader letters:interpolation
+with-2-spelling:language reader letters:interpolation
+with-3-language:reader letters:interpolation
+with-4-reader-features:letters:interpolation
+with-5-letters::interpolation
+with-6-logistic-fusion::logistic
 END

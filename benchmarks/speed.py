@@ -7,9 +7,11 @@ The small page is examples/page.jpg (2 megapixels, 25 lines); the large one is f
 
 import re
 import subprocess
+import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from shutil import copytree
 from tempfile import TemporaryDirectory, mkdtemp
 
 import click
@@ -17,10 +19,8 @@ import numpy as np
 from PIL import Image
 from timing import Cost, time_command
 
-from ocrd_histclf.api import STAGES, HistclfError
-from ocrd_histclf.pipeline.plan import make_plan
-from ocrd_histclf.pipeline.run import run
-from ocrd_histclf.registry import Choice, Toolbox, registry
+from ocrd_histclf.api import STAGES
+from ocrd_histclf.registry import registry
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "page.jpg"
 QUIET = {"stderr": subprocess.DEVNULL}
@@ -33,16 +33,35 @@ COMMANDS = {
 }
 INPUTS = {"recognize": "segment", "correct": "recognize"}
 """The stage whose PAGE a processor needs; the others start from images."""
+INTERFACES = {"analyse()": "python", "histclf serve": "serve"}
 
 
 def rows() -> Iterator[str]:
-    yield "histclf run"
+    yield from ("histclf run", *INTERFACES)
     for stage in STAGES:
         for _, method in registry().methods(stage):
-            with suppress(HistclfError):  # it needs a model of the user's
-                Toolbox()(stage, Choice(method.name))
-                yield f"histclf {COMMANDS.get(stage, f'{stage} --method')} {method.name}"
+            yield f"histclf {COMMANDS.get(stage, f'{stage} --method')} {method.name}"
         yield f"ocrd-histclf-{stage}"
+    yield from ("histclf cluster --pages", "histclf export", "histclf mods")
+
+
+@cache
+def own_model(method: str, scratch: Path) -> Path:
+    """For the classifiers that ship none: one that tells the example's upper half from the lower, with the stamp."""
+    page, kinds = Image.open(EXAMPLE), scratch / f"{method}-examples"
+    for name, top in (("upper", 0), ("lower", page.height // 2)):
+        (kinds / name).mkdir(parents=True)
+        for shift in range(0, 50, 10):
+            page.crop((shift, top, page.width, top + page.height // 2)).save(kinds / name / f"{shift}.jpg")
+    time_command("histclf", "train", "classify", kinds, "--method", method, "-o", scratch / method, **QUIET)
+    return scratch / method
+
+
+@cache
+def workspace(images: Path, stages: str | None) -> Path:
+    output = Path(mkdtemp(dir=images.parent))
+    time_command("histclf", "run", images, "-o", output, "--link", *(("--stages", stages) if stages else ()), **QUIET)
+    return output / images.name
 
 
 def document(folder: Path, pages: int, tiles: int = 1) -> Path:
@@ -54,14 +73,25 @@ def document(folder: Path, pages: int, tiles: int = 1) -> Path:
 
 
 def measure(row: str, images: Path) -> Cost:
-    output, words = Path(mkdtemp(dir=images.parent)), row.split()
-    if words[0] == "histclf":
-        return time_command(*words, images, "--jobs", 1, *(() if words[1] == "classify" else ("-o", output)), **QUIET)
-    needed = INPUTS.get(row.rpartition("-")[2])
-    run([images], output, make_plan(needed or "deskew"), link=True)
-    groups = "-I", "OCR-D-OCR" if needed else "OCR-D-IMG", "-O", "OCR-D-TIMED"
-    strict = {"OCRD_MISSING_OUTPUT": "ABORT", "OCRD_METS_CACHING": "true"}
-    return time_command(row, *groups, env=strict, cwd=output / images.name, **QUIET)
+    with TemporaryDirectory(dir=images.parent) as output:
+        match words := row.split():
+            case _ if row in INTERFACES:
+                command = [sys.executable, Path(__file__).with_name("interfaces.py"), INTERFACES[row], images]
+            case ["histclf", "classify", _, method]:
+                shipped = registry().method("classify", method).model
+                command = [*words, images, "-j", 1, *(() if shipped else ("--model", own_model(method, images.parent)))]
+            case ["histclf", "export"]:
+                command = [*words, workspace(images, None), "-o", output]
+            case ["histclf", "mods"]:
+                command = [*words, workspace(images, None) / "mets.xml"]
+            case ["histclf", name, *_]:  # one page alone cannot be clustered
+                command = [*words, images, *([EXAMPLE] if name == "cluster" else []), "-j", 1, "-o", output]
+            case _:
+                needed = INPUTS.get(row.rpartition("-")[2])
+                folder = copytree(workspace(images, needed or "deskew"), Path(output, "copy"), symlinks=True)
+                groups = "-I", "OCR-D-OCR" if needed else "OCR-D-IMG", "-O", "OCR-D-TIMED"
+                return time_command(row, *groups, env={"OCRD_MISSING_OUTPUT": "ABORT"}, cwd=folder, **QUIET)
+        return time_command(*command, **QUIET)
 
 
 @click.command()
@@ -77,7 +107,7 @@ def main(pages: int, only: str) -> None:
         for row in filter(re.compile(only).search, rows()):
             one, many, large = (measure(row, images) for images in sets)
             further = (many.cpu - one.cpu) / (pages - 1)
-            small = f"{one.cpu:.1f} | {further:.2f}"
+            small = f"{one.cpu:.1f} | {further:.3f}"
             print(f"| `{row}` | {small} | {large.cpu:.1f} | {large.megabytes:.0f} |", flush=True)
 
 

@@ -13,6 +13,7 @@ folds: 4
 # Above what is promised, because a new library is harder than a held-out document.
 precision: 0.96
 coverage: 0.94
+coverages: {printed: 0.96}
 sources:
   - {name: "timm/resnet18.a1_in1k, trained on ImageNet", licence: Apache-2.0}
-  - {name: "Pages drawn by `histclf synthesize` from the fonts of recipes/fonts.csv", licence: "OFL-1.1, Apache-2.0, LPPL"}
+  - {name: "Pages drawn by `histclf synthesize` from the fonts of recipes/fonts.csv", licence: as listed there}

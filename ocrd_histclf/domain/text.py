@@ -1,5 +1,6 @@
 """What was read in a line."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -51,6 +52,15 @@ class Lattice:
 
 
 @dataclass(frozen=True, eq=False)
+class Seen:
+    """The NFD symbols of a line as they were read, each with its probability and a row of features."""
+
+    symbols: Sequence[str]
+    probabilities: np.ndarray
+    features: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Reading:
     """A line's text in NFC. Where there are `words`, their texts joined by spaces give `text`."""
 
@@ -61,4 +71,5 @@ class Reading:
     features: np.ndarray | None = field(default=None, repr=False)
     """What the recognizer saw of the line's style, as one vector."""
     model: str = ""
-    """The identity of the model that `lattice` and `features` come from."""
+    """The identity of the model that `lattice`, `features` and `seen` come from."""
+    seen: Seen | None = field(default=None, repr=False)

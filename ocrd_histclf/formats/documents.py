@@ -50,6 +50,17 @@ def list_images(folder: Path) -> list[Path]:
     return [path for path in _files(folder) if is_image(path)]
 
 
+def holds_pages(path: Path) -> bool:
+    """Whether the name is that of an image or a PDF."""
+    return is_image(path) or (path.suffix.lower() == ".pdf" and not path.name.startswith("."))
+
+
+def list_documents(collection: Path) -> list[Path]:
+    """The folders, images and PDFs that lie directly in a folder, in natural order."""
+    entries = (path for path in collection.iterdir() if not path.name.startswith((".", "__MACOSX")))
+    return sorted((path for path in entries if path.is_dir() or holds_pages(path)), key=lambda p: natural_key(p.name))
+
+
 def _files(folder: Path) -> list[Path]:
     files = (path for path in folder.iterdir() if not path.name.startswith(".") and not path.is_dir())
     return sorted(files, key=lambda path: (natural_key(path.stem), path.name))

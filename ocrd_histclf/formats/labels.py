@@ -11,7 +11,7 @@ from pathlib import Path
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Document
 from ocrd_histclf.formats import label_names as names
-from ocrd_histclf.formats.documents import is_image, open_document
+from ocrd_histclf.formats.documents import holds_pages, list_documents, open_document
 from ocrd_histclf.formats.records import DATE_CANDIDATE, from_text
 from ocrd_histclf.formats.tables import Row, read_table
 
@@ -63,23 +63,20 @@ def _categories(found: list[Labelled]) -> list[str]:
     return [task for task in values if task not in unique]
 
 
-def _visible(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
-
-
 def _from_folder(folder: Path) -> list[Labelled]:
-    tables = [path for path in _visible(folder) if path.suffix.lower() in TABLES]
+    tables = sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in TABLES)
     tables = [path for path in tables if path.stem.lower() in ("labels", "documents")] or tables
     if len(tables) > 1:
         raise InputError(f"{folder} holds several tables: name one after it ({', '.join(t.name for t in tables)})")
     if tables:
         return _from_table(tables[0], [folder])
+    kinds = {entry: list_documents(entry) if entry.is_dir() else [] for entry in list_documents(folder)}
+    if (unused := [entry.name for entry in kinds if not kinds[entry]]) and any(kinds.values()):
+        log.warning("%s: not used, as they are no folders with documents: %s", folder, ", ".join(unused[:5]))
     return [
         Labelled(open_document(path), {"doctype": names.labels_in(kind.name) or (kind.name,)})
-        for kind in _visible(folder)
-        if kind.is_dir()
-        for path in _visible(kind)
-        if path.is_dir() or is_image(path)
+        for kind, paths in kinds.items()
+        for path in paths
     ]
 
 
@@ -94,7 +91,7 @@ class _Index:
         self.folders = folders
         self.paths: dict[str, set[Path]] = defaultdict(set)
         for folder in folders:
-            for image in filter(is_image, folder.rglob("*")):
+            for image in filter(holds_pages, folder.rglob("*")):
                 for path in {image, image.parent} - {folder}:
                     for key in (path.relative_to(folder).as_posix(), path.name, path.stem if path == image else ""):
                         self.paths[_key(key)].add(path)
@@ -144,7 +141,7 @@ def _only(paths: set[Path]) -> set[Path]:
 def _header(rows: list[Row], key: int, index: _Index) -> tuple[list[str], list[Row]]:
     """The header is the first of the fullest rows above the first document."""
     start = next(k for k, row in enumerate(rows) if index.find(row.cells[key]))
-    above = [k for k in range(start) if sum(map(bool, rows[k].cells)) > 1 and not is_image(Path(rows[k].cells[key]))]
+    above = [k for k in range(start) if sum(map(bool, rows[k].cells)) > 1 and not holds_pages(Path(rows[k].cells[key]))]
     if above:
         at = max(above, key=lambda k: sum(map(bool, rows[k].cells)))
         header, body = [names.column_name(cell) for cell in rows[at].cells], rows[at + 1 :]

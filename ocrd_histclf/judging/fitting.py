@@ -54,8 +54,12 @@ def calibrate(
     calibration: Calibration,
     precision: float = 0.95,
     coverage: float = 0.9,
+    coverages: Mapping[str, float] | None = None,
 ) -> Calibration:
-    """Add rules under which given labels are right at `precision`, and date intervals meet the truth at `coverage`."""
+    """Add rules under which given labels are right at `precision`, and date intervals meet the truth at `coverage`.
+
+    `coverages` overrides that for some strata.
+    """
     cases: dict[tuple[str, str], list[_Case]] = defaultdict(list)
     for item, pages in held_out:
         for stratum, task, case in _cases(item, [page for page in pages if voting(page)], calibration):
@@ -64,10 +68,8 @@ def calibrate(
     rules: dict[str, dict[str, Rule]] = defaultdict(dict)
     for (stratum, task), found in sorted(cases.items()):
         if stratum == ANY or sum(case.weight for case in found) >= LEAST_CASES:
-            rule = _sharpness(found)
-            bar = (
-                _level(found, rule, calibration.date_step, coverage) if task == "date" else _bar(found, rule, precision)
-            )
+            rule, share = _sharpness(found), (coverages or {}).get(stratum, coverage)
+            bar = _level(found, rule, calibration.date_step, share) if task == "date" else _bar(found, rule, precision)
             rules[stratum][task] = replace(rule, bar=round(bar, 3))
     return replace(calibration, rules=dict(rules))
 
@@ -119,7 +121,7 @@ def _bar(cases: list[_Case], rule: Rule, precision: float) -> float:
 def _level(cases: list[_Case], rule: Rule, step: int, coverage: float) -> float:
     """The narrowest interval that met the truth often enough."""
     total = sum(case.weight for case in cases)
-    for level in np.arange(0.5 if total >= LEAST_CASES else coverage, 0.99, 0.02):
+    for level in np.arange(0.5 if total >= LEAST_CASES else coverage, 0.99, 0.01):
         spans = ((case, interval(case.votes, replace(rule, bar=level), step)) for case in cases)
         met = sum(c.weight for c, s in spans if c.date and s.not_before <= c.date[1] and s.not_after >= c.date[0])
         if met >= coverage * total:

@@ -1,5 +1,6 @@
 """Labels and a date from the evidence of one page or many."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,8 @@ from ocrd_histclf.judging.pooling import Votes, gather, quantiles, sharpened, st
 
 IMPRINT = "imprint"
 """The key in `Evidence.notes` of what a page states about its making: `text`, and `year` or `place` or both."""
+LANGUAGE = "language"
+"""The key in `Evidence.notes` of the ISO 639-2/B code of a page's text."""
 IMPRINT_ODDS = 50.0
 """How much a stated place multiplies the odds of its region."""
 IMPRINT_TAIL = 0.01
@@ -31,10 +34,19 @@ def conclude(name: str, evidence: Mapping[str, Evidence], calibration: Calibrati
     runs = [voters[start:end] for start, end in split_into_parts(said_by(voters), calibration)]
     parts = [Part(run[0], run[-1], _judge_voters(said_by(run), calibration)) for run in runs]
     pages = LazyMapping(evidence, lambda page: judge([evidence[page]], calibration))
+    language = _language(said_by(voters))
     if len(parts) > 1:
         largest = max(zip(runs, parts, strict=True), key=lambda pair: len(pair[0]))[1]
-        return Record(name, _common_ground(largest, parts), pages, tuple(parts))
-    return Record(name, parts[0].classification if parts else Classification(), pages)
+        return Record(name, _common_ground(largest, parts), pages, tuple(parts), language)
+    return Record(name, parts[0].classification if parts else Classification(), pages, language=language)
+
+
+def _language(pages: Collection[Evidence]) -> str | None:
+    """That of most of the writing. Pages in no known language vote too, lest a Latin preface name a Hebrew book."""
+    weights: dict[str | None, float] = defaultdict(float)
+    for page in pages:
+        weights[page.notes.get(LANGUAGE)] += page.weight
+    return max(weights, key=weights.__getitem__, default=None)
 
 
 def judge(pages: Sequence[Evidence], calibration: Calibration) -> Classification:

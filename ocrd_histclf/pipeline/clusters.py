@@ -10,7 +10,7 @@ import numpy as np
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Document, Page, Scan
-from ocrd_histclf.formats.documents import is_image, natural_key
+from ocrd_histclf.formats.documents import list_documents
 from ocrd_histclf.pipeline.classify import stretches
 from ocrd_histclf.pipeline.edits import replace_ours
 from ocrd_histclf.pipeline.failures import Failure
@@ -36,9 +36,7 @@ def members_of(paths: Sequence[Path]) -> list[Path]:
     """The documents meant: one folder alone is the collection itself."""
     if len(paths) != 1 or not paths[0].is_dir() or (paths[0] / "mets.xml").is_file():
         return list(paths)
-    entries = (path for path in paths[0].iterdir() if not path.name.startswith((".", "__MACOSX")))
-    found = [path for path in entries if path.is_dir() or is_image(path) or path.suffix.lower() == ".pdf"]
-    return sorted(found, key=lambda path: natural_key(path.name))
+    return list_documents(paths[0])
 
 
 def k_means(vectors: np.ndarray, count: int | None, seed: int = 0) -> list[list[int]]:

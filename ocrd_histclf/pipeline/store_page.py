@@ -56,8 +56,14 @@ def draft_pages(plan: Plan, link: bool, tools: Toolbox, batch: Sequence[tuple[Sl
             files[BINARY] = slot.name(BINARY, ".png")
             binary = stages.binarize(tools("binarize", plan["binarize"]), scan)
             write_atomically(slot.folder / files[BINARY], encode(binary, ".png", dpi=density(slot.source)))
-        drafts.append(Draft(page, files, write_pictures(slot.folder, slot.key, scan, files[IMAGE])))
+        drafts.append(Draft(_lightened(page), files, write_pictures(slot.folder, slot.key, scan, files[IMAGE])))
     return drafts
+
+
+def _lightened(page: Page) -> Page:
+    """Without the features of each symbol, which have served the classifier and are most of a page's size."""
+    lines = (replace(line, reading=replace(line.reading, seen=None)) for line in page.lines if line.reading)
+    return page.with_lines({line.id: line for line in lines})
 
 
 def _store_image(slot: Slot, scan: Scan, link: bool) -> str:

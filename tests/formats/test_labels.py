@@ -120,3 +120,13 @@ def test_subfolders_are_kinds(folder):
 def test_a_correction_of_either_the_year_or_the_interval_counts(folder, cells, date):
     table = f"document,not_before,not_after,year,date_candidate\nvirgil,{cells},1675 (1592-1759)\n"
     assert read(folder, table) == {"virgil": ({}, date)}
+
+
+def test_pdfs_are_documents_in_a_kinds_folder_and_in_a_table(tmp_path, caplog):
+    for name in ("deed/a.pdf", "letter/b.PDF", "loose.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        Image.new("L", (9, 9)).save(tmp_path / name)
+    assert [item.labels["doctype"] for item in read_collection([tmp_path])] == [("deed",), ("letter",)]
+    assert "loose.png" in caplog.text
+    (tmp_path / "labels.csv").write_text("file,font\na.pdf,fraktur\nb,antiqua\n")
+    assert [item.document.name for item in read_collection([tmp_path])] == ["a", "b"]

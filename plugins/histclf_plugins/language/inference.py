@@ -75,6 +75,10 @@ class Corrector:
         texts = [page.text for page in pages]
         return [self._corrected(page, [*nearest(texts, index), *context]) for index, page in enumerate(pages)]
 
+    def language_of(self, text: str) -> str | None:
+        """The ISO 639-2/B code, if the text leaves no doubt."""
+        return identify(decomposed(text), self.varieties).language
+
     def _corrected(self, page: Page, others: Sequence[str]) -> Page:
         sheet = Sheet(page)
         if not sheet.lines:

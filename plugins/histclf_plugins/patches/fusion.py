@@ -13,6 +13,7 @@ from ocrd_histclf.runtime.perceptron import softmax
 
 SPELLING_BITS = 12
 KNOT_YEARS = 40
+USUAL_LETTERS = "usual-letters"
 FIRST_TASKS = ("medium", "date")
 """Decided for all documents alike, because they tell which stratum's models apply."""
 

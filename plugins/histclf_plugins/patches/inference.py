@@ -6,14 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from histclf_plugins.patches.fusion import Fusion, spelling
-from histclf_plugins.patches.looking import Sight, look, upright
+from histclf_plugins.patches.fusion import USUAL_LETTERS, Fusion, spelling
+from histclf_plugins.patches.homelands import language_vector
+from histclf_plugins.patches.letters import peculiarities
+from histclf_plugins.patches.looking import Sight, look
 from histclf_plugins.patches.spots import Spot, choose_spots, cut
 from histclf_plugins.patches.tasks import KNOWN, WRITING, Aggregation, Scores, Tasks, deciding
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Evidence, Page, Record, Scan
+from ocrd_histclf.imaging.turning import upright
 from ocrd_histclf.judging.calibration import Calibration
-from ocrd_histclf.judging.verdicts import IMPRINT, conclude
+from ocrd_histclf.judging.verdicts import IMPRINT, LANGUAGE, conclude
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 from ocrd_histclf.runtime.perceptron import softmax
@@ -142,7 +145,7 @@ class PatchClassifier:
             self.fusion.named(scores),
             round(sight.weight, 3),
             self._line_fonts(scan, sight, scores["font"]) if page.lines and "font" in applying else {},
-            {IMPRINT: sight.imprint} if sight.imprint else {},
+            {key: note for key, note in ((IMPRINT, sight.imprint), (LANGUAGE, sight.language)) if note},
         )
 
     def _expects_illegible(self, scores: Scores) -> bool:
@@ -156,7 +159,9 @@ class PatchClassifier:
         vectors = {"spelling": spelling(sight.text)[None]} if sight.text.strip() else {}
         if sight.features is not None and sight.reader == self.config["reader"]:
             vectors["reader"] = sight.features[None]
-        return vectors
+            if sight.letters is not None and USUAL_LETTERS in self.fusion.arrays:
+                vectors["letters"] = peculiarities(sight.letters[None], self.fusion.arrays[USUAL_LETTERS])
+        return vectors | {"language": language_vector(sight.language)[None]}
 
     def _line_fonts(self, scan: Scan, sight: Sight, page_fonts: np.ndarray) -> dict[str, dict[str, float]]:
         """Each line's own look, tempered by the page's: a short line says little by itself."""

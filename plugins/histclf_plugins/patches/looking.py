@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from histclf_plugins.patches.imprint import find_imprint
+from histclf_plugins.patches.letters import letter_shapes
 from histclf_plugins.patches.plates import is_plate
 from histclf_plugins.patches.spots import Run, runs_of, weight_of
 from ocrd_histclf.domain import Page, Reading, Region, Scan
@@ -30,6 +31,8 @@ class Sight:
     reader: str = ""
     confidence: float = 1.0
     imprint: dict[str, Any] | None = None
+    letters: np.ndarray | None = None
+    language: str | None = None
 
     @property
     def is_legible(self) -> bool:
@@ -37,14 +40,6 @@ class Sight:
         if self.weight >= 0.3:
             return self.confidence >= LEGIBLE
         return self.confidence >= 0.5 and self.text.count(FOREIGN) <= len(self.text) / 4
-
-
-def upright(stage: Callable[[str], Any], scan: Scan, page: Page) -> tuple[Scan, Page]:
-    """A raw scan that lies on its side or its head, turned by quarters. Patches follow the skew by themselves."""
-    if page.lines or page.orientation is not None or not (turns := round(stage("deskew").deskew(scan) / 90) % 4):
-        return scan, page
-    turned = Scan(np.ascontiguousarray(np.rot90(scan.pixels, -turns)))
-    return turned, Page(page.id, turned.width, turned.height)
 
 
 def look(stage: Callable[[str], Any], pages: Sequence[tuple[Scan, Page]], read: bool) -> list[Sight]:
@@ -59,7 +54,7 @@ def look(stage: Callable[[str], Any], pages: Sequence[tuple[Scan, Page]], read: 
     samples = [_sample(sight.runs) if sight.weight else ([], []) for sight in sights]
     readings = _read(stage, pages, [body + foot for body, foot in samples])
     return [
-        _with_text(sight, body, foot, found) if body else sight
+        _with_text(stage, sight, body, foot, found) if body else sight
         for sight, (body, foot), found in zip(sights, samples, readings, strict=True)
     ]
 
@@ -95,15 +90,19 @@ def _read(
     return readings
 
 
-def _with_text(sight: Sight, body: list[Run], foot: list[Run], readings: dict[str, Reading]) -> Sight:
+def _with_text(
+    stage: Callable[[str], Any], sight: Sight, body: list[Run], foot: list[Run], readings: dict[str, Reading]
+) -> Sight:
     read = [(run.amount, readings[run.line.id]) for run in body if run.line.id in readings]
     seen = [(amount, reading) for amount, reading in read if reading.features is not None]
     if not seen:
         return replace(sight, confidence=0.0)
-    amounts = [amount for amount, _ in seen]
+    amounts, text = [amount for amount, _ in seen], "\n".join(reading.text for _, reading in read)
     return replace(
         sight,
-        text="\n".join(reading.text for _, reading in read),
+        text=text,
+        language=stage("correct").language_of(text),
+        letters=letter_shapes([reading for _, reading in seen]),
         features=np.average(np.array([reading.features for _, reading in seen]), axis=0, weights=amounts),
         reader=seen[0][1].model,
         confidence=float(np.average([reading.confidence or 0.0 for _, reading in seen], weights=amounts)),

@@ -15,7 +15,7 @@ from histclf_plugins.reader.inputs import LEAD, network_input, padded_width
 from ocrd_histclf.api import ModelError, Options
 from ocrd_histclf.domain import Reading
 from ocrd_histclf.domain.letters import FOREIGN, is_mark
-from ocrd_histclf.domain.text import Lattice
+from ocrd_histclf.domain.text import Lattice, Seen
 from ocrd_histclf.imaging.lines import Course
 from ocrd_histclf.imaging.readings import Spelling, reading_of
 from ocrd_histclf.runtime.model import Model
@@ -75,7 +75,9 @@ class LineReader:
         steps = slice(LEAD // self.plan.stride, (LEAD + image.shape[1] - 1) // self.plan.stride + 1)
         style = np.concatenate([part for layer in outputs[:2] for part in (layer[steps].mean(0), layer[steps].std(0))])
         lattice = Lattice.best_of(self.alphabet, decoded.frames, ALTERNATIVES)
-        return replace(reading, lattice=lattice, features=style, model=self.model.identity)
+        at = (decoded.columns // self.plan.stride).astype(int).clip(0, len(outputs[1]) - 1)
+        seen = Seen(symbols, probabilities, outputs[1][at].astype(np.float16))
+        return replace(reading, lattice=lattice, features=style, model=self.model.identity, seen=seen)
 
     def _spans(self, decoded: Decoded, width: int) -> np.ndarray:
         """A letter reaches half way to its neighbours, but not far into a gap. A mark shares its letter's extent."""

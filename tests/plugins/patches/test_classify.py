@@ -2,12 +2,14 @@
 
 import csv
 import json
+import shutil
+import textwrap
 from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from ocrd_histclf.cli import main
 from ocrd_histclf.imaging.copies import COPIES, copy_of
@@ -98,3 +100,22 @@ def test_real_documents(corpus):
     assert all(record["font"]["label"] in row["font"].split(";") for row, record in written if row["font"])
     years = [(int(row["not_before"]), record["date"]["year"], int(row["not_after"])) for row, record in written]
     assert np.mean([max(first - year, year - last, 0) for first, year, last in years]) < 30
+
+
+def test_a_language_that_no_training_book_is_in_tells_the_place(tmp_path):
+    text = (
+        "Het was in den zomer van dat jaar, dat de schepen uit de haven van de stad naar het oosten voeren, en "
+        "niemand wist toen nog hoe lang zij zouden wegblijven of wat zij voor de kooplieden mede zouden brengen. "
+    )
+    page = Image.new("L", (1300, 900), 230)
+    ImageDraw.Draw(page).text((70, 70), textwrap.fill(text * 4, 66), 30, ImageFont.load_default(34), spacing=16)
+    page.save(tmp_path / "dutch.png")
+    (record,) = classify(tmp_path / "dutch.png")
+    assert (record["language"], next(iter(record["place"]["candidates"]))) == ("dut", "low-countries")
+
+
+def test_a_model_without_the_evidence_of_letters_and_language_still_classifies(tmp_path):
+    model = Model.open(shutil.copytree(registry().method("classify").model, tmp_path / "older"))
+    arrays = model.arrays("fusion")
+    model.save_arrays("fusion", {key: arrays[key] for key in arrays if "letters" not in key and "language" not in key})
+    assert labels(classify(EXAMPLE, "--model", model.path)[0]) == ["printed", None, "antiqua"]

@@ -63,7 +63,7 @@ def test_our_model_learns_a_users_own_task(collection, tmp_path):
 @pytest.mark.parametrize(
     "settings",
     [
-        "backbone resnet50 colour true heads 0 multilabel mean",
+        "backbone resnet50 colour true heads 0 multilabel mean reader_features true",
         "ensemble 2 heads 2 teacher resnet10t folds 2 fusion logistic aggregation confident",
         "backbone vit_tiny_patch16_224 masked_pretraining true pseudo_labels true",
     ],

@@ -13,7 +13,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from histclf_plugins.patches.fusion import spelling
+from histclf_plugins.patches.fusion import USUAL_LETTERS, spelling
+from histclf_plugins.patches.homelands import language_vector
+from histclf_plugins.patches.letters import peculiarities, usual_shapes
 from histclf_plugins.patches.looking import LEGIBLE
 from histclf_plugins.patches.network import build
 from histclf_plugins.patches.tasks import Scores, Tasks
@@ -22,12 +24,12 @@ from histclf_plugins.patches.train.joining import Table, join
 from histclf_plugins.patches.train.lessons import Lessons, classes_of
 from histclf_plugins.patches.train.school import School, fits_in_a_fold
 from histclf_plugins.patches.train.settings import Networks, Settings, Survey
-from histclf_plugins.patches.train.survey import Sheet, is_real, survey
+from histclf_plugins.patches.train.survey import SEEN, Sheet, is_real, survey
 from histclf_plugins.patches.train.tiles import Tiles
 from ocrd_histclf.api import TrainingRun
 from ocrd_histclf.domain import Evidence
 from ocrd_histclf.evaluation.classify import score_by
-from ocrd_histclf.formats.documents import is_image, open_document
+from ocrd_histclf.formats.documents import list_documents, open_document
 from ocrd_histclf.formats.labels import Labelled, read_collection
 from ocrd_histclf.judging.fitting import calibrate, outline, true_stratum
 from ocrd_histclf.judging.verdicts import IMPRINT, judge
@@ -84,15 +86,14 @@ class Course:
         for task, labels in self.tasks.classes.items():
             log.info("%s: %s", task, f"{labels[0]} to {labels[-1]}" if task == "date" else ", ".join(labels))
         work, documents = settings.work or run.output / "work", [item.document for item in self.collection]
-        self.survey = survey(self.collection, settings, run, work / _digest(settings, Survey, documents))
+        self.survey = survey(self.collection, settings, run, work / _digest(settings, Survey, documents, SEEN))
         truth = [(item.labels, item.date) for item in self.collection]
         name = _digest(settings, Networks, truth, self.folds, run.start, run.seed, run.steps, run.minutes)
         self.kept = Model(self.survey.folder / name, "classify", "patches", self.config)
 
     def _unlabelled(self) -> list[Labelled]:
         folder = self.settings.unlabelled
-        paths = sorted(path for path in folder.iterdir() if path.is_dir() or is_image(path)) if folder else []
-        return [Labelled(open_document(path)) for path in paths]
+        return [Labelled(open_document(path)) for path in list_documents(folder)] if folder else []
 
     @cached_property
     def school(self) -> School:
@@ -124,6 +125,18 @@ class Course:
                 checkpoint.unlink()
         return self.kept.arrays(name)
 
+    def _vectors(self) -> Scores:
+        """What the linear models are given of each page of the survey."""
+        survey, vectors = self.survey, Scores()
+        if self.settings.spelling:
+            vectors["spelling"] = np.array([spelling(sheet.text) for sheet in survey.sheets])
+            vectors["language"] = np.array([language_vector(sheet.language) for sheet in survey.sheets])
+        if survey.reader:
+            vectors["reader"] = survey.features
+        if survey.letters.size:
+            vectors["letters"] = peculiarities(survey.letters, usual_shapes(survey.letters))
+        return vectors
+
     def table(self) -> tuple[Table, list[int]]:
         """The real documents' pages with all that is said of them, and their places in the survey."""
         settings, sheets = self.settings, self.survey.sheets
@@ -133,9 +146,7 @@ class Course:
             for view, rows in self._opinions(fold).items():
                 if view.endswith(f"/{settings.aggregation}"):
                     views[view.split("/")[0]][folds == fold] = rows
-        vectors = {"spelling": np.array([spelling(sheet.text) for sheet in sheets])} if settings.spelling else {}
-        if self.survey.reader:
-            vectors["reader"] = self.survey.features
+        vectors = self._vectors()
         real = [k for k, sheet in enumerate(sheets) if is_real(self.collection[sheet.document])]
         documents = np.array([sheets[k].document for k in real])
         items, weights = [self.collection[k] for k in documents], np.array([sheets[k].weight for k in real])
@@ -157,7 +168,7 @@ class Course:
             notes = {IMPRINT: sheet.imprint} if sheet.imprint else {}
             pages[sheet.document, sheet.copy].append(Evidence(fusion.named(answer), sheet.weight, notes=notes))
         held_out = [(self.collection[k], evidence) for (k, _), evidence in pages.items()]
-        calibration = calibrate(held_out, self.outline, settings.precision, settings.coverage)
+        calibration = calibrate(held_out, self.outline, settings.precision, settings.coverage, settings.coverages)
         cases = [
             (self.collection[k], judge(evidence, calibration)) for (k, copy), evidence in pages.items() if not copy
         ]
@@ -182,7 +193,8 @@ class Course:
             self._export(view)
             for name in (f"{view}.onnx", f"{view}.safetensors"):
                 shutil.copyfile(self.kept.path / name, model.path / name)
-        model.save_arrays("fusion", fusion.arrays)
+        usual = {USUAL_LETTERS: usual_shapes(self.survey.letters)} if "letters" in table.vectors else {}
+        model.save_arrays("fusion", {**fusion.arrays, **usual})
         model.save()
 
     def _illegible(self, sheets: Sequence[Sheet]) -> list[tuple[str, str]] | None:

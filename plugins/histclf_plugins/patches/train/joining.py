@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from sklearn.linear_model import Ridge
 
 from histclf_plugins.patches.fusion import FIRST_TASKS, Fusion, knots
+from histclf_plugins.patches.homelands import homeland_votes
 from histclf_plugins.patches.tasks import WRITING, Scores, Tasks
 from ocrd_histclf.judging.calibration import ANY, Calibration
 from ocrd_histclf.runtime.perceptron import softmax
@@ -15,7 +16,7 @@ from ocrd_histclf.runtime.perceptron import softmax
 Linear = Callable[[np.ndarray], np.ndarray]
 
 LEAST_DOCUMENTS = 20
-RIDGE = {"spelling": 0.1, "reader": 0.01}
+RIDGE = {"spelling": 0.1, "reader": 0.01, "letters": 0.03}
 """Penalties, for vectors whose mean squared distance from their mean is 1."""
 LOGISTIC_PENALTY = 30.0
 GROUPS = 3
@@ -83,10 +84,13 @@ def _linear_models(table: Table, tasks: Tasks, key: str, task: str, known: np.nd
     target, arrays = table.targets[known, tasks.slices[task]], Scores()
     if task == "date":
         target = np.column_stack([target @ tasks.years / 100, target @ knots(tasks.years).T])
-    for name, vectors in table.vectors.items():
-        rows = vectors[known]
+    if task == "place" and "language" in table.vectors:
+        votes = homeland_votes(tasks.classes[task], table.weights[known] @ table.vectors["language"][known])
+        arrays |= {f"{key}/language": votes, f"{key}/language-offset": np.zeros_like(votes[0])}
+    for name in (name for name in RIDGE if name in table.vectors):
+        rows = table.vectors[name][known]
         spread = rows.std(axis=0)
-        spread = spread + spread.mean() * (1.0 if name == "spelling" else 0.1) + 1e-9
+        spread = spread + spread.mean() * (0.1 if name == "reader" else 1.0) + 1e-9
         spread *= np.sqrt((rows / spread).var(axis=0).sum()) + 1e-9
         ridge = Ridge(RIDGE[name]).fit(rows / spread, target.astype(np.float32), table.weights[known])
         matrix = (ridge.coef_.reshape(target.shape[1], -1) / spread).T.clip(-6e4, 6e4).astype(np.float16)

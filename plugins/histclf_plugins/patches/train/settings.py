@@ -69,10 +69,14 @@ class Settings(Networks):
 
     aggregation: Aggregation = "all"
     fusion: Literal["interpolation", "logistic"] = "interpolation"
-    without: Annotated[tuple[Literal["patches", "lines", "spelling", "reader"], ...], Listed] = ()
+    without: Annotated[
+        tuple[Literal["patches", "lines", "spelling", "language", "reader", "letters"], ...], Listed
+    ] = ()
     """Opinions to leave out of the cross-validated figures, for comparison."""
     precision: Probability = 0.95
     coverage: Probability = 0.9
+    coverages: Annotated[dict[str, Probability], Named] = field(default_factory=dict)
+    """In place of `coverage`, for a medium or for `early <medium>`."""
     work: Path | None = None
     """A folder that keeps the patches and the networks, so that later runs with other settings reuse them."""
     scores_only: bool = False

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from histclf_plugins.patches.looking import Sight, look, upright
+from histclf_plugins.patches.looking import Sight, look
 from histclf_plugins.patches.spots import Spot, choose_spots, cut
 from histclf_plugins.patches.tasks import WRITING
 from histclf_plugins.patches.train.settings import Survey
@@ -21,6 +21,7 @@ from ocrd_histclf.formats.labels import Labelled
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.truth import find_truth
 from ocrd_histclf.imaging.copies import copy_of
+from ocrd_histclf.imaging.turning import upright
 from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.sources import load_page
 from ocrd_histclf.pipeline.stages import empty_page
@@ -33,6 +34,8 @@ MARGIN = 4 / 3
 """A tile is so much larger than a patch, which leaves room to scale and to shift."""
 DOCUMENT_TILES = 120
 COPIES = ("bitonal", "microfilm", "half")
+SEEN = ("features", "letters")
+"""What the recognizer sees of a page, by its names in `Sight`."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +62,14 @@ class Sheet:
     text: str
     confidence: float
     imprint: dict[str, Any] | None
+    language: str | None
 
 
 @dataclass(frozen=True)
 class Surveyed:
     sheets: list[Sheet]
     features: np.ndarray
+    letters: np.ndarray
     reader: str
     folder: Path
     shape: Sequence[int]
@@ -86,8 +91,8 @@ def survey(collection: Sequence[Labelled], settings: Survey, run: TrainingRun, f
         _make(list(_visits(collection, settings, run)), settings, run.jobs, folder)
     stored = json.loads((folder / "survey.json").read_bytes())
     sheets = [Sheet(**sheet) for sheet in stored["sheets"]]
-    features = np.load(folder / "features.npy").astype(np.float32)
-    return Surveyed(sheets, features, stored["reader"], folder, _tile_shape(settings))
+    features, letters = (np.load(folder / f"{name}.npy").astype(np.float32) for name in SEEN)
+    return Surveyed(sheets, features, letters, stored["reader"], folder, _tile_shape(settings))
 
 
 def _tile_shape(settings: Survey) -> tuple[int, int, int]:
@@ -120,7 +125,7 @@ def _visit(settings: Survey, tools: Toolbox, visits: Sequence[Visit]) -> list[tu
             scan = copy_of(scan, visit.copy, visit.document)
             page = empty_page(page.id, scan)
         if visit.truth:
-            page = replace(page, regions=read_layout(visit.truth).regions)
+            page = replace(page, regions=read_layout(visit.truth, (scan.width, scan.height)).regions)
         else:
             scan, page = upright(tools, scan, page)
         has_lines = page.lines or settings.lines == "detect"
@@ -138,7 +143,7 @@ def _visit(settings: Survey, tools: Toolbox, visits: Sequence[Visit]) -> list[tu
 
 def _make(visits: list[Visit], settings: Survey, jobs: int, folder: Path) -> None:
     sheets: list[Sheet] = []
-    features, reader, start = [], "", 0
+    sights, start = [], 0
     with Workers("cpu", jobs, len(visits)) as workers, (folder / "tiles.u8").open("wb") as file:
         results = workers.map(partial(_visit, settings), visits)
         for visit, result in tqdm(results, "finding the writing", len(visits), unit="page", disable=None):
@@ -146,16 +151,20 @@ def _make(visits: list[Visit], settings: Survey, jobs: int, folder: Path) -> Non
                 log.warning("left out: %s: %s", visit.source.path, result)
             elif len(tiles := result[1]):
                 sight = result[0]
-                facts = sight.weight, sight.text, sight.confidence, sight.imprint
+                facts = sight.weight, sight.text, sight.confidence, sight.imprint, sight.language
                 sheets.append(Sheet(visit.document, visit.source.id, visit.copy, start, len(tiles), *facts))
-                features.append(sight.features if settings.reader_features else None)
-                reader, start = reader or sight.reader, start + len(tiles)
+                sights.append(sight if settings.reader_features else Sight([], 0.0))
+                start += len(tiles)
                 file.write(tiles.tobytes())
     if not sheets:
         raise InputError("found no writing on any page; for pictures, try --method classical")
-    width = max((len(row) for row in features if row is not None), default=0)
-    np.save(
-        folder / "features.npy", np.array([np.zeros(width) if row is None else row for row in features], np.float16)
-    )
-    stored = {"sheets": [asdict(sheet) for sheet in sheets], "reader": reader if width else ""}
-    write_atomically(folder / "survey.json", json.dumps(stored))
+    store(sheets, sights, folder)
+
+
+def store(sheets: Sequence[Sheet], sights: Sequence[Sight], folder: Path) -> None:
+    for name in SEEN:
+        rows = [getattr(sight, name) for sight in sights]
+        blank = next((np.zeros_like(row) for row in rows if row is not None), np.zeros(0))
+        np.save(folder / f"{name}.npy", np.array([blank if row is None else row for row in rows], np.float16))
+    reader = next((sight.reader for sight in sights if sight.reader), "")
+    write_atomically(folder / "survey.json", json.dumps({"sheets": list(map(asdict, sheets)), "reader": reader}))
