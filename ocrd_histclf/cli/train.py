@@ -1,6 +1,11 @@
 """`histclf train`: hands a user's data to the trainer of a method."""
 
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +89,25 @@ def command(
     )
     trainer = load(chosen.trainer)
     output.mkdir(parents=True, exist_ok=True)
-    trainer(run)
+    with _logged_errors() as errors:
+        trainer(run)
     for checkpoint in output.glob("*.checkpoint"):
         checkpoint.unlink()
     click.echo(f"Use the model with --model {output}", err=True)
+    if errors:
+        raise InputError(f"the model was trained without the pages named above: {len(errors)}")
+
+
+@contextmanager
+def _logged_errors() -> Iterator[list[logging.LogRecord]]:
+    """A trainer logs an error for each page that it cannot read, and goes on."""
+    handler = BufferingHandler(sys.maxsize)
+    handler.setLevel(logging.ERROR)
+    loggers = list(map(logging.getLogger, ("ocrd_histclf", "histclf_plugins")))
+    for logger in loggers:
+        logger.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        for logger in loggers:
+            logger.removeHandler(handler)

@@ -4,7 +4,6 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from os.path import commonpath
 from pathlib import Path
@@ -71,8 +70,3 @@ def read_masked_page(item: Truth) -> MaskedPage:
         raise InputError(f"{item.truth} is {mask.width} x {mask.height}, but its image {scan.width} x {scan.height}")
     ink = mask.grey < (1 if mask.grey.max() == 1 else 128)
     return MaskedPage(item.document, scan, ~ink if ink.mean() > 0.6 else ink)
-
-
-def read_masked_pages(items: Sequence[Truth], jobs: int) -> list[MaskedPage]:
-    with ThreadPoolExecutor(jobs) as pool:
-        return list(pool.map(read_masked_page, items))

@@ -42,19 +42,23 @@ def thinned(pages: Iterable[Truth], most: int) -> list[Truth]:
     return [page for document in by_document(pages) for page in evenly(document, most)]
 
 
-def _tried(read: Callable[[Item], Result], page: Item) -> Result | InputError:
+def tried(read: Callable[[Item], Result], page: Item) -> Result | InputError:
     try:
         return read(page)
     except InputError as error:
         return error
 
 
-def read_pages(read: Callable[[Item], Result], pages: Sequence[Item], jobs: int) -> list[Result]:
-    """What `read` makes of each page. One that it cannot read is named and left out, unless that is so of all."""
-    results = map_in_processes(partial(_tried, read), pages, jobs, "reading")
+def readable(results: Sequence[Result | InputError]) -> list[Result]:
+    """Of what was `tried`, a page that could not be read is named and left out, unless that is so of all."""
     errors = [result for result in results if isinstance(result, InputError)]
-    if errors and len(errors) == len(pages):
+    if errors and len(errors) == len(results):
         raise errors[0]
     for error in errors:
-        log.warning("left out: %s", error)
+        log.error("left out: %s", error)
     return [result for result in results if not isinstance(result, InputError)]
+
+
+def read_pages(read: Callable[[Item], Result], pages: Sequence[Item], jobs: int) -> list[Result]:
+    """What `read` makes of each `readable` page."""
+    return readable(map_in_processes(partial(tried, read), pages, jobs, "reading"))

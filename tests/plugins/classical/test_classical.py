@@ -215,3 +215,11 @@ def test_a_stored_model_uses_its_own_copy_of_the_network(archive, tmp_path):
     (tmp_path / "embedder" / "patches.onnx").unlink()
     result = histclf("classify", archive / "new" / "form.png", "--model", tmp_path)
     assert result.exit_code == 1 and "embedder lacks its file patches.onnx" in result.stderr
+
+
+def test_training_finishes_without_a_bad_page_and_says_so_in_its_status(archive, tmp_path, caplog):
+    data = shutil.copytree(archive / "sorted", tmp_path / "sorted")
+    (data / "form/form0.png").write_bytes((data / "form/form0.png").read_bytes()[:300])
+    result = train(data, tmp_path / "model", "-P", "features", "colour")
+    assert result.exit_code == 1 and "form0.png" in caplog.text
+    assert classify([archive / "new/form.png"], "--model", tmp_path / "model") == ["form"]

@@ -16,10 +16,10 @@ from histclf_plugins.inknet.train.crops import Atlas
 from histclf_plugins.inknet.train.wear import damaged
 from ocrd_histclf.api import TrainingRun
 from ocrd_histclf.evaluation.binarize import ink_scores, summary
-from ocrd_histclf.formats.masks import find_masks, read_masked_pages
+from ocrd_histclf.formats.masks import find_masks, read_masked_page
 from ocrd_histclf.runtime.gpu import stored_weights
 from ocrd_histclf.runtime.network import onnx_engine
-from ocrd_histclf.training.data import split
+from ocrd_histclf.training.data import read_pages, split
 from ocrd_histclf.training.export import export
 from ocrd_histclf.training.loop import Schedule, begin, fit
 from ocrd_histclf.training.models import new_model, starting_model
@@ -70,7 +70,8 @@ def calibration(atlas: Atlas) -> list[list[np.ndarray]]:
 
 def train(run: TrainingRun) -> None:
     settings, device, start = run.settings(Settings), begin(run), starting_model(run, "inknet")
-    pages, held_pages = (read_masked_pages(items, run.jobs) for items in split(run, find_masks, settings.held_out))
+    parts = split(run, find_masks, settings.held_out)
+    pages, held_pages = (read_pages(read_masked_page, items, run.jobs) for items in parts)
     config = start.config if start else {"width": settings.width}
     network = build(config)
     if start:

@@ -148,7 +148,7 @@ def _make(visits: list[Visit], settings: Survey, jobs: int, folder: Path) -> Non
         results = workers.map(partial(_visit, settings), visits)
         for visit, result in tqdm(results, "finding the writing", len(visits), unit="page", disable=None):
             if isinstance(result, Failure):
-                log.warning("left out: %s: %s", visit.source.path, result)
+                log.error("left out: %s", result.about(visit.source).cause)
             elif len(tiles := result[1]):
                 sight = result[0]
                 facts = sight.weight, sight.text, sight.confidence, sight.imprint, sight.language
