@@ -95,7 +95,8 @@ def command(
         checkpoint.unlink()
     click.echo(f"Use the model with --model {output}", err=True)
     if errors:
-        raise InputError(f"the model was trained without the pages named above: {len(errors)}")
+        causes = dict.fromkeys(error.getMessage() for error in errors)
+        raise InputError("\n".join(["the model was trained without some pages:", *causes]))
 
 
 @contextmanager

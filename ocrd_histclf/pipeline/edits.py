@@ -12,10 +12,14 @@ from ocrd_histclf.pipeline.workspace import STATE, read_state, write_state
 from ocrd_histclf.runtime.files import write_atomically
 
 
+def is_ours(path: Path) -> bool:
+    """Whether there is an XML or PNG file with our signature."""
+    return path.is_file() and SOFTWARE.encode() in path.read_bytes()
+
+
 def refuse_foreign(targets: Iterable[Path]) -> None:
-    """Stop if one of these XML or PNG files exists without our signature."""
     for path in filter(Path.is_file, targets):
-        if (content := path.read_bytes()) and SOFTWARE.encode() not in content:
+        if path.stat().st_size and not is_ours(path):
             raise InputError(f"a result would overwrite {path}, which histclf did not write: choose another folder")
 
 
@@ -28,7 +32,7 @@ def spare(path: Path, ours: Collection[str], progress: Progress) -> None:
     if path.is_file() and checksum(path.read_bytes()) not in ours:
         aside = next(other for stem in numbered(f"{path.stem}-edited") if not (other := path.with_stem(stem)).exists())
         path.rename(aside)
-        progress.warn(f"{path} is not as a run left it: it is kept as {aside.name}")
+        progress.warn(f"{path} may hold someone's work: it is kept as {aside.name}")
 
 
 def replace_ours(path: Path, content: bytes | None, progress: Progress) -> None:

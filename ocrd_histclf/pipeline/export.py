@@ -10,31 +10,31 @@ from ocrd_histclf.formats.layout import read_stored
 from ocrd_histclf.formats.mets.read import layout_files
 from ocrd_histclf.formats.text import plain_text
 from ocrd_histclf.formats.xml import local_name, parse
-from ocrd_histclf.pipeline.edits import refuse_foreign
+from ocrd_histclf.pipeline.edits import checksum, is_ours, refuse_foreign, spare
 from ocrd_histclf.pipeline.failures import Failure, attempt
 from ocrd_histclf.pipeline.names import result_names
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.runtime.files import write_atomically
 
-SUFFIXES = {"alto": ".xml", "text": ".txt"}
+FORMS = ("alto", "text")
 
 
 def export(sources: Iterable[Path], output: Path, forms: Sequence[str] = (), group: str | None = None) -> None:
     """Write `<stem>.xml` and `<stem>.txt` for each file. Failures are logged, and raised at the end."""
-    progress = Progress()
+    progress, forms = Progress(), forms or FORMS
     files: dict[Path, Path] = {}
     for source in sources:
         if isinstance(found := attempt(_layouts, source, group), Failure):
             progress.fail(source, found)
         else:
             files |= {path.resolve(): path for path in found}
-    if output.resolve() in {path.parent for path in files} and "alto" in (forms or SUFFIXES):
+    if output.resolve() in {path.parent for path in files} and "alto" in forms:
         raise InputError(f"the results would overwrite the files in {output}: choose another output folder")
     names = result_names(list(files.values()), [path.stem for path in files.values()], progress)
-    refuse_foreign(output / f"{name}.xml" for name in names if "alto" in (forms or SUFFIXES))
+    refuse_foreign(output / f"{name}.xml" for name in names if "alto" in forms)
     with progress.start(len(files)):
         for path, name in zip(files.values(), names, strict=True):
-            if isinstance(result := attempt(_convert, path, output, name, forms or tuple(SUFFIXES)), Failure):
+            if isinstance(result := attempt(_convert, path, output, name, forms, progress), Failure):
                 progress.fail(path, result)
             progress.advance()
     progress.raise_failures()
@@ -53,8 +53,12 @@ def _layouts(source: Path, group: str | None) -> list[Path]:
     return found
 
 
-def _convert(path: Path, output: Path, name: str, forms: Sequence[str]) -> None:
-    stored = read_stored(path)
-    for form in forms:
-        content = alto_xml(stored.page, stored.image, unit=stored.unit) if form == "alto" else plain_text(stored.page)
-        write_atomically(output / (name + SUFFIXES[form]), content)
+def _convert(path: Path, output: Path, name: str, forms: Sequence[str], progress: Progress) -> None:
+    stored, alto, text = read_stored(path), output / f"{name}.xml", output / f"{name}.txt"
+    if "text" in forms:
+        content = plain_text(stored.page).encode()
+        if not is_ours(alto):  # plain text bears no signature, so it may be someone's transcription
+            spare(text, [checksum(content)], progress)
+        write_atomically(text, content)
+    if "alto" in forms:
+        write_atomically(alto, alto_xml(stored.page, stored.image, unit=stored.unit))

@@ -81,3 +81,13 @@ def test_reading_another_tools_lines_can_be_repeated(tmp_path):
     lines.write_text(lines.read_text().replace("ocrd_histclf", "another tool"))
     arguments = "recognize", image, "-o", tmp_path / "out", "--lines", lines.parent, "--no-correct", *FAKE
     assert [histclf(*arguments).exit_code for _ in range(2)] == [0, 0]
+
+
+def test_export_keeps_a_transcription_that_is_in_its_way(tmp_path):
+    histclf("recognize", write_page(tmp_path / "a.png", 1), "-o", tmp_path / "page", "--segmenter", "fake", *FAKE)
+    (tmp_path / "a.txt").write_text("by hand")
+    assert [histclf("export", tmp_path / "page", "-o", tmp_path).exit_code for _ in range(2)] == [0, 0]
+    assert {path.name: path.read_text() == "by hand" for path in tmp_path.glob("*.txt")} == {
+        "a.txt": False,
+        "a-edited.txt": True,
+    }

@@ -168,8 +168,6 @@ def test_mistakes_are_named(archive, tmp_path):
     assert "choose from: hog" in train(archive / "sorted", tmp_path / "m", "-P", "features", "surf").output
     assert "choose from: bayes" in train(archive / "sorted", tmp_path / "m", "-P", "learner", "knn").output
     data = shutil.copytree(archive / "sorted", tmp_path / "data")
-    (data / "form" / "torn.png").write_bytes((data / "form" / "form0.png").read_bytes()[:300])
-    assert "torn.png" in train(data, tmp_path / "m", "-P", "features", "colour").output
     shutil.rmtree(data / "form")
     assert "only one kind" in train(data, tmp_path / "m").output
     assert not list((tmp_path / "m").iterdir())
@@ -217,9 +215,9 @@ def test_a_stored_model_uses_its_own_copy_of_the_network(archive, tmp_path):
     assert result.exit_code == 1 and "embedder lacks its file patches.onnx" in result.stderr
 
 
-def test_training_finishes_without_a_bad_page_and_says_so_in_its_status(archive, tmp_path, caplog):
+def test_training_finishes_without_a_bad_page_and_says_so_in_its_status(archive, tmp_path):
     data = shutil.copytree(archive / "sorted", tmp_path / "sorted")
     (data / "form/form0.png").write_bytes((data / "form/form0.png").read_bytes()[:300])
     result = train(data, tmp_path / "model", "-P", "features", "colour")
-    assert result.exit_code == 1 and "form0.png" in caplog.text
+    assert result.exit_code == 1 and "form0.png" in result.output
     assert classify([archive / "new/form.png"], "--model", tmp_path / "model") == ["form"]
