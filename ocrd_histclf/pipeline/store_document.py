@@ -32,15 +32,15 @@ def store_document(
 ) -> Record:
     """`model` signs the MODS. `failed` has the causes by page key. A finished workspace is left as it is."""
     folder = workspace.folder
-    stored = {slot.source.id: slot for slot in workspace.slots if slot.key not in failed}
-    states = LazyMapping(stored, lambda page: read_state(stored[page].state))
-    examined = (page for page, state in states.items() if state["evidence"])
-    evidence = LazyMapping(examined, lambda page: Evidence(**states[page]["evidence"]))
-    summaries = LazyMapping(stored, lambda page: states[page]["summary"]).values()
+    stored = [slot for slot in workspace.slots if slot.key not in failed]
+    states = LazyMapping(stored, lambda slot: read_state(slot.state))
+    examined = {slot.source.id: slot for slot, state in states.items() if state["evidence"]}
+    evidence = LazyMapping(examined, lambda page: Evidence(**states[examined[page]]["evidence"]))
+    summaries = LazyMapping(stored, lambda slot: states[slot]["summary"]).values()
     record = replace(
         conclude(folder.name, classifier, evidence, summaries), path=str(workspace.document.path.resolve())
     )
-    version = digest([slot.fingerprint for slot in stored.values()], failed)
+    version = digest([slot.fingerprint for slot in stored], failed)
     if read_state(folder / ROW).get("version") == version and all((folder / name).is_file() for name in FILES):
         return record
     (folder / ROW).unlink(missing_ok=True)
@@ -48,11 +48,11 @@ def store_document(
     if stored:
         mods = mods_xml(record, model, covered=len(stored), expected=len(workspace.slots))
         write_atomically(folder / MODS_FILE, mods)
-        pages = LazyMapping(stored, lambda page: MetsPage(stored[page].key, page, _mets_files(states[page]["files"])))
+        pages = LazyMapping(stored, lambda slot: MetsPage(slot.key, slot.source.id, _mets_files(states[slot]["files"])))
         source = workspace.document.path if workspace.document.path.suffix.lower() == ".xml" else None
         mets = mets_xml(record.document, pages.values(), (MODS, MODS_FILE, mods), source)
     replace_ours(folder / "mets.xml", mets, progress)
-    entries = (_entry(slot, record, states.get(slot.source.id), failed.get(slot.key)) for slot in workspace.slots)
+    entries = (_entry(slot, record, states.get(slot), failed.get(slot.key)) for slot in workspace.slots)
     write_document_script(folder, replace(record, pages={}), entries)
     row = record_row(record) | {
         "pages": len(workspace.slots),

@@ -225,3 +225,11 @@ def test_stored_frames_keep_their_resolution(tmp_path, name):
     frame.save(tmp_path / name, save_all=True, append_images=[frame], dpi=(400, 400))
     run([tmp_path / name], tmp_path / "out", {**PLAN, "binarize": Choice("fake")})
     assert [round(Image.open(path).info["dpi"][0]) for path in tmp_path.glob("out/*/OCR-D-IMG*/*")] == [400] * 4
+
+
+def test_a_frame_and_a_file_of_one_name_are_both_in_the_mets(tmp_path):
+    write_page(tmp_path / "volume/a_0001.png", 3)
+    Image.fromarray(bars(1)).save(tmp_path / "volume/a.tif", save_all=True, append_images=[Image.fromarray(bars(2))])
+    run([tmp_path / "volume"], tmp_path / "out", PLAN)
+    pages = open_document(tmp_path / "out/volume/mets.xml").pages
+    assert [len(read_layout(page.layout).lines) for page in pages] == [1, 2, 3]
