@@ -20,8 +20,9 @@ from safetensors.numpy import load_file, save_file
 from histclf_plugins.classical.features import Features, feature_names, measure
 from histclf_plugins.classical.inference import evidence_of
 from histclf_plugins.classical.learners import LEARNERS
-from histclf_plugins.classical.measures import MEASURES, Subject, spread
+from histclf_plugins.classical.measures import MEASURES, Subject
 from histclf_plugins.classical.train import Settings, by_document, expecting, fit_heads
+from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.evaluation.classify import score
 from ocrd_histclf.formats.labels import read_collection
 from ocrd_histclf.judging.calibration import Calibration

@@ -15,6 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
+from common import sample
 from PIL import Image
 from speed import EXAMPLE, QUIET
 from timing import Cost, time_command
@@ -29,7 +30,7 @@ BLACKLETTER = ("fraktur", "schwabacher", "textura", "rotunda", "bastarda")
 def prints(data: Path, count: int) -> list[Truth]:
     """Printed pages, spread evenly through the folder."""
     found = [truth for truth in find_truth([data]) if truth.row.get("medium") == "printed"]
-    return found[:: max(1, len(found) // count)][:count]
+    return list(sample(found, count))
 
 
 def time_run(pages: list[Truth], jobs: int) -> Cost:

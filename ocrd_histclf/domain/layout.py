@@ -1,10 +1,10 @@
 """A page and what stages find on it. Coordinates are pixels of the page's image."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from ocrd_histclf.domain.classification import Evidence
-from ocrd_histclf.domain.geometry import Points
+from ocrd_histclf.domain.geometry import Points, rectangle
 from ocrd_histclf.domain.text import Reading, Word
 
 UNKNOWN_STAMP = "unknown"
@@ -69,6 +69,12 @@ class Page:
     warnings: tuple[str, ...] = field(default=())
     """What a stage repaired or could not do."""
 
+    @classmethod
+    def of_lines(cls, name: str, width: int, height: int, lines: Iterable[Line]) -> "Page":
+        """A page that has only these lines, unread, to hand to another stage."""
+        whole = Region("page", rectangle(0, 0, width, height), lines=tuple(lines))
+        return cls(name, width, height, regions=(whole,)).unread()
+
     @property
     def lines(self) -> tuple[Line, ...]:
         return tuple(line for region in self.regions for line in region.lines)
@@ -81,3 +87,7 @@ class Page:
         """This page with the lines of the given ids replaced."""
         regions = (replace(r, lines=tuple(changed.get(line.id, line) for line in r.lines)) for r in self.regions)
         return replace(self, regions=tuple(regions))
+
+    def unread(self) -> "Page":
+        """This page without its lines' readings."""
+        return self.with_lines({line.id: replace(line, reading=None, original=None) for line in self.lines})

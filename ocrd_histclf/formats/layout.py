@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from ocrd_histclf.api import InputError
+from ocrd_histclf.api.errors import about
 from ocrd_histclf.domain import Page
 from ocrd_histclf.domain.geometry import moved
 from ocrd_histclf.formats.alto.read import read_alto
 from ocrd_histclf.formats.page.read import read_page
 from ocrd_histclf.formats.page.upgrade import upgrade
 from ocrd_histclf.formats.sizes import scale_to
-from ocrd_histclf.formats.xml import about, local_name, parse, tidy
+from ocrd_histclf.formats.xml import local_name, parse, tidy
 
 
 @dataclass(frozen=True)

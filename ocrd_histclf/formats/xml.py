@@ -3,8 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeAlias
@@ -38,15 +37,6 @@ def parse(source: Path | bytes, keep_spaces: bool = False) -> Element:
         raise InputError(f"{name} cannot be read: {error.strerror}") from error
     except etree.XMLSyntaxError as error:
         raise InputError(f"{name} is not well-formed XML: {error.msg}") from error
-
-
-@contextmanager
-def about(path: Path) -> Iterator[None]:
-    """Name the file in the errors that its content causes."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def serialise(element: Element) -> bytes:

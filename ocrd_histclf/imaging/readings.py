@@ -42,8 +42,7 @@ def cut_lines(scan: Scan, page: Page, height: int) -> tuple[list[Cut], Page]:
             cuts.append(Cut(line, course, straighten(scan, course, height)))
         except InputError as error:
             warnings.append(f"line {line.id} was not read: {error}")
-    unread = {line.id: replace(line, reading=None, original=None) for line in page.lines}
-    return cuts, replace(page.with_lines(unread), unreadable=False, warnings=(*page.warnings, *warnings))
+    return cuts, replace(page.unread(), unreadable=False, warnings=(*page.warnings, *warnings))
 
 
 def with_readings(page: Page, cuts: Sequence[Cut], readings: Sequence[Reading]) -> Page:

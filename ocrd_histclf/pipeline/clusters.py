@@ -13,7 +13,6 @@ from ocrd_histclf.domain import Document, Page, Scan
 from ocrd_histclf.formats.documents import list_documents
 from ocrd_histclf.pipeline.classify import stretches
 from ocrd_histclf.pipeline.edits import replace_ours
-from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.sources import load_page, open_documents
 from ocrd_histclf.pipeline.workers import Workers
@@ -75,13 +74,8 @@ def _survey(
     with workers, progress.start(len(sources)):
         results = workers.map(partial(_describe, choice), sources, load_page)
         for document, chosen in zip(documents, samples, strict=True):
-            seen = []
-            for source, result in islice(results, len(chosen)):
-                progress.advance()
-                if isinstance(result, Failure):
-                    progress.fail(source, result)
-                else:
-                    seen.append(result)
+            own = progress.successes(islice(results, len(chosen)), lambda source: source)
+            seen = [result for _, result in own]
             if seen:
                 members.append(Member(document, np.mean([vector for vector, _ in seen], axis=0), seen[0][1]))
     return members

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ocrd_histclf.api import STAGES, InputError
+from ocrd_histclf.api.errors import about
 from ocrd_histclf.api.method import Written
 from ocrd_histclf.formats.settings import read_settings
 from ocrd_histclf.registry import Choice, registry
@@ -48,7 +49,7 @@ def read_plan(path: Path | str) -> dict[str, Any]:
     path, skip = Path(path), []
     arguments: dict[str, Any] = {}
     settings = read_settings(path)
-    try:
+    with about(path):
         for key, value in settings.items():
             value = SWITCHES.get(value.strip().lower(), value) if isinstance(value, str) else value
             if key in ("stages", "skip"):
@@ -60,8 +61,6 @@ def read_plan(path: Path | str) -> dict[str, Any]:
             else:
                 stage_names(key)
                 arguments[key] = _choice(key, value, path.parent)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
     return arguments | {"skip": [*skip, *(arguments.get("skip") or ())]}
 
 

@@ -22,7 +22,7 @@ class Recognize(StageProcessor):
         if not (page := sheet.page()).lines:
             segment_sheet(self.tools("segment"), sheet)
             page = sheet.page()
-        unread = page.with_lines({line.id: replace(line, reading=None, original=None) for line in page.lines})
+        unread = page.unread()
         view, level = sheet.view(crop=False), self.parameter["textequiv_level"]
         [read] = stages.recognize(self.method, [sheet.seen(view, replace(unread, unreadable=False))])
         sheet.warnings += read.warnings

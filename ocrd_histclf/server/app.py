@@ -4,7 +4,6 @@ import logging
 import socket
 from collections.abc import Sequence
 from dataclasses import asdict
-from importlib.metadata import version
 from ipaddress import ip_address
 from typing import Annotated, Any, Literal
 
@@ -18,6 +17,7 @@ from ocrd_histclf.api import HistclfError, InputError
 from ocrd_histclf.formats.alto.write import alto_xml
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.formats.text import plain_text
+from ocrd_histclf.formats.xml import VERSION
 from ocrd_histclf.pipeline import chain
 from ocrd_histclf.pipeline.plan import Plan, stage_names
 from ocrd_histclf.pipeline.workers import Workers
@@ -65,7 +65,7 @@ async def drop_page() -> HTMLResponse:
 async def health(service: Served) -> dict[str, Any]:
     """The version, each stage's method, and the limits."""
     methods = {stage: registry().resolve(stage, choice)[0].name for stage, choice in service.plan.items()}
-    return {"version": version("ocrd_histclf"), "methods": methods, "limits": asdict(service.limits)}
+    return {"version": VERSION, "methods": methods, "limits": asdict(service.limits)}
 
 
 @router.post("/classify", responses=REFUSALS)
@@ -123,7 +123,7 @@ async def _explain(_: Request, error: Exception) -> JSONResponse:
 
 def create_app(service: Service, hosts: Sequence[str] = ("*",)) -> FastAPI:
     # FastAPI's documentation pages load scripts from the internet, so only the schema is served.
-    app = FastAPI(title="histclf", version=version("ocrd_histclf"), docs_url=None, redoc_url=None)
+    app = FastAPI(title="histclf", version=VERSION, docs_url=None, redoc_url=None)
     app.state.service = service
     app.include_router(router)
     app.add_exception_handler(HistclfError, _explain)

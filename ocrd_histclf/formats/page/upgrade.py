@@ -6,10 +6,11 @@ from pathlib import Path
 from lxml import etree
 
 from ocrd_histclf.api import InputError
+from ocrd_histclf.api.errors import about
 from ocrd_histclf.formats.page.baselines import outline_bare_lines
 from ocrd_histclf.formats.page.schema import NAMESPACE, PC, REGIONS, SEGMENTS
 from ocrd_histclf.formats.page.tree import child, free_ids
-from ocrd_histclf.formats.xml import Element, about, add, local_name, parse, remove
+from ocrd_histclf.formats.xml import Element, add, local_name, parse, remove
 
 CELL = {"row": "rowIndex", "col": "columnIndex", "rowSpan": "rowSpan", "colSpan": "colSpan"}
 RENAMED = {PC + "FrameRegion": (PC + "GraphicRegion", "frame"), PC + "FormRegion": (PC + "CustomRegion", "form")}

@@ -5,18 +5,17 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
 
-from ocrd_histclf.domain import Line, Page, Region, Scan
-from ocrd_histclf.domain.geometry import rectangle
+from ocrd_histclf.domain import Line, Page, Scan
+from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.imaging.blocks import FEATURES, block_features, find_blocks
 from ocrd_histclf.imaging.ink import Ink, contrast, find_ink
 from ocrd_histclf.imaging.turning import upright
 
-T = TypeVar("T")
 WINDOW = 384
 """The side of the sample of writing, with letters about 12 pixels high."""
 GRID = 24
@@ -49,10 +48,8 @@ class Subject:
 
     def holding(self, lines: Sequence[Line]) -> tuple[Scan, Page]:
         """The page with these lines alone, unread, for another stage."""
-        width, height = self.scan.width, self.scan.height
-        unread = tuple(replace(line, id=str(k), reading=None, original=None) for k, line in enumerate(lines))
-        whole = Region("page", rectangle(0, 0, width, height), lines=unread)
-        return self.scan, Page(self.page.id, width, height, regions=(whole,))
+        numbered = (replace(line, id=str(k)) for k, line in enumerate(lines))
+        return self.scan, Page.of_lines(self.page.id, self.scan.width, self.scan.height, numbered)
 
     @cached_property
     def writing(self) -> np.ndarray:
@@ -67,12 +64,6 @@ class Subject:
         window = contrast(self.ink.grey[top : top + WINDOW, left : left + WINDOW], 36)
         window = cv2.convertScaleAbs(window, alpha=255 / max(np.percentile(window, 99), 40))
         return np.pad(window, [(0, WINDOW - side) for side in window.shape], mode="symmetric")
-
-
-def spread(items: Sequence[T], most: int) -> list[T]:
-    """The middle one of each of `most` even stretches."""
-    count = min(most, len(items))
-    return [items[int(at)] for at in (np.arange(count) + 0.5) * len(items) / max(count, 1)]
 
 
 def bag(bins: np.ndarray, size: int) -> np.ndarray:

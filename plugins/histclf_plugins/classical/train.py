@@ -14,11 +14,12 @@ from pydantic import Field, StringConstraints
 from histclf_plugins.classical.features import Features, Measured, feature_names, measure
 from histclf_plugins.classical.inference import EMBEDDER, Head, evidence_of
 from histclf_plugins.classical.learners import LEARNERS
-from histclf_plugins.classical.measures import Subject, spread
+from histclf_plugins.classical.measures import Subject
 from histclf_plugins.classical.survey import survey
 from histclf_plugins.classical.weighing import column_scales
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.domain import Evidence, Page, Scan
+from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.evaluation.classify import score
 from ocrd_histclf.formats.label_names import labels_in
 from ocrd_histclf.formats.labels import Labelled, read_collection

@@ -10,8 +10,7 @@ from histclf_plugins.patches.imprint import find_imprint
 from histclf_plugins.patches.letters import letter_shapes
 from histclf_plugins.patches.plates import is_plate
 from histclf_plugins.patches.spots import Run, runs_of, weight_of
-from ocrd_histclf.domain import Page, Reading, Region, Scan
-from ocrd_histclf.domain.geometry import rectangle
+from ocrd_histclf.domain import Page, Reading, Scan
 from ocrd_histclf.domain.letters import FOREIGN
 
 LEGIBLE = 0.3
@@ -79,11 +78,8 @@ def _read(
         for line in lines.values():
             if (reading := line.original or line.reading) and reading.features is not None:
                 readings[index][line.id] = reading
-        if todo := tuple(
-            replace(x, reading=None, original=None) for x in lines.values() if x.id not in readings[index]
-        ):
-            whole = Region("page", rectangle(0, 0, scan.width, scan.height), lines=todo)
-            unread[index] = scan, Page(page.id, scan.width, scan.height, regions=(whole,))
+        if todo := [line for line in lines.values() if line.id not in readings[index]]:
+            unread[index] = scan, Page.of_lines(page.id, scan.width, scan.height, todo)
     if unread:
         for index, page in zip(unread, stage("recognize").recognize(list(unread.values())), strict=True):
             readings[index] |= {line.id: line.reading for line in page.lines if line.reading}

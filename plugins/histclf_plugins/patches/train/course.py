@@ -15,7 +15,7 @@ import torch
 
 from histclf_plugins.patches.fusion import USUAL_LETTERS, spelling
 from histclf_plugins.patches.homelands import language_vector
-from histclf_plugins.patches.letters import peculiarities, usual_shapes
+from histclf_plugins.patches.letters import peculiarities
 from histclf_plugins.patches.looking import LEGIBLE
 from histclf_plugins.patches.network import build
 from histclf_plugins.patches.tasks import Scores, Tasks
@@ -134,7 +134,7 @@ class Course:
         if survey.reader:
             vectors["reader"] = survey.features
         if survey.letters.size:
-            vectors["letters"] = peculiarities(survey.letters, usual_shapes(survey.letters))
+            vectors["letters"] = peculiarities(survey.letters, survey.usual_letters)
         return vectors
 
     def table(self) -> tuple[Table, list[int]]:
@@ -193,7 +193,7 @@ class Course:
             self._export(view)
             for name in (f"{view}.onnx", f"{view}.safetensors"):
                 shutil.copyfile(self.kept.path / name, model.path / name)
-        usual = {USUAL_LETTERS: usual_shapes(self.survey.letters)} if "letters" in table.vectors else {}
+        usual = {USUAL_LETTERS: self.survey.usual_letters} if "letters" in table.vectors else {}
         model.save_arrays("fusion", {**fusion.arrays, **usual})
         model.save()
 

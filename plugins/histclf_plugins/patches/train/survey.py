@@ -4,19 +4,21 @@ import json
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
+from histclf_plugins.patches.letters import usual_shapes
 from histclf_plugins.patches.looking import Sight, look
 from histclf_plugins.patches.spots import Spot, choose_spots, cut
 from histclf_plugins.patches.tasks import WRITING
 from histclf_plugins.patches.train.settings import Survey
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.domain import PageSource
+from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.formats.labels import Labelled
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.truth import find_truth
@@ -74,6 +76,10 @@ class Surveyed:
     folder: Path
     shape: Sequence[int]
 
+    @cached_property
+    def usual_letters(self) -> np.ndarray:
+        return usual_shapes(self.letters)
+
     @property
     def tiles(self) -> np.ndarray:
         return np.memmap(self.folder / "tiles.u8", np.uint8, "c").reshape(-1, *self.shape)
@@ -103,14 +109,13 @@ def _visits(collection: Sequence[Labelled], settings: Survey, run: TrainingRun) 
     folders = [path for path in (*run.data, *run.dev) if path.is_dir()] if settings.lines == "truth" else []
     truths = {item.image.resolve(): item.truth for item in find_truth(folders)}
     for index, item in enumerate(collection):
-        pages, count = item.document.pages, min(len(item.document.pages), settings.pages)
-        chosen = [pages[(2 * k + 1) * len(pages) // (2 * count)] for k in range(count)]
+        chosen = spread(item.document.pages, settings.pages)
         is_picture = item.labels.get(WRITING) == ("none",)
         reads = (settings.spelling or settings.reader_features) and not is_picture
         for k, source in enumerate(chosen):
             truth = truths.get(source.path.resolve())
             if truth or is_picture or settings.lines == "detect":
-                tiles = max(24, DOCUMENT_TILES // count // (1 if is_real(item) else 3))
+                tiles = max(24, DOCUMENT_TILES // len(chosen) // (1 if is_real(item) else 3))
                 visit = Visit(index, source, min(tiles, 72), truth, None, is_picture, reads)
                 yield visit
                 if k < settings.copies and is_real(item) and not truth:
@@ -158,10 +163,10 @@ def _make(visits: list[Visit], settings: Survey, jobs: int, folder: Path) -> Non
                 file.write(tiles.tobytes())
     if not sheets:
         raise InputError("found no writing on any page; for pictures, try --method classical")
-    store(sheets, sights, folder)
+    _store(sheets, sights, folder)
 
 
-def store(sheets: Sequence[Sheet], sights: Sequence[Sight], folder: Path) -> None:
+def _store(sheets: Sequence[Sheet], sights: Sequence[Sight], folder: Path) -> None:
     for name in SEEN:
         rows = [getattr(sight, name) for sight in sights]
         blank = next((np.zeros_like(row) for row in rows if row is not None), np.zeros(0))
