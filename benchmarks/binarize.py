@@ -17,9 +17,9 @@ from common import EXISTING, report
 from doxapy import Binarization
 from timing import time_call
 
+from ocrd_histclf.datasets.masks import MaskedPage, find_masks, read_masked_page
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.evaluation.binarize import ink_scores, summary
-from ocrd_histclf.formats.masks import MaskedPage, find_masks, read_masked_page
 from ocrd_histclf.registry import Choice, Toolbox, registry
 
 DOXAPY = ("OTSU", "SAUVOLA", "ISAUVOLA", "WOLF", "NICK", "SU", "GATOS")

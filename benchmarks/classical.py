@@ -22,11 +22,11 @@ from histclf_plugins.classical.inference import evidence_of
 from histclf_plugins.classical.learners import LEARNERS
 from histclf_plugins.classical.measures import MEASURES, Subject
 from histclf_plugins.classical.train import Settings, by_document, expecting, fit_heads
+from ocrd_histclf.datasets.labels import read_collection
 from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.evaluation.classify import score
-from ocrd_histclf.formats.labels import read_collection
-from ocrd_histclf.judging.calibration import Calibration
-from ocrd_histclf.judging.verdicts import judge
+from ocrd_histclf.kits.aggregation.calibration import Calibration
+from ocrd_histclf.kits.aggregation.predictions import judge
 from ocrd_histclf.pipeline.sources import load_page
 from ocrd_histclf.registry import Toolbox
 

@@ -16,9 +16,9 @@ import click
 from common import EXISTING, sample
 from timing import Cost, time_command
 
+from ocrd_histclf.datasets.ground_truth import find_truth
 from ocrd_histclf.domain.geometry import bounds
 from ocrd_histclf.formats.layout import read_layout
-from ocrd_histclf.formats.truth import find_truth
 
 
 def volume(folder: Path, images: list[Path], pages: int) -> Path:

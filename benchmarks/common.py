@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 from timing import time_command
 
-from ocrd_histclf.formats.truth import Truth
+from ocrd_histclf.datasets.ground_truth import Truth
 
 EXISTING = click.Path(exists=True, path_type=Path)
 

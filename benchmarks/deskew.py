@@ -15,11 +15,11 @@ import numpy as np
 from common import EXISTING, report
 from timing import time_call
 
+from ocrd_histclf.datasets.ground_truth import Truth, find_truth
 from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.formats.layout import read_layout
-from ocrd_histclf.formats.truth import Truth, find_truth
-from ocrd_histclf.imaging.ink import weighted_median
 from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.kits.ink import weighted_median
 from ocrd_histclf.pipeline.upright import Upright
 from ocrd_histclf.registry import Toolbox
 

@@ -18,13 +18,13 @@ import click
 from common import EXISTING, on_one_thread, report, run_tesseract, sample
 from timing import time_call
 
+from ocrd_histclf.datasets.ground_truth import Truth
+from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.evaluation.recognize import TextErrors
 from ocrd_histclf.formats.layout import read_layout
-from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
-from ocrd_histclf.formats.transcription import fold
-from ocrd_histclf.formats.truth import Truth
-from ocrd_histclf.imaging.outlines import shape
+from ocrd_histclf.geometry.polygons import shape
 from ocrd_histclf.registry import Toolbox
 
 PRINTED = ("blackletter", "roman")

@@ -22,11 +22,11 @@ from histclf_plugins.reader.train import learn
 from histclf_plugins.reader.train.lines import cut_page
 from histclf_plugins.reader.train.settings import Settings
 from ocrd_histclf.api import TrainingRun
+from ocrd_histclf.datasets.ground_truth import Truth
+from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.evaluation.recognize import TextErrors, compare
-from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
-from ocrd_histclf.formats.transcription import fold
-from ocrd_histclf.formats.truth import Truth
 from ocrd_histclf.registry import Choice, Toolbox, load, registry
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.training.data import by_document

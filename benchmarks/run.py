@@ -20,7 +20,7 @@ from PIL import Image
 from speed import EXAMPLE, QUIET
 from timing import Cost, time_command
 
-from ocrd_histclf.formats.truth import Truth, find_truth
+from ocrd_histclf.datasets.ground_truth import Truth, find_truth
 from ocrd_histclf.pipeline.run import run
 
 LANGUAGES = {"ger": "deu", "fre": "fra", "frm": "fra", "fro": "fra", "lat": "lat", "ita": "ita", "spa": "spa"}

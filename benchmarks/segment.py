@@ -16,9 +16,9 @@ import click
 from common import EXISTING, on_one_thread, report, run_tesseract, sample
 from PIL import Image
 
+from ocrd_histclf.datasets.ground_truth import Truth, find_truth
 from ocrd_histclf.evaluation.segment import line_counts, scores
 from ocrd_histclf.formats.layout import read_layout
-from ocrd_histclf.formats.truth import Truth, find_truth
 
 Tool = Callable[[Sequence[Path], Path], float]
 

@@ -19,13 +19,13 @@ import numpy as np
 from common import EXISTING, report
 from PIL import Image
 
+from ocrd_histclf.datasets.ground_truth import find_truth
 from ocrd_histclf.domain import Scan, Stamp
 from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.domain.layout import UNKNOWN_STAMP
 from ocrd_histclf.evaluation.stamps import box_overlap
-from ocrd_histclf.formats.truth import find_truth
 from ocrd_histclf.imaging.read import read_scan
-from ocrd_histclf.imaging.stamp_matching import group_patterns, pattern
+from ocrd_histclf.kits.stamps.matching import group_patterns, pattern
 from ocrd_histclf.registry import Choice, Toolbox
 
 Row = dict[str, str]

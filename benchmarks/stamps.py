@@ -13,9 +13,9 @@ import cv2
 from common import EXISTING, report
 from timing import time_call
 
+from ocrd_histclf.datasets.stamps import find_marked
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.evaluation.stamps import Tally, tally
-from ocrd_histclf.formats.stamps import find_marked
 from ocrd_histclf.registry import Choice, Toolbox
 
 ROWS = (("stampnet", False), ("stampnet", True), ("edges", False), ("colour", False))

@@ -2,29 +2,23 @@
 
 import json
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import pluggy
 
-from ocrd_histclf.api import STAGES, Method, ModelError, Options, PluginError, hooks
+from ocrd_histclf.api import EXPORT, STAGES, Choice, Method, ModelError, Options, PluginError, Tools, hooks
+from ocrd_histclf.api.stages import PROTOCOLS
+from ocrd_histclf.domain import Provenance
 from ocrd_histclf.runtime.model import DESCRIPTION, Model
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Choice:
-    """A user's choice for one stage. With a model but no method, the model says which method it is for."""
-
-    method: str | None = None
-    model: Path | None = None
-    parameters: Mapping[str, Any] = field(default_factory=dict)
+T = TypeVar("T")
+HOOKS = (*STAGES, EXPORT)
 
 
 class Registry:
@@ -32,7 +26,7 @@ class Registry:
 
     def __init__(self) -> None:
         self.broken: dict[str, str] = {}
-        self._found: dict[str, dict[str, list[tuple[str, Method]]]] = {stage: {} for stage in STAGES}
+        self._found: dict[str, dict[str, list[tuple[str, Method]]]] = {stage: {} for stage in HOOKS}
         for entry in entry_points(group="histclf"):
             try:
                 self.add(entry.name, entry.load())
@@ -48,7 +42,7 @@ class Registry:
         manager.check_pending()
         offered = [
             (stage, method.name.lower(), method)
-            for stage in STAGES
+            for stage in HOOKS
             for methods in getattr(manager.hook, f"histclf_{stage}")()
             for method in methods
         ]
@@ -85,12 +79,27 @@ class Registry:
             raise ModelError(f"the {stage} method {method.name!r} takes no model")
         return method, choice.model or method.model
 
-    def identity(self, stage: str, choice: Choice) -> str:
+    def provider(self, protocol: object) -> str:
+        """The stage whose default method provides a Protocol."""
+        for stage, own in PROTOCOLS.items():
+            if protocol is own or any(m.default and protocol in m.provides for _, m in self.methods(stage)):
+                return stage
+        raise PluginError(f"no default method provides {getattr(protocol, '__name__', protocol)}")
+
+    def with_needs(self, stage: str, choice: Choice) -> list[tuple[str, Choice]]:
+        """A choice, followed by the default methods that it needs, directly or through one another."""
+        found = [(stage, choice)]
+        for entry in found:
+            needed = dict.fromkeys(map(self.provider, self.resolve(*entry)[0].needs))
+            found += [(other, Choice()) for other in needed if (other, Choice()) not in found]
+        return found
+
+    def provenance(self, stage: str, choice: Choice) -> Provenance:
         """The method's name and, if its model is in our format, a digest of that: what results are signed with."""
         method, model = self.resolve(stage, choice)
         if model and (model.name == DESCRIPTION or (model / DESCRIPTION).is_file()):
-            return f"{method.name} {Model.open(model).identity.rpartition('-')[2]}"
-        return method.name
+            return Provenance(method.name, Model.open(model).identity.rpartition("-")[2])
+        return Provenance(method.name)
 
 
 @cache
@@ -108,14 +117,14 @@ def load(reference: str) -> Any:
         raise PluginError(f"{reference} cannot be loaded: {error}{hint}") from error
 
 
-class Toolbox:
+class Toolbox(Tools):
     """Builds each method once, so that stages which use one another share one loaded model."""
 
     def __init__(self, device: str = "cpu", threads: int = 1) -> None:
         self.device, self.threads = device, threads
-        self._built: dict[tuple[str, ...], Any] = {}
+        self._built: dict[tuple[str, ...], object] = {}
 
-    def __call__(self, stage: str, choice: Choice | None = None) -> Any:
+    def build(self, stage: str, choice: Choice | None = None) -> object:
         choice = choice or Choice()
         method, model = registry().resolve(stage, choice)
         key = stage, method.name, str(model), json.dumps(dict(choice.parameters), sort_keys=True, default=str)
@@ -123,3 +132,11 @@ class Toolbox:
             options = Options(self, model, self.device, self.threads, choice.parameters)
             self._built[key] = load(method.factory)(options)
         return self._built[key]
+
+    def need(self, protocol: Callable[..., T], choice: Choice | None = None) -> T:
+        stage = registry().provider(protocol)
+        built = self.build(stage, choice)
+        if not isinstance(built, cast(type, protocol)):
+            name = registry().resolve(stage, choice or Choice())[0].name
+            raise PluginError(f"the {stage} method {name!r} is no {protocol.__name__}")
+        return cast(T, built)

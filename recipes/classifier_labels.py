@@ -11,7 +11,7 @@ from pathlib import Path
 
 from corpus import read_rows
 
-from ocrd_histclf.formats.label_names import FONTS, SCRIPTS
+from ocrd_histclf.datasets.label_names import FONTS, SCRIPTS
 
 COLUMNS = [
     "path",

@@ -16,9 +16,9 @@ from pathlib import Path
 from corpus import git, lineset_files, linesets
 
 from histclf_plugins.language.languages import language_code
-from ocrd_histclf.formats.texts import read_text
-from ocrd_histclf.formats.transcription import has_gap, normalise
-from ocrd_histclf.formats.truth import find_truth
+from ocrd_histclf.datasets.ground_truth import find_truth
+from ocrd_histclf.datasets.texts import read_text
+from ocrd_histclf.datasets.transcription import has_gap, normalise
 
 DIALECTS = {"gsw": "ger", "pcd": "fre", "osp": "spa", "vec": "ita"}
 TWO_PERIODS = ("ita", "spa")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from corpus import write_rows
 
-from ocrd_histclf.formats.truth import find_truth
+from ocrd_histclf.datasets.ground_truth import find_truth
 
 
 def main(train: Path, languages: Path, dest: Path) -> None:

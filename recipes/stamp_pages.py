@@ -16,11 +16,11 @@ from corpus import read_rows, write_rows
 from PIL import Image, ImageOps
 
 from histclf_plugins.stampnet.maps import SIDE
+from ocrd_histclf.datasets.ground_truth import Truth, find_truth
 from ocrd_histclf.domain import Page, Stamp
 from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.formats.page import page_xml
-from ocrd_histclf.formats.truth import Truth, find_truth
-from ocrd_histclf.imaging.stamps import ellipse, working_scale
+from ocrd_histclf.kits.stamps.crops import ellipse, working_scale
 
 
 def shrink(source: Path, dest: Path, checked: bool) -> None:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ocrd_histclf.imaging.stamps import ellipse
+from ocrd_histclf.kits.stamps.crops import ellipse
 
 RED, BLUE, BLACK = (0.15, 0.8, 0.8), (0.85, 0.6, 0.2), (0.85, 0.85, 0.85)
 LETTERING = {

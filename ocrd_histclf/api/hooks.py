@@ -29,6 +29,12 @@ def histclf_segment() -> Iterable[Method]:
 
 
 @hookspec
+def histclf_layout() -> Iterable[Method]:
+    """Methods whose factory makes a `LayoutAnalyser`."""
+    return ()
+
+
+@hookspec
 def histclf_stamps() -> Iterable[Method]:
     """Methods whose factory makes a `StampFinder`."""
     return ()
@@ -49,4 +55,10 @@ def histclf_correct() -> Iterable[Method]:
 @hookspec
 def histclf_classify() -> Iterable[Method]:
     """Methods whose factory makes a `Classifier`."""
+    return ()
+
+
+@hookspec
+def histclf_export() -> Iterable[Method]:
+    """Formats whose factory makes a `PageExporter` or a `DocumentExporter`."""
     return ()

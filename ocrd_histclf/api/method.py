@@ -1,16 +1,17 @@
 """How a plugin describes a method, and what its factory and its trainer are given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_type_hints
 
 from ocrd_histclf.api.errors import InputError
+from ocrd_histclf.api.tools import Tools
 
 T = TypeVar("T")
 
 
-class Written(str):
+class FileSetting(str):
     """A setting from a file in `folder`. Where it names a path, that is meant from there."""
 
     folder = Path()
@@ -31,7 +32,7 @@ def settings_from(kind: type[T], values: Mapping[str, Any]) -> T:
     if unknown := sorted(set(given) - set(known)):
         raise InputError(f"unknown setting {unknown[0]!r}; the settings are: {', '.join(known) or 'none'}")
     for key, hint in get_type_hints(kind).items():
-        if Path in (hint, *get_args(hint)) and isinstance(given.get(key), Written):
+        if Path in (hint, *get_args(hint)) and isinstance(given.get(key), FileSetting):
             given[key] = given[key].path
     try:
         return TypeAdapter(kind).validate_python(given)
@@ -44,8 +45,8 @@ def settings_from(kind: type[T], values: Mapping[str, Any]) -> T:
 class Options:
     """What a factory is given. It checks them at once, and leaves loading weights to the first use."""
 
-    stage: Callable[..., Any]
-    """Gives another stage's method on the same device: the default, or that of a `Choice` given after the name."""
+    stage: Tools
+    """Gives other methods on the same device: `stage("deskew")` by stage, or `stage.need(LineFinder)` by Protocol."""
     model: Path | None = None
     device: str = "cpu"
     threads: int = 1
@@ -59,7 +60,7 @@ class Options:
 class TrainingRun:
     """What a trainer is given. It leaves a model in `output`, and resumes if it finds its checkpoint there."""
 
-    stage: Callable[[str], Any]
+    stage: Tools
     data: tuple[Path, ...]
     output: Path
     dev: tuple[Path, ...] = ()
@@ -90,3 +91,9 @@ class Method:
     model: Path | None = None
     """The model that ships with the method."""
     default: bool = False
+    settings: str | None = None
+    """`module:name` of the dataclass that holds the method's settings."""
+    needs: tuple[type, ...] = ()
+    """The Protocols that it asks `Options.stage` for. Each is served by a default method, whatever the user chose."""
+    provides: tuple[type, ...] = ()
+    """The Protocols that it has besides that of its stage."""

@@ -1,13 +1,15 @@
 """One small Protocol for each stage. Stages take and return plain values, in the pixels of the scan they get."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from ocrd_histclf.domain import Evidence, Page, Record, Region, Scan, Stamp
+from ocrd_histclf.domain import Document, Evidence, Page, Record, Region, Scan, Stamp
 
-STAGES = ("binarize", "deskew", "segment", "stamps", "recognize", "correct", "classify")
+STAGES = ("binarize", "deskew", "segment", "layout", "stamps", "recognize", "correct", "classify")
+EXPORT = "export"
+"""Exporters are registered like the methods of a stage, but a plan may have any number of them."""
 
 
 @runtime_checkable
@@ -26,6 +28,12 @@ class Deskewer(Protocol):
 class Segmenter(Protocol):
     def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:
         """Regions with their lines, in reading order. Given `regions`, those same ones with the lines inside them."""
+
+
+@runtime_checkable
+class LayoutAnalyser(Protocol):
+    def analyse_layout(self, scan: Scan, page: Page) -> Page:
+        """The page with its lines grouped into typed regions, in reading order. Lines may have readings."""
 
 
 @runtime_checkable
@@ -52,7 +60,44 @@ class Corrector(Protocol):
 @runtime_checkable
 class Classifier(Protocol):
     def examine(self, pages: Sequence[tuple[Scan, Page]]) -> list[Evidence]:
-        """Each page's evidence. Lines and readings on a page are used if present, but not required."""
+        """Each page's evidence. A page may have lines, which then get their fonts, but needs none."""
 
     def conclude(self, name: str, evidence: Mapping[str, Evidence]) -> Record:
-        """Judge a document from its pages' evidence, by page id and in order. Loads no network."""
+        """A document's record from its pages' evidence, by page id and in order. Loads no network."""
+
+
+@runtime_checkable
+class PageExporter(Protocol):
+    """Writes one file for each page, called `<page><suffix>`."""
+
+    suffix: str
+    media_type: str
+
+    def export_page(self, page: Page) -> bytes:
+        """The file's content."""
+
+
+@runtime_checkable
+class DocumentExporter(Protocol):
+    """Writes one file for each document, called `<document><suffix>`."""
+
+    suffix: str
+    media_type: str
+
+    def export_document(self, document: Document) -> Iterable[bytes]:
+        """The file's content, in pieces."""
+
+
+Exporter = PageExporter | DocumentExporter
+
+PROTOCOLS: Mapping[str, type] = {
+    "binarize": Binarizer,
+    "deskew": Deskewer,
+    "segment": Segmenter,
+    "layout": LayoutAnalyser,
+    "stamps": StampFinder,
+    "recognize": Recognizer,
+    "correct": Corrector,
+    "classify": Classifier,
+}
+"""What every method of a stage provides."""

@@ -8,7 +8,7 @@ import click
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.cli import options
-from ocrd_histclf.formats.texts import find_texts, read_text
+from ocrd_histclf.datasets.texts import find_texts, read_text
 from ocrd_histclf.synthesis.files import WRITERS, Order
 from ocrd_histclf.synthesis.fonts import find_fonts
 from ocrd_histclf.synthesis.render import Look

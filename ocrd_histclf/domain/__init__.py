@@ -1,9 +1,9 @@
 """Documents, pages and results as plain values."""
 
 from ocrd_histclf.domain.classification import Classification, DateEstimate, Evidence, Part, Record, Verdict
-from ocrd_histclf.domain.document import Document, PageSource
+from ocrd_histclf.domain.document import Document, DocumentSource, PageSource
 from ocrd_histclf.domain.geometry import Points
-from ocrd_histclf.domain.layout import Line, Page, Region, Stamp
+from ocrd_histclf.domain.layout import Line, Page, Provenance, Region, Stamp
 from ocrd_histclf.domain.scan import Scan
 from ocrd_histclf.domain.text import Glyph, Reading, Word
 
@@ -11,6 +11,7 @@ __all__ = [
     "Classification",
     "DateEstimate",
     "Document",
+    "DocumentSource",
     "Evidence",
     "Glyph",
     "Line",
@@ -18,6 +19,7 @@ __all__ = [
     "PageSource",
     "Part",
     "Points",
+    "Provenance",
     "Reading",
     "Record",
     "Region",

@@ -1,7 +1,11 @@
-"""A document as a list of places where its page images lie."""
+"""A document: where its page images lie, and its pages with all that is known of them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+from ocrd_histclf.domain.classification import Record
+from ocrd_histclf.domain.layout import Page
 
 
 @dataclass(frozen=True)
@@ -16,7 +20,17 @@ class PageSource:
 
 
 @dataclass(frozen=True)
-class Document:
+class DocumentSource:
     name: str
     path: Path
     pages: tuple[PageSource, ...]
+
+
+@dataclass(frozen=True)
+class Document:
+    name: str
+    pages: Mapping[str, Page]
+    """By id, in order. A page may be read from disk at each access, so that a long document needs little memory."""
+    record: Record | None = None
+    missing: tuple[str, ...] = ()
+    """The ids of pages that failed, and are not in `pages`."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from ocrd_histclf.domain.classification import Evidence
+from ocrd_histclf.domain.classification import Classification, Evidence
 from ocrd_histclf.domain.geometry import Points, rectangle
 from ocrd_histclf.domain.text import Reading, Word
 
@@ -51,6 +51,18 @@ class Stamp:
     """None unless it was compared with examples; `UNKNOWN_STAMP` if it is like none of them."""
 
 
+@dataclass(frozen=True)
+class Provenance:
+    """What made one stage's results."""
+
+    method: str
+    model: str | None = None
+    """A digest of the model."""
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.model}" if self.model else self.method
+
+
 @dataclass(frozen=True, eq=False)
 class Page:
     id: str
@@ -68,6 +80,16 @@ class Page:
     evidence: Evidence | None = None
     warnings: tuple[str, ...] = field(default=())
     """What a stage repaired or could not do."""
+    classification: Classification | None = None
+    """What the classifier makes of this page alone."""
+    provenance: Mapping[str, Provenance] = field(default_factory=dict)
+    """By stage, in the order in which the stages ran."""
+    image: str = ""
+    """The image's file, as exported files name it."""
+    number: int = 1
+    """The page's position in its document."""
+    unit: str = "pixel"
+    """Of the coordinates. Only a page that was read from ALTO can have another: mm10 or inch1200."""
 
     @classmethod
     def of_lines(cls, name: str, width: int, height: int, lines: Iterable[Line]) -> "Page":

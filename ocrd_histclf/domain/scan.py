@@ -1,9 +1,13 @@
 """The pixels of one page, with the views that stages share."""
 
+from collections.abc import Callable, Hashable
 from functools import cached_property
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
+
+T = TypeVar("T")
 
 
 class Scan:
@@ -28,14 +32,18 @@ class Scan:
         return self.pixels if self.pixels.ndim == 3 else cv2.cvtColor(self.pixels, cv2.COLOR_GRAY2RGB)
 
     @cached_property
-    def _halves(self) -> dict[bool, list[np.ndarray]]:
+    def _cache(self) -> dict[Hashable, Any]:
         return {}
+
+    def cached(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` gives, kept with the scan, so that two stages which need the same work on it share that."""
+        if key not in self._cache:
+            self._cache[key] = make()
+        return self._cache[key]
 
     def level(self, scale: float, colour: bool = False) -> tuple[np.ndarray, float]:
         """The smallest repeated halving that is still at least `scale` times the page, and its own scale."""
-        if colour not in self._halves:
-            self._halves[colour] = [self.rgb if colour else self.grey]
-        halves, depth = self._halves[colour], 0
+        halves, depth = self.cached(("halves", colour), lambda: [self.rgb if colour else self.grey]), 0
         while 0.5 ** (depth + 1) >= scale and min(halves[depth].shape[:2]) >= 2:
             depth += 1
             if depth == len(halves):
@@ -48,3 +56,22 @@ class Scan:
         """The page at `scale` times its size, at least one pixel each way."""
         size = max(1, round(self.width * scale)), max(1, round(self.height * scale))
         return cv2.resize(self.level(scale, colour)[0], size, interpolation=cv2.INTER_LINEAR)
+
+
+class DerivedScan(Scan):
+    """Another scan after `change`: turned, cropped or retouched. Only the view that is asked for is changed."""
+
+    def __init__(self, source: Scan, change: Callable[[np.ndarray], np.ndarray], width: int, height: int) -> None:
+        self.source, self.change, self.width, self.height = source, change, width, height
+
+    @property
+    def coloured(self) -> bool:
+        return self.source.coloured
+
+    @cached_property
+    def pixels(self) -> np.ndarray:  # type: ignore[override]
+        return self.change(self.source.pixels) if self.coloured else self.grey
+
+    @cached_property
+    def grey(self) -> np.ndarray:
+        return self.change(self.source.grey)

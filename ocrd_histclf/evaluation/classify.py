@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ocrd_histclf.datasets.labels import Labelled
 from ocrd_histclf.domain import Classification, DateEstimate
-from ocrd_histclf.formats.labels import Labelled
 
 Case = tuple[Labelled, Classification]
 NO_DATE_ERROR = 300

@@ -7,10 +7,10 @@ from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
+from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Page
 from ocrd_histclf.evaluation.counting import long_enough, totals
 from ocrd_histclf.evaluation.segment import match
-from ocrd_histclf.formats.transcription import fold
 
 
 def true_texts(true: Page, found: Page) -> dict[str, str]:

@@ -11,7 +11,7 @@ import shapely
 
 from ocrd_histclf.domain import Points
 from ocrd_histclf.evaluation.counting import best_pairs, percentages, totals
-from ocrd_histclf.imaging.outlines import shape
+from ocrd_histclf.geometry.polygons import shape
 
 
 def match(true: Sequence[Points], found: Sequence[Points], least: float = 0.5) -> dict[int, int]:

@@ -8,14 +8,14 @@ from collections import Counter
 from pathlib import Path
 
 from ocrd_histclf.api import InputError
-from ocrd_histclf.domain import Document, PageSource
+from ocrd_histclf.domain import DocumentSource, PageSource
 from ocrd_histclf.imaging.read import SUFFIXES, page_frames
 
 log = logging.getLogger(__name__)
 MULTI_PAGE = (".tif", ".tiff", ".pdf")
 
 
-def open_document(path: Path) -> Document:
+def open_document(path: Path) -> DocumentSource:
     """List the pages without decoding any. A folder's damaged page is listed too, and fails when it is read.
 
     A folder's pages are the images in it or, if it has none, those of its `mets.xml`, or else those of its PDFs.
@@ -30,8 +30,8 @@ def open_document(path: Path) -> Document:
         from ocrd_histclf.formats.mets.read import page_sources
 
         name = _folder_name(path.parent) if path.stem.lower() == "mets" else path.stem
-        return Document(name, path, tuple(page_sources(path)))
-    return Document(path.stem, path, tuple(_pages(path, path.stem, "", page_frames(path))))
+        return DocumentSource(name, path, tuple(page_sources(path)))
+    return DocumentSource(path.stem, path, tuple(_pages(path, path.stem, "", page_frames(path))))
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:
@@ -70,7 +70,7 @@ def _folder_name(folder: Path) -> str:
     return Path(os.path.abspath(folder)).name  # noqa: PTH100  # `resolve` would give the name of a link's target
 
 
-def _open_folder(folder: Path) -> Document:
+def _open_folder(folder: Path) -> DocumentSource:
     files = list_images(folder)
     if not files and (folder / "mets.xml").is_file():
         return open_document(folder / "mets.xml")
@@ -85,7 +85,7 @@ def _open_folder(folder: Path) -> Document:
     for file in files:
         name = file.stem if stems[file.stem] == 1 else file.name
         pages += _pages(file, name, f"{name}_" if len(files) > 1 else "", _frames_if_readable(file))
-    return Document(_folder_name(folder), folder, tuple(pages))
+    return DocumentSource(_folder_name(folder), folder, tuple(pages))
 
 
 def _passed_over(folder: Path, files: list[Path]) -> list[str]:

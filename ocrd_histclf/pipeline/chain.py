@@ -8,7 +8,7 @@ from typing import Any
 from ocrd_histclf.api import Classifier
 from ocrd_histclf.domain import Classification, Evidence, Page, PageSource, Record, Scan
 from ocrd_histclf.formats.mods import Finding, findings
-from ocrd_histclf.imaging.outlines import settle
+from ocrd_histclf.geometry.polygons import settle
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.pipeline.plan import Plan, make_plan

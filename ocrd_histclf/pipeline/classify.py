@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from ocrd_histclf.api import Classifier
-from ocrd_histclf.domain import Document, Evidence, Page, PageSource, Record, Scan
+from ocrd_histclf.domain import DocumentSource, Evidence, Page, PageSource, Record, Scan
 from ocrd_histclf.pipeline.failures import Failure, attempt
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.sources import load_page, open_documents
@@ -52,7 +52,7 @@ def _examine(
 
 
 def _gather(
-    document: Document, results: Iterable[tuple[Stretch, Findings | Failure]], progress: Progress
+    document: DocumentSource, results: Iterable[tuple[Stretch, Findings | Failure]], progress: Progress
 ) -> dict[str, Evidence]:
     evidence = {}
     for stretch, findings in results:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ocrd_histclf.api import InputError
-from ocrd_histclf.domain import Document, Page, Scan
+from ocrd_histclf.domain import DocumentSource, Page, Scan
 from ocrd_histclf.formats.documents import list_documents
 from ocrd_histclf.pipeline.classify import stretches
 from ocrd_histclf.pipeline.edits import replace_ours
@@ -26,7 +26,7 @@ MOST_CLUSTERS = 12
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    document: Document
+    document: DocumentSource
     vector: np.ndarray
     picture: bytes
 
@@ -64,7 +64,7 @@ def _describe(choice: Choice, tools: Toolbox, pages: Sequence[tuple[Scan, Page]]
 
 
 def _survey(
-    documents: Sequence[Document], sample: int, choice: Choice, device: str, jobs: int, progress: Progress
+    documents: Sequence[DocumentSource], sample: int, choice: Choice, device: str, jobs: int, progress: Progress
 ) -> list[Member]:
     samples = [[stretch[0] for stretch in stretches(document.pages, sample)] for document in documents]
     sources = [source for chosen in samples for source in chosen]

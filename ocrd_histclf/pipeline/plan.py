@@ -8,13 +8,13 @@ from typing import Any
 
 from ocrd_histclf.api import STAGES, InputError
 from ocrd_histclf.api.errors import about
-from ocrd_histclf.api.method import Written
+from ocrd_histclf.api.method import FileSetting
 from ocrd_histclf.formats.settings import read_settings
 from ocrd_histclf.registry import Choice, registry
 
 Plan = Mapping[str, Choice]
 
-DEFAULT_STAGES = tuple(stage for stage in STAGES if stage != "binarize")
+DEFAULT_STAGES = tuple(stage for stage in STAGES if stage not in ("binarize", "layout"))
 NEEDS = {"correct": "recognize", "recognize": "segment"}
 SWITCHES = {"yes": True, "on": True, "true": True, "default": True, "no": False, "off": False, "false": False}
 
@@ -79,8 +79,8 @@ def _choice(stage: str, value: Any, folder: Path) -> Choice:
     return Choice(method and str(method), model and _written(model, folder).path, settings)
 
 
-def _written(value: object, folder: Path) -> Written:
-    text = Written(value)
+def _written(value: object, folder: Path) -> FileSetting:
+    text = FileSetting(value)
     text.folder = folder
     return text
 
@@ -101,7 +101,7 @@ def fingerprint(plan: Plan) -> str:
         settings = sorted((key, str(value)) for key, value in choice.parameters.items())
         digest.update(ascii((stage, method.name, settings)).encode())
         values = (choice.parameters[key] for key, text in settings if 0 < len(text) < 250)
-        named = [value.path if isinstance(value, Written) else Path(str(value)) for value in values]
+        named = [value.path if isinstance(value, FileSetting) else Path(str(value)) for value in values]
         for path in [model, *named] if model else named:
             for file in sorted(filter(Path.is_file, [path, *path.rglob("*")])):
                 digest.update(file.read_bytes())

@@ -91,7 +91,7 @@ def _process(
     workspaces: Sequence[Workspace], plan: Plan, link: bool, workers: Workers, progress: Progress
 ) -> Iterator[Record]:
     classifier = workers.tools("classify", plan["classify"]) if "classify" in plan else None
-    model = registry().identity("classify", plan["classify"]) if classifier else ""
+    model = str(registry().provenance("classify", plan["classify"])) if classifier else ""
     pending = (slot for workspace in workspaces for slot in workspace.pending)
     drafts = workers.map(partial(draft_pages, plan, link), pending, load_slot)
     results = workers.map(partial(store_pages, plan), _with_context(workspaces, drafts), unless_failed)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ocrd_histclf.domain import Document, Page, PageSource, Scan
+from ocrd_histclf.domain import DocumentSource, Page, PageSource, Scan
 from ocrd_histclf.formats.documents import open_document
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline.failures import Failure, attempt
@@ -11,7 +11,7 @@ from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.stages import empty_page
 
 
-def open_documents(paths: Iterable[Path | str], progress: Progress) -> list[Document]:
+def open_documents(paths: Iterable[Path | str], progress: Progress) -> list[DocumentSource]:
     """The documents that can be opened. The others are reported."""
     documents = []
     for path in paths:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ocrd_histclf.api import Binarizer, Classifier, Corrector, Deskewer, Recognizer, Segmenter, StampFinder
 from ocrd_histclf.domain import Page, Scan
-from ocrd_histclf.pipeline.stamped import lettering, unstamped
+from ocrd_histclf.kits.stamps.lettering import lettering, unstamped
 from ocrd_histclf.pipeline.upright import Upright
 
 
@@ -29,7 +29,7 @@ def deskew(deskewer: Deskewer, scan: Scan, page: Page) -> Page:
 
 def segment(segmenter: Segmenter, scan: Scan, page: Page) -> Page:
     """Find regions and lines or, if the page has regions, the lines in them. Known stamps' lettering is left out."""
-    from ocrd_histclf.imaging.outlines import settle  # shapely is not needed to classify
+    from ocrd_histclf.geometry.polygons import settle  # shapely is not needed to classify
 
     upright = Upright(unstamped(scan, page), page, skew=True)
     regions = segmenter.segment(upright.scan, upright.page.regions)

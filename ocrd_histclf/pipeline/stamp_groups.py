@@ -8,8 +8,8 @@ import numpy as np
 
 from ocrd_histclf.domain import Page, Scan, Stamp
 from ocrd_histclf.domain.geometry import bounds
-from ocrd_histclf.imaging.stamp_matching import group_patterns, pattern
-from ocrd_histclf.imaging.stamps import lift
+from ocrd_histclf.kits.stamps.crops import lift
+from ocrd_histclf.kits.stamps.matching import group_patterns, pattern
 from ocrd_histclf.pipeline.edits import replace_ours
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.report.groups import Tile, jpeg, members_csv, sheets

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ocrd_histclf.domain import Document, PageSource
+from ocrd_histclf.domain import DocumentSource, PageSource
 from ocrd_histclf.formats.xml import Ids
 from ocrd_histclf.pipeline.names import numbered
 from ocrd_histclf.runtime.files import write_atomically
@@ -71,7 +71,7 @@ class Slot:
 @dataclass(frozen=True)
 class Workspace:
     folder: Path
-    document: Document
+    document: DocumentSource
     slots: tuple[Slot, ...]
 
     @property
@@ -79,7 +79,7 @@ class Workspace:
         return [slot for slot in self.slots if not slot.done]
 
 
-def open_workspaces(output: Path, documents: Iterable[Document], plan: str) -> list[Workspace]:
+def open_workspaces(output: Path, documents: Iterable[DocumentSource], plan: str) -> list[Workspace]:
     """Each document's workspace from an earlier run, or a new one. `plan` is the fingerprint of the settings."""
     folders, workspaces = _Folders(output), []
     for document in documents:
@@ -98,7 +98,7 @@ def _version(source: PageSource) -> tuple[object, ...]:
     return source.id, str(source.path.resolve()), source.frame, status.st_size, status.st_mtime_ns
 
 
-def _keyed(document: Document) -> Iterator[tuple[str, PageSource]]:
+def _keyed(document: DocumentSource) -> Iterator[tuple[str, PageSource]]:
     ids, seen = Ids(), set()
     for number, source in enumerate(document.pages, 1):
         usable = source.id.isascii() and len(source.id) <= 100
@@ -116,7 +116,7 @@ class _Folders:
         self._owned = {read_state(folder / OWNER).get("source"): folder for folder in output.iterdir()}
         self._untried: dict[str, Iterator[str]] = {}
 
-    def claim(self, document: Document) -> Path:
+    def claim(self, document: DocumentSource) -> Path:
         source, stem = str(document.path.resolve()), UNFIT.sub("_", document.name).lstrip(".") or "document"
         if source not in self._owned:
             names = (name for name in self._untried.setdefault(stem, numbered(stem)) if name.lower() not in RESERVED)

@@ -44,7 +44,7 @@ class StageProcessor(Processor):
         choice = Choice(given["method"] or None, self.resource("model"), self.method_settings())
         self.tools = Toolbox(given["device"], int(given["threads"]))
         self.method = self.tools(self.stage, choice)
-        self.identity = registry().identity(self.stage, choice)
+        self.identity = str(registry().provenance(self.stage, choice))
 
     def resource(self, parameter: str) -> Path | None:
         """The folder that a parameter names, looked up where OCR-D keeps resources."""

@@ -11,7 +11,7 @@ from ocrd_histclf.domain import Line, Page
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.page.lattices import put_lattices, with_lattices
 from ocrd_histclf.formats.page.text import put_corrections, put_language
-from ocrd_histclf.imaging.outlines import settle_words
+from ocrd_histclf.geometry.polygons import settle_words
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.pipeline.run import CONTEXT
 from ocrd_histclf.processors.base import StageProcessor, command

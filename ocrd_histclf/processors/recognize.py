@@ -5,7 +5,7 @@ from typing import Any
 
 from ocrd_histclf.formats.page.lattices import put_lattices
 from ocrd_histclf.formats.page.text import put_readings
-from ocrd_histclf.imaging.outlines import settle_words
+from ocrd_histclf.geometry.polygons import settle_words
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.processors.base import StageProcessor, command
 from ocrd_histclf.processors.segment import segment_sheet

@@ -5,8 +5,8 @@ from dataclasses import replace
 from ocrd_histclf.api import Segmenter
 from ocrd_histclf.formats.page.outlines import clipped, without_known_lines
 from ocrd_histclf.formats.page.regions import add_lines, add_regions, clear, containers
-from ocrd_histclf.imaging.order import WITH_LINES
-from ocrd_histclf.imaging.outlines import settle
+from ocrd_histclf.geometry.polygons import settle
+from ocrd_histclf.geometry.reading_order import WITH_LINES
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.processors.base import StageProcessor, command
 from ocrd_histclf.processors.sheet import Sheet

@@ -5,7 +5,7 @@ from typing import Any
 
 from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.formats.page.regions import put_stamps
-from ocrd_histclf.imaging.outlines import repair
+from ocrd_histclf.geometry.polygons import repair
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.processors.base import StageProcessor, command
 from ocrd_histclf.processors.sheet import Sheet

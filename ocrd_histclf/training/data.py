@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ocrd_histclf.api import InputError, TrainingRun
-from ocrd_histclf.formats.truth import Truth, split_by_document
+from ocrd_histclf.datasets.ground_truth import Truth, split_by_document
 from ocrd_histclf.training.processes import map_in_processes
 
 log = logging.getLogger(__name__)

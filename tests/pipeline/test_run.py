@@ -13,8 +13,8 @@ from PIL import Image
 
 from fakes import DIES, OPTIONS, PLAN, TURNED, WAITS, bars, histclf, installed, write_document, write_page
 from ocrd_histclf.api import HistclfError
+from ocrd_histclf.datasets.labels import read_collection
 from ocrd_histclf.formats.documents import open_document
-from ocrd_histclf.formats.labels import read_collection
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.pipeline.run import run
 from ocrd_histclf.registry import Choice

@@ -8,8 +8,8 @@ import pytest
 from fakes import Fake, bars
 from ocrd_histclf.domain import Line, Page, Region, Scan, Stamp
 from ocrd_histclf.domain.geometry import bounds, rectangle
+from ocrd_histclf.kits.stamps.lettering import lettering, unstamped
 from ocrd_histclf.pipeline import stages
-from ocrd_histclf.pipeline.stamped import lettering, unstamped
 
 FAKE = Fake(SimpleNamespace(parameters={}))
 

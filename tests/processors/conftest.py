@@ -10,7 +10,7 @@ from fakes import Fake, write_page
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.mets.read import NAMESPACES, PAGE_TYPE
 from ocrd_histclf.formats.page.schema import NAMESPACE
-from ocrd_histclf.imaging.order import distribute
+from ocrd_histclf.geometry.reading_order import distribute
 
 
 class Allotting(Fake):

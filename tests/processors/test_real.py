@@ -51,7 +51,9 @@ def test_a_document_is_judged_from_its_page_files_exactly_as_in_one_pass(book):
     for pages in ("phys_0004..phys_0005", "phys_0001..phys_0003"):
         book.run("classify", "OCR-D-IMG", "CLASS", pages, method="")
     [record] = classify_documents([book.mets], jobs=1)
-    assert book.files("CLASS", MODS_TYPE)[0].read_bytes() == mods_xml(record, registry().identity("classify", Choice()))
+    assert book.files("CLASS", MODS_TYPE)[0].read_bytes() == mods_xml(
+        record, str(registry().provenance("classify", Choice()))
+    )
 
 
 @needs_tesserocr

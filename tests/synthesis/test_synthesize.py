@@ -8,7 +8,7 @@ from PIL import Image
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.cli import main
-from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
 from ocrd_histclf.synthesis.fonts import Font
 from ocrd_histclf.synthesis.render import Look, render_glyph, render_line, render_page
 from ocrd_histclf.synthesis.texts import SAMPLE, old_forms, printable, running_text

@@ -8,8 +8,8 @@ import click
 
 from ocrd_histclf.cli import options
 from ocrd_histclf.cli.evaluate.trial import show, trial
+from ocrd_histclf.datasets.masks import MaskedPage, find_masks, read_masked_page
 from ocrd_histclf.evaluation.binarize import ink_scores, summary
-from ocrd_histclf.formats.masks import MaskedPage, find_masks, read_masked_page
 from ocrd_histclf.registry import Choice, Toolbox
 
 

@@ -12,15 +12,15 @@ import click
 from ocrd_histclf.api import InputError
 from ocrd_histclf.cli import options
 from ocrd_histclf.cli.evaluate.trial import show, trial
+from ocrd_histclf.datasets.label_names import column_name
+from ocrd_histclf.datasets.labels import Labelled, read_collection
 from ocrd_histclf.domain import Evidence, Page, PageSource, Scan
 from ocrd_histclf.evaluation.classify import score_by, stability
-from ocrd_histclf.formats.label_names import column_name
-from ocrd_histclf.formats.labels import Labelled, read_collection
-from ocrd_histclf.imaging.copies import COPIES, copy_of
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline.stages import empty_page
 from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.runtime.files import write_atomically
+from ocrd_histclf.synthesis.degradations import COPIES, copy_of
 
 Job = tuple[str, int, PageSource]
 """The kind of copy ("" for the page itself), the document's index, and the page."""

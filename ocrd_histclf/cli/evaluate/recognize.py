@@ -11,10 +11,10 @@ import click
 from ocrd_histclf.api import InputError
 from ocrd_histclf.cli import options
 from ocrd_histclf.cli.evaluate.trial import by_document, show, trial
+from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.transcription import fold, normalise
 from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.evaluation.recognize import PageErrors, compare, summary
-from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
-from ocrd_histclf.formats.transcription import fold, normalise
 from ocrd_histclf.registry import Choice, Toolbox
 
 log = logging.getLogger(__name__)

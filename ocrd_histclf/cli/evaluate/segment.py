@@ -11,10 +11,10 @@ import click
 from ocrd_histclf.api import InputError
 from ocrd_histclf.cli import options
 from ocrd_histclf.cli.evaluate.trial import by_document, show, trial
+from ocrd_histclf.datasets.ground_truth import Truth, find_truth
 from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.evaluation.segment import line_counts, summary
 from ocrd_histclf.formats.layout import read_layout
-from ocrd_histclf.formats.truth import Truth, find_truth
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.registry import Choice, Toolbox

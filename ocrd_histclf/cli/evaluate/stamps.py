@@ -9,9 +9,9 @@ import click
 from ocrd_histclf.api import InputError
 from ocrd_histclf.cli import options
 from ocrd_histclf.cli.evaluate.trial import show, trial
+from ocrd_histclf.datasets.stamps import MarkedPage, find_marked
 from ocrd_histclf.domain import Scan, Stamp
 from ocrd_histclf.evaluation.stamps import Tally, summary, tally
-from ocrd_histclf.formats.stamps import MarkedPage, find_marked
 from ocrd_histclf.registry import Choice, Toolbox
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from ocrd_histclf.formats.truth import Truth
+from ocrd_histclf.datasets.ground_truth import Truth
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox

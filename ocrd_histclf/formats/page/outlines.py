@@ -13,7 +13,7 @@ from ocrd_histclf.formats.page.read import page_size
 from ocrd_histclf.formats.page.schema import PC, REGIONS
 from ocrd_histclf.formats.page.tree import points_of, put_outline
 from ocrd_histclf.formats.xml import Element, remove, write_points
-from ocrd_histclf.imaging.outlines import repair, settle, shape
+from ocrd_histclf.geometry.polygons import repair, settle, shape
 
 NO_AREA = "has no area"
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Evidence, Page, Record, Scan
-from ocrd_histclf.imaging.stamp_examples import list_examples, read_examples
-from ocrd_histclf.imaging.stamp_matching import LIKENESS, Gallery, pattern
-from ocrd_histclf.judging.calibration import Calibration
-from ocrd_histclf.judging.verdicts import judge
+from ocrd_histclf.kits.aggregation.calibration import Calibration
+from ocrd_histclf.kits.aggregation.predictions import judge
+from ocrd_histclf.kits.stamps.examples import list_examples, read_examples
+from ocrd_histclf.kits.stamps.matching import LIKENESS, Gallery, pattern
 from ocrd_histclf.runtime.model import Model
 
 NEAR_BEST = 0.8

@@ -12,8 +12,8 @@ from histclf_plugins.classical.learners import LEARNERS, Arrays
 from histclf_plugins.classical.measures import Subject
 from ocrd_histclf.api import InputError, ModelError, Options
 from ocrd_histclf.domain import Evidence, Page, Record, Scan
-from ocrd_histclf.judging.calibration import Calibration
-from ocrd_histclf.judging.verdicts import conclude
+from ocrd_histclf.kits.aggregation.calibration import Calibration
+from ocrd_histclf.kits.aggregation.predictions import conclude
 from ocrd_histclf.registry import Choice
 from ocrd_histclf.runtime.model import Model
 

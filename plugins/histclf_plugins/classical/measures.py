@@ -12,9 +12,9 @@ import numpy as np
 
 from ocrd_histclf.domain import Line, Page, Scan
 from ocrd_histclf.domain.sampling import spread
-from ocrd_histclf.imaging.blocks import FEATURES, block_features, find_blocks
-from ocrd_histclf.imaging.ink import Ink, contrast, find_ink
-from ocrd_histclf.imaging.turning import upright
+from ocrd_histclf.kits.blocks import FEATURES, block_features, find_blocks
+from ocrd_histclf.kits.ink import Ink, contrast, find_ink
+from ocrd_histclf.kits.turning import upright
 
 WINDOW = 384
 """The side of the sample of writing, with letters about 12 pixels high."""

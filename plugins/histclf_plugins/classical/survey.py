@@ -8,8 +8,8 @@ from typing import TypeVar
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from ocrd_histclf.datasets.labels import Labelled
 from ocrd_histclf.domain import Page, PageSource, Scan
-from ocrd_histclf.formats.labels import Labelled
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.training.data import readable, tried
 

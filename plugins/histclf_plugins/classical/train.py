@@ -18,13 +18,13 @@ from histclf_plugins.classical.measures import Subject
 from histclf_plugins.classical.survey import survey
 from histclf_plugins.classical.weighing import column_scales
 from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.datasets.label_names import labels_in
+from ocrd_histclf.datasets.labels import Labelled, read_collection
 from ocrd_histclf.domain import Evidence, Page, Scan
 from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.evaluation.classify import score
-from ocrd_histclf.formats.label_names import labels_in
-from ocrd_histclf.formats.labels import Labelled, read_collection
-from ocrd_histclf.judging.fitting import calibrate, outline
-from ocrd_histclf.judging.verdicts import judge
+from ocrd_histclf.kits.aggregation.fitting import calibrate, outline
+from ocrd_histclf.kits.aggregation.predictions import judge
 from ocrd_histclf.training.models import new_model
 from ocrd_histclf.training.settings import Named, Probability
 

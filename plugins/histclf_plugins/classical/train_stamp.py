@@ -7,9 +7,9 @@ import numpy as np
 
 from histclf_plugins.classical.survey import survey
 from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.datasets.labels import read_collection
 from ocrd_histclf.domain import Page, Scan
-from ocrd_histclf.formats.labels import read_collection
-from ocrd_histclf.imaging.stamp_matching import pattern
+from ocrd_histclf.kits.stamps.matching import pattern
 from ocrd_histclf.training.models import new_model
 
 log = logging.getLogger(__name__)

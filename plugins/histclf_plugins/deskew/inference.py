@@ -7,8 +7,8 @@ import numpy as np
 from histclf_plugins.deskew.patches import network_input, writing_patches
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Scan
-from ocrd_histclf.imaging.ink import Ink
-from ocrd_histclf.imaging.skew import find_skew
+from ocrd_histclf.kits.ink import Ink
+from ocrd_histclf.kits.skew import find_skew
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 from ocrd_histclf.runtime.perceptron import softmax

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ocrd_histclf.domain import Scan
-from ocrd_histclf.imaging.ink import Ink, contrast
+from ocrd_histclf.kits.ink import Ink, contrast
 
 SIDE = 96
 LETTER = 8.0

@@ -14,9 +14,9 @@ from torch.nn import functional
 from histclf_plugins.deskew.network import build
 from histclf_plugins.deskew.patches import SIDE, network_input, writing_patches
 from ocrd_histclf.api import InputError, TrainingRun
-from ocrd_histclf.formats.truth import Truth, find_truth
-from ocrd_histclf.imaging.ink import Ink
+from ocrd_histclf.datasets.ground_truth import Truth, find_truth
 from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.kits.ink import Ink
 from ocrd_histclf.runtime.gpu import stored_weights
 from ocrd_histclf.runtime.network import onnx_engine
 from ocrd_histclf.training.augment import Dice, grainy, refocused, warped

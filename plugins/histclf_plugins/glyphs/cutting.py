@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from ocrd_histclf.imaging.cuts import Span, character_spans, word_spans
-from ocrd_histclf.imaging.lines import INK, PAPER
+from ocrd_histclf.kits.line_images import INK, PAPER
+from ocrd_histclf.kits.projections import Span, character_spans, word_spans
 
 SIZE = 40
 """The height of a line image, and both sides of a glyph's."""

@@ -9,7 +9,7 @@ from histclf_plugins.glyphs.cutting import SIZE, cut_words, glyph_image, network
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Page, Reading, Scan
 from ocrd_histclf.domain.text import Lattice
-from ocrd_histclf.imaging.readings import Cut, Spelling, cut_lines, reading_of, with_readings
+from ocrd_histclf.kits.recognition import Cut, Spelling, cut_lines, reading_of, with_readings
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 

@@ -16,12 +16,12 @@ from torch.nn import functional
 from histclf_plugins.glyphs.cutting import SIZE, cut_words, glyph_image, network_input
 from histclf_plugins.glyphs.network import GlyphNet
 from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.datasets.ground_truth import Truth
+from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.transcription import normalise, symbols
 from ocrd_histclf.domain.letters import letters
-from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
-from ocrd_histclf.formats.transcription import normalise, symbols
-from ocrd_histclf.formats.truth import Truth
-from ocrd_histclf.imaging.lines import INK, PAPER
-from ocrd_histclf.imaging.readings import cut_lines
+from ocrd_histclf.kits.line_images import INK, PAPER
+from ocrd_histclf.kits.recognition import cut_lines
 from ocrd_histclf.training.augment import Dice, warped
 from ocrd_histclf.training.data import evenly, read_pages, split
 from ocrd_histclf.training.export import export

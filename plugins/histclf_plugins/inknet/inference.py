@@ -10,8 +10,8 @@ import numpy as np
 from histclf_plugins.inknet.inputs import MULTIPLE, ink_depth, network_inputs
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Scan
-from ocrd_histclf.imaging.ink import is_bitonal
-from ocrd_histclf.imaging.tiles import tiles
+from ocrd_histclf.kits.ink import is_bitonal
+from ocrd_histclf.kits.tiles import tiles
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from ocrd_histclf.domain import Scan
-from ocrd_histclf.imaging.ink import contrast, ink_threshold
-from ocrd_histclf.imaging.tiles import padded
+from ocrd_histclf.kits.ink import contrast, ink_threshold
+from ocrd_histclf.kits.tiles import padded
 
 CELL = 4
 MULTIPLE = 64

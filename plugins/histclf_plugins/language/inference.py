@@ -22,9 +22,9 @@ from histclf_plugins.language.sheet import Doubt, Sheet
 from histclf_plugins.language.spelling import decomposed, words_in
 from histclf_plugins.language.vocabulary import LISTED_GRADE, Vocabulary, entries_in
 from ocrd_histclf.api import InputError, ModelError, Options
+from ocrd_histclf.datasets.texts import read_text
 from ocrd_histclf.domain import Page
 from ocrd_histclf.domain.letters import FOREIGN
-from ocrd_histclf.formats.texts import read_text
 from ocrd_histclf.runtime.model import Model
 
 MOST_CONTEXT = 40_000

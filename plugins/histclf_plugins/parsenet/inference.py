@@ -16,7 +16,7 @@ from histclf_plugins.parsenet.verso import without_show_through
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Line, Region, Scan
 from ocrd_histclf.domain.geometry import moved, rectangle
-from ocrd_histclf.imaging.order import arrange, distribute
+from ocrd_histclf.geometry.reading_order import arrange, distribute
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from ocrd_histclf.imaging.tiles import padded
+from ocrd_histclf.kits.tiles import padded
 
 THICKNESS = 16.0
 """The thickness of a line, in input pixels, at which the network works best."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map, network_input
 from ocrd_histclf.domain import Scan
-from ocrd_histclf.imaging.tiles import tiles
+from ocrd_histclf.kits.tiles import tiles
 from ocrd_histclf.runtime.perceptron import sigmoid
 
 Run = Callable[[np.ndarray], list[np.ndarray]]

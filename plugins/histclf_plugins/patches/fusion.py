@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from histclf_plugins.patches.tasks import WRITING, Scores, Tasks
-from ocrd_histclf.judging.calibration import ANY, Calibration
-from ocrd_histclf.judging.pooling import quantiles
+from ocrd_histclf.kits.aggregation.calibration import ANY, Calibration
+from ocrd_histclf.kits.aggregation.pooling import quantiles
 from ocrd_histclf.runtime.perceptron import softmax
 
 SPELLING_BITS = 12

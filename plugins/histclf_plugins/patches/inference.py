@@ -14,9 +14,9 @@ from histclf_plugins.patches.spots import Spot, choose_spots, cut
 from histclf_plugins.patches.tasks import KNOWN, WRITING, Aggregation, Scores, Tasks, deciding
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Evidence, Page, Record, Scan
-from ocrd_histclf.imaging.turning import upright
-from ocrd_histclf.judging.calibration import Calibration
-from ocrd_histclf.judging.verdicts import IMPRINT, LANGUAGE, conclude
+from ocrd_histclf.kits.aggregation.calibration import Calibration
+from ocrd_histclf.kits.aggregation.predictions import IMPRINT, LANGUAGE, conclude
+from ocrd_histclf.kits.turning import upright
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 from ocrd_histclf.runtime.perceptron import softmax

@@ -8,10 +8,10 @@ import numpy as np
 
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Region, Scan
-from ocrd_histclf.imaging.cuts import Span, body_span, line_spans, smoothed, spans
-from ocrd_histclf.imaging.ink import box_kernel
-from ocrd_histclf.imaging.spines import LETTER_HEIGHTS, Settings, Spine, page_regions
-from ocrd_histclf.imaging.writing import Writing, levelled, sort_ink
+from ocrd_histclf.kits.ink import box_kernel
+from ocrd_histclf.kits.projections import Span, body_span, line_spans, smoothed, spans
+from ocrd_histclf.kits.spines import LETTER_HEIGHTS, Settings, Spine, page_regions
+from ocrd_histclf.kits.writing import Writing, levelled, sort_ink
 
 WIDE_GAP = 5
 """In letter heights. No space between words is this wide."""

@@ -16,8 +16,8 @@ from ocrd_histclf.api import ModelError, Options
 from ocrd_histclf.domain import Reading
 from ocrd_histclf.domain.letters import FOREIGN, is_mark
 from ocrd_histclf.domain.text import Lattice, Seen
-from ocrd_histclf.imaging.lines import Course
-from ocrd_histclf.imaging.readings import Spelling, reading_of
+from ocrd_histclf.kits.line_images import Course
+from ocrd_histclf.kits.recognition import Spelling, reading_of
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 

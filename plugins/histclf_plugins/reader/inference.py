@@ -11,8 +11,8 @@ from histclf_plugins.reader.second_look import is_better, other_courses
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Page, Reading, Scan
 from ocrd_histclf.domain.letters import FOREIGN
-from ocrd_histclf.imaging.lines import straighten
-from ocrd_histclf.imaging.readings import Cut, cut_lines, with_readings
+from ocrd_histclf.kits.line_images import straighten
+from ocrd_histclf.kits.recognition import Cut, cut_lines, with_readings
 from ocrd_histclf.runtime.model import Model
 
 LEGIBLE = 0.45

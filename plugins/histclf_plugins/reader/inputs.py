@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ocrd_histclf.imaging.lines import INK, PAPER
+from ocrd_histclf.kits.line_images import INK, PAPER
 
 LEAD = 8
 """Columns of paper before the line; at least as many follow it."""

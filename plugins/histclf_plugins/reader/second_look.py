@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from ocrd_histclf.domain import Reading
 from ocrd_histclf.domain.letters import FOREIGN
-from ocrd_histclf.imaging.lines import Course, course_of
-from ocrd_histclf.imaging.readings import Cut
+from ocrd_histclf.kits.line_images import Course, course_of
+from ocrd_histclf.kits.recognition import Cut
 
 UNSURE, DOUBTFUL, HOPELESS = 0.9, 0.85, 0.6
 CRAMPED, USUAL = 0.25, 0.28

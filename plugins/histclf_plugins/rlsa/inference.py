@@ -9,11 +9,11 @@ import numpy as np
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Region, Scan
 from ocrd_histclf.domain.geometry import rectangle
-from ocrd_histclf.imaging.blocks import block_features, fill_runs, find_blocks, long_runs
-from ocrd_histclf.imaging.cuts import line_spans, smoothed
-from ocrd_histclf.imaging.ink import Components, Ink, box_kernel
-from ocrd_histclf.imaging.spines import LETTER_HEIGHTS, Settings, Spine, page_regions
-from ocrd_histclf.imaging.writing import Writing, levelled, sort_ink
+from ocrd_histclf.kits.blocks import block_features, fill_runs, find_blocks, long_runs
+from ocrd_histclf.kits.ink import Components, Ink, box_kernel
+from ocrd_histclf.kits.projections import line_spans, smoothed
+from ocrd_histclf.kits.spines import LETTER_HEIGHTS, Settings, Spine, page_regions
+from ocrd_histclf.kits.writing import Writing, levelled, sort_ink
 from ocrd_histclf.runtime.model import Model
 
 STRETCH = 26

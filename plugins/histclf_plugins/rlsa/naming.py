@@ -3,7 +3,7 @@
 import numpy as np
 
 from ocrd_histclf.api import ModelError
-from ocrd_histclf.imaging.blocks import FEATURES
+from ocrd_histclf.kits.blocks import FEATURES
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.perceptron import run_perceptron
 

@@ -11,12 +11,12 @@ from pydantic import PositiveInt
 
 from histclf_plugins.rlsa.naming import BlockNamer
 from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.datasets.ground_truth import Truth, find_truth
 from ocrd_histclf.domain import Page
 from ocrd_histclf.formats.layout import read_layout, read_stored
-from ocrd_histclf.formats.truth import Truth, find_truth
-from ocrd_histclf.imaging.blocks import FEATURES, block_features, find_blocks
-from ocrd_histclf.imaging.ink import Ink, find_ink
 from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.kits.blocks import FEATURES, block_features, find_blocks
+from ocrd_histclf.kits.ink import Ink, find_ink
 from ocrd_histclf.runtime.perceptron import fit_perceptron
 from ocrd_histclf.training.data import evenly, read_pages, split
 from ocrd_histclf.training.models import new_model

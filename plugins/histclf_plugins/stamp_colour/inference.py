@@ -7,8 +7,8 @@ import numpy as np
 
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Points, Scan, Stamp
-from ocrd_histclf.imaging.stamp_finder import Finder, FinderSettings
-from ocrd_histclf.imaging.stamps import absorption, lift, shape_of, working_scale
+from ocrd_histclf.kits.stamps.crops import absorption, lift, shape_of, working_scale
+from ocrd_histclf.kits.stamps.finder import Finder, FinderSettings
 
 SIDE = 640
 """Lengths below are pixels of a page with the area of this square."""

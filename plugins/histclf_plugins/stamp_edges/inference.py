@@ -10,8 +10,8 @@ import numpy as np
 from histclf_plugins.stamp_edges.runs import Edges, Run
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Points, Scan, Stamp
-from ocrd_histclf.imaging.stamp_finder import Finder, FinderSettings
-from ocrd_histclf.imaging.stamps import ellipse, lift, roundness, working_scale
+from ocrd_histclf.kits.stamps.crops import ellipse, lift, roundness, working_scale
+from ocrd_histclf.kits.stamps.finder import Finder, FinderSettings
 
 SIDE = 800
 """Lengths below are pixels of a page with the area of this square."""

@@ -9,8 +9,8 @@ import numpy as np
 from histclf_plugins.stampnet import maps
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Points, Scan, Stamp
-from ocrd_histclf.imaging.stamp_finder import Finder, FinderSettings
-from ocrd_histclf.imaging.stamps import ellipse, roundness
+from ocrd_histclf.kits.stamps.crops import ellipse, roundness
+from ocrd_histclf.kits.stamps.finder import Finder, FinderSettings
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 from ocrd_histclf.runtime.perceptron import sigmoid

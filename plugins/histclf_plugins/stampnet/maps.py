@@ -7,8 +7,8 @@ of the outline's distance from it along `RAYS` directions, and logits for `OUTLI
 import numpy as np
 
 from ocrd_histclf.domain import Scan
-from ocrd_histclf.imaging.stamps import working_scale
-from ocrd_histclf.imaging.tiles import padded
+from ocrd_histclf.kits.stamps.crops import working_scale
+from ocrd_histclf.kits.tiles import padded
 
 SIDE = 640
 """A page is scaled to the area of a square with this side."""

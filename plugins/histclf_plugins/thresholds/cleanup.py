@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ocrd_histclf.api import InputError
-from ocrd_histclf.imaging.ink import Components, contrast
+from ocrd_histclf.kits.ink import Components, contrast
 
 
 def stretch(grey: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from ocrd_histclf.imaging.tiles import tiles
+from ocrd_histclf.kits.tiles import tiles
 
 BAND = 256
 PAPER_WINDOW = 61

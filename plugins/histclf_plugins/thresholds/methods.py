@@ -12,7 +12,7 @@ from histclf_plugins.thresholds.cleanup import Cleanup
 from histclf_plugins.thresholds.gatos import under_paper
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Scan
-from ocrd_histclf.imaging.ink import is_bitonal, is_blank
+from ocrd_histclf.kits.ink import is_bitonal, is_blank
 
 WIDEST_WINDOW = 181
 """doxapy sums the squares in a window as 32-bit integers."""

@@ -6,8 +6,8 @@ import pytest
 
 from commands import histclf
 from histclf_plugins.glyphs.cutting import SIZE, cut_words
-from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
-from ocrd_histclf.imaging.lines import INK, PAPER
+from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.kits.line_images import INK, PAPER
 from ocrd_histclf.registry import Choice, Toolbox
 
 

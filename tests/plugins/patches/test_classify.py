@@ -12,11 +12,11 @@ from click.testing import CliRunner
 from PIL import Image, ImageDraw, ImageFont
 
 from ocrd_histclf.cli import main
-from ocrd_histclf.imaging.copies import COPIES, copy_of
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.registry import Toolbox, registry
 from ocrd_histclf.runtime.model import Model
+from ocrd_histclf.synthesis.degradations import COPIES, copy_of
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "page.jpg"
 

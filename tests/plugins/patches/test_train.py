@@ -5,8 +5,8 @@ import pytest
 from PIL import Image, ImageFilter
 
 from commands import histclf
-from ocrd_histclf.domain import Document
-from ocrd_histclf.formats.labels import Labelled
+from ocrd_histclf.datasets.labels import Labelled
+from ocrd_histclf.domain import DocumentSource
 
 pytest.importorskip("torch")
 
@@ -95,7 +95,7 @@ def test_an_interrupted_run_repeats_no_finished_fold(collection, tmp_path, monke
 
 def test_folds_keep_groups_whole_and_never_hold_out_the_only_example_of_a_class():
     items = [
-        Labelled(Document(str(k), Path(str(k)), ()), {"font": (font,)}, row={"document": f"{font}{k // 2}"})
+        Labelled(DocumentSource(str(k), Path(str(k)), ()), {"font": (font,)}, row={"document": f"{font}{k // 2}"})
         for k, font in enumerate(["fraktur"] * 20 + ["antiqua"] * 20 + ["greek"] * 2)
     ]
     for folds in (0, 3):

@@ -13,10 +13,10 @@ from rapidfuzz.distance import Levenshtein
 
 from ocrd_histclf.api import ModelError
 from ocrd_histclf.cli import main
+from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.transcription import normalise
 from ocrd_histclf.domain import Line, Page, Region, Scan
 from ocrd_histclf.domain.geometry import bounds, rectangle
-from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
-from ocrd_histclf.formats.transcription import normalise
 from ocrd_histclf.registry import Choice, Toolbox
 
 TOOLS = Toolbox()

@@ -17,7 +17,7 @@ from histclf_plugins.reader.train.batches import Batches, chances  # noqa: E402
 from histclf_plugins.reader.train.lines import Sample, load_lines  # noqa: E402
 from histclf_plugins.reader.train.loss import merge_symbols  # noqa: E402
 from histclf_plugins.reader.train.settings import Settings  # noqa: E402
-from ocrd_histclf.imaging.lines import INK  # noqa: E402
+from ocrd_histclf.kits.line_images import INK  # noqa: E402
 from ocrd_histclf.runtime.model import Model  # noqa: E402
 
 TINY = {"height": 24, "channels": [16, 32, 32], "blocks": [0, 1], "size": 64, "layers": 1, "decoder_layers": 1}

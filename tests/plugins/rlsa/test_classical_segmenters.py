@@ -6,13 +6,13 @@ import pytest
 
 from histclf_plugins.rlsa.inference import Rlsa
 from ocrd_histclf.api import Options
+from ocrd_histclf.datasets.ground_truth import find_truth
 from ocrd_histclf.domain import Region, Scan
 from ocrd_histclf.domain.geometry import bounds, rectangle
 from ocrd_histclf.evaluation.segment import line_counts, scores
 from ocrd_histclf.formats.layout import read_layout
-from ocrd_histclf.formats.truth import find_truth
-from ocrd_histclf.imaging.blocks import FEATURES
 from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.kits.blocks import FEATURES
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.registry import Choice, Toolbox
 from typeset import FONT, aged, typeset

@@ -15,8 +15,8 @@ from histclf_plugins.inknet.network import build
 from histclf_plugins.inknet.train.crops import Atlas
 from histclf_plugins.inknet.train.wear import damaged
 from ocrd_histclf.api import TrainingRun
+from ocrd_histclf.datasets.masks import find_masks, read_masked_page
 from ocrd_histclf.evaluation.binarize import ink_scores, summary
-from ocrd_histclf.formats.masks import find_masks, read_masked_page
 from ocrd_histclf.runtime.gpu import stored_weights
 from ocrd_histclf.runtime.network import onnx_engine
 from ocrd_histclf.training.data import read_pages, split

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from histclf_plugins.inknet.inputs import ink_depth
-from ocrd_histclf.formats.masks import MaskedPage
+from ocrd_histclf.datasets.masks import MaskedPage
 from ocrd_histclf.training.augment import Dice
 
 LEAST_SCALE, MOST_SCALE = 0.35, 2.8

@@ -16,12 +16,12 @@ from histclf_plugins.language.train import tuning
 from histclf_plugins.language.train.counting import estimate
 from histclf_plugins.language.train.material import Material, babble, collect, lexicon_of
 from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.datasets.ground_truth import Truth
+from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.transcription import has_gap, normalise
 from ocrd_histclf.domain import Page
 from ocrd_histclf.evaluation.correct import true_texts
 from ocrd_histclf.formats.layout import read_layout
-from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
-from ocrd_histclf.formats.transcription import has_gap, normalise
-from ocrd_histclf.formats.truth import Truth
 from ocrd_histclf.runtime.files import write_atomically
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.training.data import read_pages, thinned

@@ -18,9 +18,9 @@ from histclf_plugins.language.judge import OUTCOMES
 from histclf_plugins.language.sheet import Sheet
 from histclf_plugins.language.spelling import decomposed
 from histclf_plugins.language.train import slips
+from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Page, Reading
 from ocrd_histclf.evaluation.correct import right_words
-from ocrd_histclf.formats.transcription import fold
 
 UNITS, DECAY = 64, 0.4
 SCHEDULE = ((0.003, 24), (0.0006, 8), (0.0001, 4))

@@ -10,10 +10,10 @@ import numpy as np
 
 from histclf_plugins.parsenet.train.collage import collage, columns, pictures_on
 from histclf_plugins.parsenet.train.examples import Example, Sheet, example
+from ocrd_histclf.datasets.ground_truth import Truth, find_truth
 from ocrd_histclf.domain import Region
 from ocrd_histclf.domain.geometry import moved, thickness
 from ocrd_histclf.formats.layout import read_layout
-from ocrd_histclf.formats.truth import Truth, find_truth
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.training.data import read_pages, thinned
 from ocrd_histclf.training.processes import map_in_processes

@@ -27,12 +27,12 @@ from histclf_plugins.patches.train.settings import Networks, Settings, Survey
 from histclf_plugins.patches.train.survey import SEEN, Sheet, is_real, survey
 from histclf_plugins.patches.train.tiles import Tiles
 from ocrd_histclf.api import TrainingRun
+from ocrd_histclf.datasets.labels import Labelled, read_collection
 from ocrd_histclf.domain import Evidence
 from ocrd_histclf.evaluation.classify import score_by
 from ocrd_histclf.formats.documents import list_documents, open_document
-from ocrd_histclf.formats.labels import Labelled, read_collection
-from ocrd_histclf.judging.fitting import calibrate, outline, true_stratum
-from ocrd_histclf.judging.verdicts import IMPRINT, judge
+from ocrd_histclf.kits.aggregation.fitting import calibrate, outline, true_stratum
+from ocrd_histclf.kits.aggregation.predictions import IMPRINT, judge
 from ocrd_histclf.runtime.files import write_atomically
 from ocrd_histclf.runtime.gpu import stored_weights, torch_device
 from ocrd_histclf.runtime.model import Model

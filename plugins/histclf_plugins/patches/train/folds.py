@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from histclf_plugins.patches.train.survey import is_real
-from ocrd_histclf.formats.labels import Labelled
+from ocrd_histclf.datasets.labels import Labelled
 
 HELD_OUT_ONE_IN = 5
 

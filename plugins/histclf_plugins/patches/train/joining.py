@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 from histclf_plugins.patches.fusion import FIRST_TASKS, Fusion, knots
 from histclf_plugins.patches.homelands import homeland_votes
 from histclf_plugins.patches.tasks import WRITING, Scores, Tasks
-from ocrd_histclf.judging.calibration import ANY, Calibration
+from ocrd_histclf.kits.aggregation.calibration import ANY, Calibration
 from ocrd_histclf.runtime.perceptron import softmax
 
 Linear = Callable[[np.ndarray], np.ndarray]

@@ -11,9 +11,9 @@ from torch import Tensor
 from histclf_plugins.patches.tasks import DATE_STEP, KNOWN, WRITING, Tasks
 from histclf_plugins.patches.train.survey import Sheet, is_real
 from ocrd_histclf.api import InputError
-from ocrd_histclf.formats.labels import Labelled
-from ocrd_histclf.judging.calibration import Calibration
-from ocrd_histclf.judging.fitting import true_stratum
+from ocrd_histclf.datasets.labels import Labelled
+from ocrd_histclf.kits.aggregation.calibration import Calibration
+from ocrd_histclf.kits.aggregation.fitting import true_stratum
 
 SYNTHETIC_SHARE = 0.3
 PSEUDO_SHARE = 0.1

@@ -17,19 +17,19 @@ from histclf_plugins.patches.spots import Spot, choose_spots, cut
 from histclf_plugins.patches.tasks import WRITING
 from histclf_plugins.patches.train.settings import Survey
 from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.datasets.ground_truth import find_truth
+from ocrd_histclf.datasets.labels import Labelled
 from ocrd_histclf.domain import PageSource
 from ocrd_histclf.domain.sampling import spread
-from ocrd_histclf.formats.labels import Labelled
 from ocrd_histclf.formats.layout import read_layout
-from ocrd_histclf.formats.truth import find_truth
-from ocrd_histclf.imaging.copies import copy_of
-from ocrd_histclf.imaging.turning import upright
+from ocrd_histclf.kits.turning import upright
 from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.sources import load_page
 from ocrd_histclf.pipeline.stages import empty_page
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Toolbox
 from ocrd_histclf.runtime.files import write_atomically
+from ocrd_histclf.synthesis.degradations import copy_of
 
 log = logging.getLogger(__name__)
 MARGIN = 4 / 3

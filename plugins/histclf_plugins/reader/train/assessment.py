@@ -14,12 +14,12 @@ from histclf_plugins.reader.decoding import Decoding
 from histclf_plugins.reader.engine import LineReader
 from histclf_plugins.reader.train.lines import Sample
 from ocrd_histclf.api import Options, TrainingRun
+from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Glyph, Reading, Word
 from ocrd_histclf.domain.letters import letters
 from ocrd_histclf.evaluation.recognize import TextErrors
-from ocrd_histclf.formats.transcription import fold
-from ocrd_histclf.imaging.lines import Course
-from ocrd_histclf.imaging.readings import Calibration
+from ocrd_histclf.kits.line_images import Course
+from ocrd_histclf.kits.recognition import Calibration
 from ocrd_histclf.runtime.model import Model
 
 log = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from histclf_plugins.reader.train.lines import Sample
 from histclf_plugins.reader.train.settings import Settings
 from histclf_plugins.reader.train.wear import distort, wear
 from ocrd_histclf.api import InputError
-from ocrd_histclf.imaging.lines import INK, PAPER
+from ocrd_histclf.kits.line_images import INK, PAPER
 
 GAP = 12, 48
 LEAST_STRETCH = 0.66

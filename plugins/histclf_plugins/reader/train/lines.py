@@ -13,11 +13,11 @@ import numpy as np
 
 from histclf_plugins.reader.train.settings import Settings
 from ocrd_histclf.api import InputError
+from ocrd_histclf.datasets.ground_truth import Truth
+from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.transcription import has_gap, normalise, symbols
 from ocrd_histclf.domain.letters import FOREIGN
-from ocrd_histclf.formats.transcribed import find_transcribed, read_transcribed
-from ocrd_histclf.formats.transcription import has_gap, normalise, symbols
-from ocrd_histclf.formats.truth import Truth
-from ocrd_histclf.imaging.lines import course_of, straighten
+from ocrd_histclf.kits.line_images import course_of, straighten
 from ocrd_histclf.training.data import read_pages
 
 log = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ import torch
 from histclf_plugins.reader.inputs import network_input
 from histclf_plugins.reader.train.lines import Sample
 from histclf_plugins.reader.train.loss import Learner
+from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.evaluation.recognize import TextErrors
-from ocrd_histclf.formats.transcription import fold
 
 BATCH = 64
 

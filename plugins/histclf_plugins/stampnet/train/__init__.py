@@ -20,8 +20,8 @@ from histclf_plugins.stampnet.train.composing import Composer
 from histclf_plugins.stampnet.train.loss import stamp_loss
 from histclf_plugins.stampnet.train.material import gather_marks, load_sheets
 from ocrd_histclf.api import InputError, Options, TrainingRun
+from ocrd_histclf.datasets.stamps import MarkedPage, find_marked
 from ocrd_histclf.evaluation.stamps import Tally, tally
-from ocrd_histclf.formats.stamps import MarkedPage, find_marked
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.runtime.gpu import stored_weights
 from ocrd_histclf.runtime.model import Model

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from histclf_plugins.stampnet.train.material import CORNERS, Mark, Sheet, stamp_weights
-from ocrd_histclf.imaging.stamps import MARGIN
+from ocrd_histclf.kits.stamps.crops import MARGIN
 from ocrd_histclf.training.augment import Dice, enlarged, refocused
 
 AREA_PER_PRINT = 34_000

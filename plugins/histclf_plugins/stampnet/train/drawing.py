@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ocrd_histclf.domain import Points
 from ocrd_histclf.domain.geometry import rectangle
-from ocrd_histclf.imaging.stamps import MARGIN, ellipse
+from ocrd_histclf.kits.stamps.crops import MARGIN, ellipse
 
 CANVAS = 256
 CENTRE = CANVAS // 2

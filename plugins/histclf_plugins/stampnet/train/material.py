@@ -11,11 +11,11 @@ import numpy as np
 from histclf_plugins.stampnet import maps
 from histclf_plugins.stampnet.train.drawing import draw_decoy, draw_stamp
 from ocrd_histclf.api import StampFinder
+from ocrd_histclf.datasets.stamps import MarkedPage
 from ocrd_histclf.domain import Points, Scan, Stamp
 from ocrd_histclf.domain.geometry import bounds, rectangle
 from ocrd_histclf.evaluation.stamps import box_overlap
-from ocrd_histclf.formats.stamps import MarkedPage
-from ocrd_histclf.imaging.stamps import MARGIN, lift, shape_of
+from ocrd_histclf.kits.stamps.crops import MARGIN, lift, shape_of
 from ocrd_histclf.training.data import read_pages
 
 PAGE_SIDE = 768

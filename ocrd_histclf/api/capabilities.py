@@ -1,0 +1,40 @@
+"""What a method can do besides its stage's call. It lists these in `provides`; others list them in `needs`."""
+
+from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from ocrd_histclf.domain import Line, Page, Region, Scan
+
+
+@runtime_checkable
+class LineFinder(Protocol):
+    def find_lines(self, scan: Scan) -> Sequence[Line]:
+        """The level lines of the main text, quickly: in no order, without ids, and not clipped to the scan."""
+
+
+@runtime_checkable
+class PageReader(Protocol):
+    """A recognizer that finds its own lines. It needs no segmenter, and is given one's lines only if one is chosen."""
+
+    def read_page(self, scan: Scan) -> tuple[Region, ...]:
+        """Regions in reading order, with lines that have readings."""
+
+
+@runtime_checkable
+class LanguageIdentifier(Protocol):
+    def language_of(self, text: str) -> str | None:
+        """The language in ISO 639-2/B, or None in doubt."""
+
+
+@runtime_checkable
+class Embedder(Protocol):
+    def embed(self, pages: Sequence[tuple[Scan, Page]]) -> np.ndarray:
+        """One row for each page. Pages that look alike have rows that are close."""
+
+
+@runtime_checkable
+class Explainer(Protocol):
+    def explain(self, scan: Scan, page: Page) -> np.ndarray:
+        """An RGB picture of what decided the page's labels."""

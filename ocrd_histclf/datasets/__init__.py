@@ -1,0 +1,1 @@
+"""Finds and reads ground truth and label tables, for training and evaluation."""

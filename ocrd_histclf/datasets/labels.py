@@ -1,0 +1,196 @@
+"""A labelled collection: documents with a table of their labels, or one subfolder for each kind."""
+
+import logging
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ocrd_histclf.api import InputError
+from ocrd_histclf.datasets import label_names as names
+from ocrd_histclf.datasets.tables import Row, read_table
+from ocrd_histclf.domain import DocumentSource
+from ocrd_histclf.formats.documents import holds_pages, list_documents, open_document
+from ocrd_histclf.formats.records import DATE_CANDIDATE, from_text
+
+log = logging.getLogger(__name__)
+TABLES = (".csv", ".tsv")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    document: DocumentSource
+    labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each task that is known, its labels with the main one first."""
+    date: tuple[int, int] | None = None
+    row: Mapping[str, str] = field(default_factory=dict)
+    """All the table's cells, by column."""
+
+    def group(self, column: str = "document") -> str:
+        """Entries of one group never fall on both sides of a split."""
+        return self.row.get(column) or str(self.document.path)
+
+
+def read_collection(paths: Sequence[Path], tasks: Sequence[str] = ()) -> list[Labelled]:
+    """Read folders and tables. A table applies to the folders named with it, or else to its own folder.
+
+    Without `tasks`, every column that holds categories is a task.
+    """
+    tables, folders = [p for p in paths if not p.is_dir()], [p for p in paths if p.is_dir()]
+    if tables:
+        found = [item for table in tables for item in _from_table(table, folders or [table.parent])]
+    else:
+        found = [item for folder in folders for item in _from_folder(folder)]
+    kept = [names.column_name(task) for task in tasks] or _categories(found)
+    if missing := set(kept) - {task for item in found for task in item.labels}:
+        raise InputError(f"no document has a label in the column {min(missing)!r}")
+    found = [replace(item, labels={t: item.labels[t] for t in kept if t in item.labels}) for item in found]
+    if not any(item.labels or item.date for item in found):
+        raise InputError(f"found no labels in {', '.join(map(str, paths))}: give a CSV, or a subfolder for each kind")
+    return found
+
+
+def _categories(found: list[Labelled]) -> list[str]:
+    values = defaultdict(list)
+    for item in found:
+        for task, labels in item.labels.items():
+            values[task].append(labels[0])
+    unique = [task for task, seen in values.items() if len(seen) > 20 and len(set(seen)) > 0.5 * len(seen)]
+    if unique:
+        log.info("not used as labels, since their values hardly repeat: %s", ", ".join(unique))
+    return [task for task in values if task not in unique]
+
+
+def _from_folder(folder: Path) -> list[Labelled]:
+    tables = sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in TABLES)
+    tables = [path for path in tables if path.stem.lower() in ("labels", "documents")] or tables
+    if len(tables) > 1:
+        raise InputError(f"{folder} holds several tables: name one after it ({', '.join(t.name for t in tables)})")
+    if tables:
+        return _from_table(tables[0], [folder])
+    kinds = {entry: list_documents(entry) if entry.is_dir() else [] for entry in list_documents(folder)}
+    if (unused := [entry.name for entry in kinds if not kinds[entry]]) and any(kinds.values()):
+        log.warning("%s: not used, as they are no folders with documents: %s", folder, ", ".join(unused[:5]))
+    return [
+        Labelled(open_document(path), {"doctype": names.labels_in(kind.name) or (kind.name,)})
+        for kind, paths in kinds.items()
+        for path in paths
+    ]
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./").strip("/").casefold()
+
+
+class _Index:
+    """Finds a document by its path, its name or its stem."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self.folders = folders
+        self.paths: dict[str, set[Path]] = defaultdict(set)
+        for folder in folders:
+            for image in filter(holds_pages, folder.rglob("*")):
+                for path in {image, image.parent} - {folder}:
+                    for key in (path.relative_to(folder).as_posix(), path.name, path.stem if path == image else ""):
+                        self.paths[_key(key)].add(path)
+        self.paths.pop("", None)
+
+    def find(self, cell: str) -> set[Path]:
+        cell = from_text(cell)
+        if "/" in cell and len(cell) < 4096:
+            for path in (*(folder / cell for folder in self.folders), Path(cell)):
+                if cell.strip("./") and max(map(len, path.parts)) < 128 and path.exists():
+                    return {path}
+        found = self.paths.get(_key(cell), set())
+        return {path for path in found if path.parent not in found}
+
+
+def _from_table(table: Path, folders: Sequence[Path]) -> list[Labelled]:
+    rows, index = read_table(table), _Index(folders)
+    columns = range(len(rows[0].cells) if rows else 0)
+    named = [{path for row in rows for path in _only(index.find(row.cells[k]))} for k in columns]
+    if not any(named):
+        raise InputError(f"no column of {table} names an image or a folder of images in {', '.join(map(str, folders))}")
+    key = max(columns, key=lambda k: len(named[k]))
+    header, body = _header(rows, key, index)
+    found: dict[Path, Labelled] = {}
+    absent = []
+    for row in body:
+        paths = index.find(row.cells[key])
+        if len(paths) > 1:
+            raise InputError(f"{table}, line {row.line}: {row.cells[key]!r} fits several documents: give its path")
+        if not paths:
+            absent.append(f"{row.cells[key]!r} (line {row.line})")
+            continue
+        try:
+            path = paths.pop()
+            found[path] = _merged(found.get(path) or Labelled(open_document(path)), header, row)
+        except ValueError as error:
+            raise InputError(f"{table}, line {row.line}: {error}") from error
+    if absent:
+        log.warning("%s: %d rows name no document that is there: %s", table, len(absent), ", ".join(absent[:5]))
+    return list(found.values())
+
+
+def _only(paths: set[Path]) -> set[Path]:
+    return paths if len(paths) == 1 else set()
+
+
+def _header(rows: list[Row], key: int, index: _Index) -> tuple[list[str], list[Row]]:
+    """The header is the first of the fullest rows above the first document."""
+    start = next(k for k, row in enumerate(rows) if index.find(row.cells[key]))
+    above = [k for k in range(start) if sum(map(bool, rows[k].cells)) > 1 and not holds_pages(Path(rows[k].cells[key]))]
+    if above:
+        at = max(above, key=lambda k: sum(map(bool, rows[k].cells)))
+        header, body = [names.column_name(cell) for cell in rows[at].cells], rows[at + 1 :]
+        body = [row for row in body if row.cells != rows[at].cells]
+    else:
+        body = rows[start:]
+        header = names.headerless_columns([row.cells[:key] + row.cells[key + 1 :] for row in body])
+        header.insert(key, "")
+    header[key] = "path"
+    return header, body
+
+
+def _merged(item: Labelled, header: list[str], row: Row) -> Labelled:
+    """Add a row to what is known of its document. Columns of one name, and rows of one document, add up."""
+    labels, years = dict(item.labels), {}
+    for column, cell in zip(header, row.cells, strict=True):
+        if column in ("not_before", "not_after", "date", "clamm_date") and cell.lower() not in names.NO_VALUE:
+            try:
+                years[column] = names.years_in(cell, column)
+            except ValueError as error:
+                raise ValueError(f"the date {cell!r} {error}") from error
+        elif names.holds_labels(column) and (values := names.labels_in(cell, column)):
+            labels[column] = tuple(dict.fromkeys(labels.get(column, ()) + values))
+    cells = dict(zip(header, row.cells, strict=True))
+    date = _date(_corrected(years, cells.get(DATE_CANDIDATE, "")))
+    if date and item.date and date != item.date:
+        raise ValueError(f"{item.document.name} has another date in an earlier row")
+    return Labelled(item.document, labels, date or item.date, cells)
+
+
+def _corrected(years: dict[str, tuple[int, int]], estimate: str) -> dict[str, tuple[int, int]]:
+    """Where someone changed only the year or only the interval of our estimate, the other no longer counts."""
+    if not (match := re.fullmatch(r"(\d+) \((\d+)-(\d+)\)", estimate)) or len(years) < 3:
+        return years
+    ours = dict(zip(("date", "not_before", "not_after"), map(int, match.groups()), strict=True))
+    changed = {column for column, year in ours.items() if years.get(column) != (year, year)}
+    stale = ("not_before", "not_after") if changed == {"date"} else () if "date" in changed else ("date",)
+    return {column: value for column, value in years.items() if column not in stale}
+
+
+def _date(years: Mapping[str, tuple[int, int]]) -> tuple[int, int] | None:
+    single = years.get("date") or years.get("clamm_date")
+    if "not_before" not in years and "not_after" not in years:
+        return single
+    if "not_before" not in years or "not_after" not in years:
+        raise ValueError("the date has only one end: fill both not_before and not_after, or neither")
+    first, last = years["not_before"][0], years["not_after"][1]
+    if first > last:
+        raise ValueError(f"not_before, {first}, lies after not_after, {last}")
+    if single and (single[1] < first or single[0] > last):
+        raise ValueError(f"the year {single[0]} lies outside {first}-{last}: correct both, or empty one")
+    return first, last

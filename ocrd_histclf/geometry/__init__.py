@@ -1,0 +1,1 @@
+"""Polygons and reading order. Nothing here touches a pixel."""

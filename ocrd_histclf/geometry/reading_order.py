@@ -1,0 +1,176 @@
+"""Groups lines into regions, and puts both in reading order."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from ocrd_histclf.domain import Line, Points, Region
+from ocrd_histclf.domain.geometry import bounds, thickness
+
+Divided = Callable[[Line, Line], bool]
+"""Whether something on the page parts a line from the one below it."""
+WIDEST_LEADING = 1.2
+"""Lines of one region have at most this many of their thicknesses between them."""
+WITH_LINES = ("text", "table")
+
+
+def arrange(lines: Sequence[Line], others: Sequence[Region] = (), divided: Divided | None = None) -> tuple[Region, ...]:
+    """Text regions for the lines, together with `others`, with new ids.
+
+    They come as they are read: down each column, then on to the right, then below what spans the columns.
+    """
+    level = _levelling([line.outline for line in lines])
+    regions = [*(_region(group, level) for group in _groups(lines, level, divided)), *others]
+    boxes = _boxes([region.outline for region in regions], level)
+    return _numbered([regions[index] for index in _cut(boxes, np.arange(len(regions)))])
+
+
+def _numbered(regions: Sequence[Region]) -> tuple[Region, ...]:
+    """The regions with the ids r1, r2, ..., and their lines with r1_l1, ..."""
+    return tuple(_with_lines(replace(region, id=f"r{n}"), region.lines) for n, region in enumerate(regions, 1))
+
+
+def distribute(lines: Sequence[Line], regions: Sequence[Region]) -> tuple[Region, ...]:
+    """The given regions, each of text or a table with the lines that lie in it, cut at its edges."""
+    from ocrd_histclf.geometry.assignment import allot  # shapely is not needed to find lines
+
+    wanted = [region for region in regions if region.kind in WITH_LINES]
+    shares = dict(zip(wanted, allot(lines, [region.outline for region in wanted]), strict=True))
+    return tuple(_with_lines(r, _in_order(shares[r], r.kind)) if r in shares else r for r in regions)
+
+
+def _in_order(lines: Sequence[Line], kind: str) -> list[Line]:
+    if kind == "table" and lines:
+        outlines = [line.outline for line in lines]
+        return [lines[index] for index in _rows(_boxes(outlines, _levelling(outlines)), np.arange(len(lines)))]
+    return [line for region in arrange(lines) for line in region.lines]
+
+
+def _with_lines(region: Region, lines: Sequence[Line]) -> Region:
+    return replace(region, lines=tuple(replace(line, id=f"{region.id}_l{n}") for n, line in enumerate(lines, 1)))
+
+
+def _levelling(outlines: Sequence[Points]) -> np.ndarray:
+    """The rotation that takes out the usual tilt of the outlines."""
+    boxes = [cv2.minAreaRect(np.float32(outline)) for outline in outlines if len(outline)]
+    angles = sorted(((angle + 45) % 90 - 45, max(size)) for _, size, angle in boxes) or [(0.0, 1.0)]
+    lengths = np.cumsum([length for _, length in angles])
+    return cv2.getRotationMatrix2D((0, 0), angles[np.searchsorted(lengths, lengths[-1] / 2)][0], 1)[:, :2]
+
+
+def _boxes(outlines: Sequence[Points], level: np.ndarray) -> np.ndarray:
+    return np.array([bounds(points @ level.T) if len(points) else (0,) * 4 for points in outlines]).reshape(-1, 4)
+
+
+def _groups(lines: Sequence[Line], level: np.ndarray, divided: Divided | None) -> list[list[Line]]:
+    """Chains of lines, each the only one right under the last. A line over two columns so belongs to neither."""
+    boxes = _boxes([line.outline for line in lines], level)
+    sizes = np.array([thickness(line.outline) for line in lines])
+    under = [_next_row(boxes, sizes, index, 1) for index in range(len(lines))]
+    over = [_next_row(boxes, sizes, index, -1) for index in range(len(lines))]
+    chain_of: dict[int, list[int]] = {}
+    chains = []
+    for index in np.argsort(boxes[:, 1] + boxes[:, 3], kind="stable").tolist():
+        last = over[index][0] if len(over[index]) == 1 else None
+        if (
+            last in chain_of
+            and under[last] == [index]
+            and 0.55 < sizes[last] / max(sizes[index], 1e-3) < 1.8
+            and not (divided and divided(lines[last], lines[index]))
+        ):
+            chain_of[index] = chain_of[last]
+        else:
+            chains.append(chain_of.setdefault(index, []))
+        chain_of[index].append(index)
+    return [[lines[index] for index in chain] for chain in chains]
+
+
+def _next_row(boxes: np.ndarray, sizes: np.ndarray, index: int, direction: int) -> list[int]:
+    """The lines that touch the space right under (1) or over (-1) a line."""
+    left, top, right, bottom = boxes.T
+    shared = np.minimum(right, right[index]) - np.maximum(left, left[index])
+    distance = direction * (top + bottom - top[index] - bottom[index]) / 2
+    size = (sizes + sizes[index]) / 2
+    overlapping = shared > np.minimum(1.5 * size, 0.5 * np.minimum(right - left, right[index] - left[index]))
+    near = np.flatnonzero(overlapping & (distance > 0.3 * size) & (distance < (1 + WIDEST_LEADING) * size))
+    return near[distance[near] < distance[near].min(initial=np.inf) + 0.5 * size[near]].tolist()
+
+
+def _region(lines: Sequence[Line], level: np.ndarray) -> Region:
+    """An outline in steps around the lines, two pixels wider so that rounding leaves them inside."""
+    left, top, right, bottom = (_boxes([line.outline for line in lines], level) + np.array([-2, -2, 2, 2])).T
+    size = np.median(bottom - top)
+    ys = np.unique([top, bottom])
+    sides = []
+    for sign, reach in ((1, right), (-1, -left)):
+        reach = np.where(reach > reach.max() - size, reach.max(), reach)
+        begun, unfinished = top < ys[1:, None], bottom > ys[:-1, None]
+        xs = sign * np.minimum(*(np.where(rows, reach, -np.inf).max(axis=1) for rows in (begun, unfinished)))
+        steps = np.flatnonzero(np.diff(xs)) + 1
+        sides.append(np.column_stack([xs[np.r_[0, steps]].repeat(2), ys[np.r_[0, steps.repeat(2), -1]]])[::sign])
+    return Region("", (np.vstack(sides) @ level).astype(np.float32), "text", tuple(lines))
+
+
+def _cut(boxes: np.ndarray, members: np.ndarray) -> list[int]:
+    """Order by cutting at clear gaps: into columns where possible, or else into bands of the same columns."""
+    order: list[int] = []
+    waiting = [members]
+    while waiting:
+        members = waiting.pop()
+        parts = _columns(boxes, members) if len(members) > 1 else [members]
+        if len(parts) == 1 and len(members) > 1:
+            parts = _bands(boxes, members)
+        if len(parts) > 1:
+            waiting += parts[::-1]
+        else:
+            order += _by_precedence(boxes, members)
+    return order
+
+
+def _split(boxes: np.ndarray, members: np.ndarray, axis: int) -> list[np.ndarray]:
+    """Runs of boxes with gaps between them. Boxes may overlap a little, as neighbouring outlines do."""
+    low, high = boxes[members][:, [axis, axis + 2]].T
+    slack = np.minimum(0.25 * (high - low), np.median(high - low) * (0.04, 0.25)[axis])
+    ranks = np.argsort(low + slack, kind="stable")
+    reach = np.maximum.accumulate((high - slack)[ranks])
+    return np.split(members[ranks], np.flatnonzero((low + slack)[ranks][1:] > reach[:-1]) + 1)
+
+
+def _columns(boxes: np.ndarray, members: np.ndarray) -> list[np.ndarray]:
+    """Columns, if they stand side by side. What lies wholly higher than its neighbour is not one."""
+    parts = _split(boxes, members, 0)
+    tops, bottoms = np.array([(boxes[part, 1].min(), boxes[part, 3].max()) for part in parts]).T
+    return parts if (bottoms[1:] > tops[:-1]).all() else [members]
+
+
+def _bands(boxes: np.ndarray, members: np.ndarray) -> list[np.ndarray]:
+    """Rows, joined again while they share a gutter, so that gaps which happen to be level do not cut columns."""
+    bands: list[np.ndarray] = []
+    for row in _split(boxes, members, 1):
+        if bands and len(_columns(boxes, bands[-1])) > 1 and len(_columns(boxes, np.append(bands[-1], row))) > 1:
+            bands[-1] = np.append(bands[-1], row)
+        else:
+            bands.append(row)
+    return bands
+
+
+def _by_precedence(boxes: np.ndarray, members: np.ndarray) -> list[int]:
+    """For blocks that no straight cut parts: take the leftmost of those with nothing over or to the left of them."""
+    left, top, right, bottom = boxes[members].T
+    shared = np.minimum.outer(right, right) - np.maximum.outer(left, left)
+    stacked = shared > 0.2 * np.minimum.outer(right - left, right - left)
+    beside = ~stacked & (np.minimum.outer(bottom, bottom) > np.maximum.outer(top, top))
+    before = (stacked & np.less.outer(top + bottom, top + bottom)) | (beside & np.less.outer(left, left))
+    waits, order = before.sum(axis=0, dtype=float), []
+    for _ in members:
+        index = np.lexsort((left, waits))[0]
+        order.append(int(members[index]))
+        waits -= before[index]
+        waits[index] = np.inf
+    return order
+
+
+def _rows(boxes: np.ndarray, members: np.ndarray) -> list[int]:
+    return [int(index) for row in _split(boxes, members, 1) for index in _cut(boxes, row)]

@@ -1,0 +1,129 @@
+"""Labels and a date from the evidence of one page or many."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ocrd_histclf.domain import Classification, DateEstimate, Evidence, Part, Record, Verdict
+from ocrd_histclf.domain.lazy import LazyMapping
+from ocrd_histclf.kits.aggregation.calibration import Calibration, Rule
+from ocrd_histclf.kits.aggregation.parts import split_into_parts
+from ocrd_histclf.kits.aggregation.pooling import Votes, gather, quantiles, sharpened, stratum_of, voting
+
+IMPRINT = "imprint"
+"""The key in `Evidence.notes` of what a page states about its making: `text`, and `year` or `place` or both."""
+LANGUAGE = "language"
+"""The key in `Evidence.notes` of the ISO 639-2/B code of a page's text."""
+IMPRINT_ODDS = 50.0
+"""How much a stated place multiplies the odds of its region."""
+IMPRINT_TAIL = 0.01
+"""A stated year that lies this far out in the writing's own distribution is taken as misread or quoted."""
+LEAST_CANDIDATE = 0.001
+
+
+def conclude(name: str, evidence: Mapping[str, Evidence], calibration: Calibration) -> Record:
+    """The record of a document. A volume of several parts is judged part by part."""
+    voters = [page for page, said in evidence.items() if voting(said)]
+
+    def said_by(chosen: Sequence[str]) -> Collection[Evidence]:
+        return LazyMapping(chosen, evidence.__getitem__).values()
+
+    runs = [voters[start:end] for start, end in split_into_parts(said_by(voters), calibration)]
+    parts = [Part(run[0], run[-1], _judge_voters(said_by(run), calibration)) for run in runs]
+    pages = LazyMapping(evidence, lambda page: judge([evidence[page]], calibration))
+    language = _language(said_by(voters))
+    if len(parts) > 1:
+        largest = max(zip(runs, parts, strict=True), key=lambda pair: len(pair[0]))[1]
+        return Record(name, _common_ground(largest, parts), pages, tuple(parts), language)
+    return Record(name, parts[0].classification if parts else Classification(), pages, language=language)
+
+
+def _language(pages: Collection[Evidence]) -> str | None:
+    """That of most of the writing. Pages in no known language vote too, lest a Latin preface name a Hebrew book."""
+    weights: dict[str | None, float] = defaultdict(float)
+    for page in pages:
+        weights[page.notes.get(LANGUAGE)] += page.weight
+    return max(weights, key=weights.__getitem__, default=None)
+
+
+def judge(pages: Sequence[Evidence], calibration: Calibration) -> Classification:
+    """One verdict for each task that applies to these pages."""
+    return _judge_voters([page for page in pages if voting(page)], calibration)
+
+
+def _judge_voters(pages: Collection[Evidence], calibration: Calibration) -> Classification:
+    votes = gather(pages, calibration.date_step)
+    stratum = stratum_of(votes, calibration)
+    # The ragged lines of a hand look too much like a title page for its years to be trusted.
+    is_print = "medium" not in votes or votes["medium"].best == "printed"
+    imprints = [page.notes[IMPRINT] for page in pages if IMPRINT in page.notes and is_print]
+    applying = [task for task in votes if task in calibration.applies.get(stratum, votes)]
+    date = None
+    if "date" in applying:
+        date, imprints = _date(votes["date"], calibration.rule(stratum, "date"), calibration.date_step, imprints)
+    labels = {
+        task: _verdict(votes[task], calibration.rule(stratum, task), imprints if task == "place" else [])
+        for task in applying
+        if task != "date"
+    }
+    return Classification(labels, date)
+
+
+def calibrated(votes: Votes, rule: Rule) -> np.ndarray:
+    return sharpened(votes.pooled, rule.exponent(float(votes.weights.sum())))
+
+
+def interval(votes: Votes, rule: Rule, step: int) -> DateEstimate:
+    """The median, and the shortest interval around it that holds the rule's share of the probability."""
+    below = (1 - rule.bar) * np.linspace(0.05, 0.95, 19)
+    years = quantiles(votes.classes, calibrated(votes, rule), step, [0.5, *below, *(below + rule.bar)])
+    first, last = min(years[1:].reshape(2, -1).T, key=lambda ends: ends[1] - ends[0])
+    return DateEstimate(round(years[0]), round(first), round(last))
+
+
+def _verdict(votes: Votes, rule: Rule, imprints: Sequence[Mapping[str, Any]]) -> Verdict:
+    chances, reason = calibrated(votes, rule), None
+    stated = [imprint for imprint in imprints if imprint.get("place") in votes.classes]
+    if len({imprint["place"] for imprint in stated}) == 1:
+        at = votes.classes.index(stated[0]["place"])
+        chances[at] = max(chances[at], 0.05) * IMPRINT_ODDS
+        chances /= chances.sum()
+        reason = _reason(stated[0]) if chances.argmax() == at else None
+    ranked = sorted(zip(votes.classes, chances.tolist(), strict=True), key=lambda pair: -pair[1])
+    label, confidence = ranked[0]
+    candidates = {name: round(chance, 4) for name, chance in ranked if chance >= LEAST_CANDIDATE}
+    return Verdict(label if confidence >= rule.bar else None, round(confidence, 4), candidates, reason)
+
+
+def _date(
+    votes: Votes, rule: Rule, step: int, imprints: list[Mapping[str, Any]]
+) -> tuple[DateEstimate, list[Mapping[str, Any]]]:
+    """The date, and the imprints that the writing does not contradict."""
+    estimate, possible = interval(votes, rule, step), interval(votes, replace(rule, bar=1 - 2 * IMPRINT_TAIL), step)
+    believed = [i for i in imprints if possible.not_before <= i.get("year", possible.year) <= possible.not_after]
+    dated = [imprint for imprint in believed if "year" in imprint]
+    if not dated:
+        return estimate, believed
+    chosen, years = min(dated, key=lambda i: abs(i["year"] - estimate.year)), [imprint["year"] for imprint in dated]
+    # Printed years are misread now and then, so the interval still reaches to what the writing suggests.
+    first, last = min(*years, estimate.year), max(*years, estimate.year)
+    return DateEstimate(chosen["year"], first, last, _reason(chosen)), believed
+
+
+def _reason(imprint: Mapping[str, Any]) -> str:
+    return f"the imprint reads: {imprint['text']}"
+
+
+def _common_ground(largest: Part, parts: Sequence[Part]) -> Classification:
+    """The largest part's verdicts, withheld where another part differs, and a date that spans all parts."""
+    labels = {}
+    for task, verdict in largest.classification.labels.items():
+        others = [part.classification.labels.get(task) for part in parts]
+        agreed = all(other and next(iter(other.candidates)) == verdict.label for other in others)
+        labels[task] = verdict if agreed else replace(verdict, label=None, reason="the volume's parts differ")
+    date, dates = largest.classification.date, [p.classification.date for p in parts if p.classification.date]
+    span = date and DateEstimate(date.year, min(d.not_before for d in dates), max(d.not_after for d in dates))
+    return Classification(labels, span)

@@ -1,0 +1,81 @@
+"""What all recognizers do around their own work: cut a page's lines, and place the symbols read back on it."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, groupby, islice
+
+import numpy as np
+
+from ocrd_histclf.api import InputError
+from ocrd_histclf.domain import Glyph, Line, Page, Reading, Scan, Word
+from ocrd_histclf.domain.letters import letter_ranges
+from ocrd_histclf.kits.line_images import Course, course_of, straighten
+
+Calibration = Mapping[str, Sequence[Sequence[float]]]
+"""For `glyph`, `word` and `line`: rising raw confidences, and the accuracy measured at each."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    line: Line
+    course: Course
+    image: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Spelling:
+    """A line's NFD symbols, spaces among them, each with its extent as shares of the line and its probability."""
+
+    symbols: Sequence[str]
+    spans: np.ndarray
+    probabilities: np.ndarray
+    features: Sequence[np.ndarray] | None = None
+
+
+def cut_lines(scan: Scan, page: Page, height: int) -> tuple[list[Cut], Page]:
+    """The lines that can be cut, and the page without its old readings and with a warning for each other line."""
+    cuts, warnings = [], []
+    for line in page.lines:
+        try:
+            course = course_of(line, page.orientation)
+            cuts.append(Cut(line, course, straighten(scan, course, height)))
+        except InputError as error:
+            warnings.append(f"line {line.id} was not read: {error}")
+    return cuts, replace(page.unread(), unreadable=False, warnings=(*page.warnings, *warnings))
+
+
+def with_readings(page: Page, cuts: Sequence[Cut], readings: Sequence[Reading]) -> Page:
+    pairs = zip(cuts, readings, strict=True)
+    return page.with_lines({cut.line.id: replace(cut.line, reading=new, original=None) for cut, new in pairs})
+
+
+def reading_of(spelling: Spelling, course: Course, calibration: Calibration, glyphs: bool = False) -> Reading:
+    """Groups symbols into glyphs and words. A word is as sure as all of its symbols, a line as their mean."""
+    symbols, spans, probabilities = spelling.symbols, spelling.spans, spelling.probabilities
+    runs = groupby(range(len(symbols)), lambda index: symbols[index] == " ")
+    ranges = [(indices[0], indices[-1] + 1) for space, run in runs if not space and (indices := list(run))]
+    if not ranges:
+        return Reading("", 0.0)
+
+    def parts(level: str, ranges: list[tuple[int, int]]) -> list[tuple[str, np.ndarray, float]]:
+        first, end = np.array(ranges).T
+        logs = np.concatenate([[0], np.log(probabilities.clip(1e-6, 1)).cumsum()])
+        confidences = _calibrated(np.exp(logs[end] - logs[first]), calibration.get(level))
+        texts = (unicodedata.normalize("NFC", "".join(symbols[start:stop])) for start, stop in ranges)
+        boxes = course.boxes(np.column_stack([spans[first, 0], spans[end - 1, 1]]))
+        return list(zip(texts, boxes, confidences.tolist(), strict=True))
+
+    words = [Word(*part) for part in parts("word", ranges)]
+    if glyphs:
+        letters = [letter_ranges(symbols, *extent) for extent in ranges]
+        flat = list(chain.from_iterable(letters))
+        seen = (spelling.features[start] if spelling.features else None for start, _ in flat)
+        made = (Glyph(*part, features) for part, features in zip(parts("glyph", flat), seen, strict=True))
+        words = [replace(word, glyphs=tuple(islice(made, len(own)))) for word, own in zip(words, letters, strict=True)]
+    confidence = float(_calibrated(probabilities.mean(), calibration.get("line")))
+    return Reading(" ".join(word.text for word in words), confidence, tuple(words))
+
+
+def _calibrated(raw: np.ndarray, curve: Sequence[Sequence[float]] | None) -> np.ndarray:
+    return np.round(np.interp(raw, curve[0], curve[1]) if curve else raw.astype(float), 4)

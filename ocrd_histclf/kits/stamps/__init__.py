@@ -1,0 +1,1 @@
+"""What stamp finders share: cropping, matching, naming, and telling lettering from text."""

@@ -1,0 +1,107 @@
+import copy
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+
+from ocrd_histclf.datasets.labels import Labelled
+from ocrd_histclf.domain import DocumentSource, Evidence
+from ocrd_histclf.kits.aggregation.calibration import Calibration
+from ocrd_histclf.kits.aggregation.fitting import calibrate, outline
+from ocrd_histclf.kits.aggregation.predictions import conclude, judge
+
+CALIBRATION = Calibration(
+    applies={"printed": ["medium", "font", "place", "date"], "handwritten": ["medium", "script", "date"]},
+    companions=[["antiqua", "italic"]],
+)
+
+
+def page(style="fraktur", year=1640, medium="printed", weight=1.0, **notes):
+    years = np.arange(1100, 1950, 10)
+    bell = np.exp(-0.5 * ((years + 5 - year) / 25) ** 2)
+    scores = {
+        "medium": {medium: 1.0},
+        "font": {style if medium == "printed" else "textura": 0.96, "rotunda": 0.04},
+        "script": {style if medium != "printed" else "textualis": 0.96, "cursiva": 0.04},
+        "place": {"german-lands": 0.55, "italy": 0.45},
+        "date": dict(zip(map(str, years), bell / bell.sum(), strict=True)),
+    }
+    return Evidence(scores, weight, notes=notes)
+
+
+def record(*pages):
+    return conclude("volume", {str(k): evidence for k, evidence in enumerate(pages, 1)}, CALIBRATION)
+
+
+def test_a_record_has_only_the_tasks_that_apply_and_withholds_doubtful_labels():
+    found = record(page(), Evidence()).as_json()
+    assert (found["font"]["label"], found["script"], found["date"]["year"]) == ("fraktur", None, 1640)
+    assert found["place"] == {"label": None, "confidence": 0.55, "candidates": {"german-lands": 0.55, "italy": 0.45}}
+    assert found["pages"][1] == {"page": "2"} | dict.fromkeys(["medium", "script", "font", "place", "date"])
+
+
+def test_pages_without_writing_have_no_vote():
+    assert record(Evidence(), page(), Evidence()).classification == record(page()).classification
+    assert record(Evidence()).classification.labels == {}
+
+
+def test_a_bound_volume_is_told_by_parts_and_not_by_their_average():
+    found = record(*[page()] * 3, Evidence(), *[page("caroline", 1250, "handwritten")] * 4, *[page()] * 4)
+    assert [(part.first, part.last, part.classification.date.year) for part in found.parts] == [
+        ("1", "3", 1640),
+        ("5", "8", 1250),
+        ("9", "12", 1640),
+    ]
+    found = record(*[page()] * 2, *[page("caroline", 1250, "handwritten")] * 2)
+    assert [part.classification.labels["medium"].label for part in found.parts] == ["printed", "handwritten"]
+    assert found.classification.labels["medium"].label is None
+    assert found.classification.date.not_before < 1250 < 1640 < found.classification.date.not_after
+
+
+@pytest.mark.parametrize("odd", [[page("modern-cursive", 1900, "handwritten")], [page("italic")] * 10])
+def test_one_odd_leaf_or_a_preface_in_italic_makes_no_part(odd):
+    assert record(*odd, *[page("antiqua")] * 10).parts == ()
+
+
+def test_an_imprint_gives_year_place_and_reason():
+    found = judge([page(imprint={"text": "Leipzig 1655", "year": 1655, "place": "german-lands"})], CALIBRATION)
+    assert (found.date.year, found.labels["place"].label) == (1655, "german-lands")
+    assert "Leipzig 1655" in found.date.reason
+
+
+def test_an_imprint_that_the_type_contradicts_is_not_believed():
+    quoted = page(imprint={"text": "Venetiis 1490", "year": 1490, "place": "italy"})
+    assert judge([quoted], CALIBRATION) == judge([page()], CALIBRATION)
+
+
+def test_a_year_at_the_foot_of_a_manuscript_is_no_imprint():
+    cited = page("kurrent", 1858, "handwritten", imprint={"text": "décret du onze Juin 1809", "year": 1809})
+    assert judge([cited], CALIBRATION).date.year == 1858
+
+
+def test_calibration_makes_an_overconfident_model_keep_its_promises(tmp_path):
+    random = np.random.default_rng(0)
+
+    def case():
+        true, year = random.choice(["a", "b"]), int(random.integers(1400, 1700))
+        odds = np.exp(3 * (random.normal(2, 2) if true == "a" else random.normal(-2, 2)))
+        scores = {"hand": {"a": odds / (1 + odds), "b": 1 / (1 + odds)}}
+        scores["date"] = page(year=year + random.normal(0, 40)).scores["date"]
+        return Labelled(DocumentSource("d", tmp_path, ()), {"hand": (true,)}, (year, year)), [Evidence(scores, 1.0)]
+
+    held_out = [case() for _ in range(400)]
+    fitted = Calibration.from_json(asdict(calibrate(held_out, outline([item for item, _ in held_out]))))
+    answers = [(item, judge(pages, fitted)) for item, pages in (case() for _ in range(600))]
+    given = [
+        found.labels["hand"].label == item.labels["hand"][0] for item, found in answers if found.labels["hand"].label
+    ]
+    met = [found.date.not_before <= item.date[0] <= found.date.not_after for item, found in answers]
+    assert len(given) > 250
+    assert np.mean(given) == pytest.approx(0.95, abs=0.025)
+    assert np.mean(met) == pytest.approx(0.9, abs=0.04)
+
+
+def test_a_record_can_be_copied_and_sent_to_another_process():
+    record = conclude("volume", {"1": page(), "2": page()}, CALIBRATION)
+    assert copy.deepcopy(record).pages == {"1": judge([page()], CALIBRATION), "2": judge([page()], CALIBRATION)}
+    assert type(copy.deepcopy(record).pages) is dict
