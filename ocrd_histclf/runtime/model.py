@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,9 +13,10 @@ import numpy as np
 
 from ocrd_histclf.api import ModelError
 from ocrd_histclf.runtime.files import write_atomically
+from ocrd_histclf.runtime.migrations import MODEL_FORMAT, migrate_model
 
-FORMAT = 1
 DESCRIPTION = "model.json"
+KEYS = ("stage", "method", "config", "sources", "scores", "thresholds")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Model:
     """The method's own part: architecture, labels or alphabet, input, calibration."""
     sources: Sequence[Mapping[str, str]] = ()
     scores: Mapping[str, Any] = field(default_factory=dict)
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    """Decision thresholds that suit these weights. They are not part of the `identity`."""
 
     @classmethod
     def open(cls, path: Path | None, method: str | None = None) -> "Model":
@@ -35,19 +39,22 @@ class Model:
         folder = path.parent if path.name == DESCRIPTION else path
         try:
             stored = json.loads((folder / DESCRIPTION).read_bytes())
-            if stored["format"] > FORMAT:
+            if stored["format"] > MODEL_FORMAT:
                 raise ModelError(f"{path} has model format {stored['format']}: it needs a newer ocrd_histclf")
-            model = cls(folder, *(stored[key] for key in ("stage", "method", "config", "sources", "scores")))
+            stored = migrate_model(stored)
+            model = cls(folder, *(stored[key] for key in KEYS))
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise ModelError(f"{path} is not a model folder: {type(error).__name__}: {error}") from error
+        for name, value in model.thresholds.items():
+            if type(value) not in (int, float) or not math.isfinite(value):
+                raise ModelError(f"{folder / DESCRIPTION}: the threshold {name} must be a number, not {value!r}")
         if method and model.method != method:
             raise ModelError(f"{path} is a model for the {model.stage} method {model.method!r}, not for {method!r}")
         return model
 
     def save(self) -> None:
         """Write the description. Do this last: it marks the folder as a finished model."""
-        stored = {"format": FORMAT, "stage": self.stage, "method": self.method, "config": self.config}
-        stored |= {"sources": list(self.sources), "scores": self.scores}
+        stored = {"format": MODEL_FORMAT} | {key: getattr(self, key) for key in KEYS}
         write_atomically(self.path / DESCRIPTION, json.dumps(stored, indent=1, ensure_ascii=False) + "\n")
 
     def file(self, name: str) -> Path:
