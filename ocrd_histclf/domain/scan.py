@@ -13,6 +13,9 @@ T = TypeVar("T")
 class Scan:
     """An 8-bit image: grey (height, width) or RGB (height, width, 3). Stages must not write to it."""
 
+    aspect: float = 1.0
+    """How many times taller than wide a pixel is: about 2 in a fax."""
+
     def __init__(self, pixels: np.ndarray) -> None:
         self.pixels = pixels
         self.height: int = pixels.shape[0]

@@ -14,9 +14,9 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import PageSource, Scan
 from ocrd_histclf.imaging.jpeg import JpegScan
-from ocrd_histclf.imaging.samples import MAX_PIXELS, check_size, pixels_of, turned
+from ocrd_histclf.imaging.samples import MAX_PIXELS, check_size, from_array, pixels_of, turned
 
-Source = Path | PageSource | bytes
+Source = Path | str | PageSource | bytes
 
 FORMATS = ("JPEG", "PNG", "TIFF", "JPEG2000", "WEBP", "BMP", "GIF", "PPM")
 SUFFIXES = frozenset(
@@ -31,11 +31,23 @@ warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin|JpegImage
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-def read_scan(source: Source, *, grey: bool = False, exif: bool = True, max_pixels: int = MAX_PIXELS) -> Scan:
+def read_scan(
+    source: Source | Image.Image | np.ndarray | Scan,
+    *,
+    grey: bool = False,
+    exif: bool = True,
+    max_pixels: int = MAX_PIXELS,
+) -> Scan:
     """The page, turned as its EXIF tag says. A file of several pages needs a `PageSource` that names one.
 
     `grey` drops the colour. Without `exif` only a TIFF is turned, which is how OCR-D sees images.
     """
+    if isinstance(source, Image.Image):
+        source = turned(pixels_of(source), _orientation(source) if exif else 1)
+    if isinstance(source, np.ndarray):
+        source = Scan(from_array(source))
+    if isinstance(source, Scan):
+        return Scan(source.grey) if grey else source
     frame = source.frame if isinstance(source, PageSource) else None
     with _opened(source) as file:
         if frame is None:
@@ -43,7 +55,24 @@ def read_scan(source: Source, *, grey: bool = False, exif: bool = True, max_pixe
             if others:
                 raise InputError(f"it holds {len(others) + 1} pages, where one image is needed")
         scan = _decode(file, frame, exif, max_pixels)
-        return Scan(scan.grey) if grey else scan
+    scan = Scan(scan.grey) if grey else scan
+    scan.aspect = pixel_aspect(source)
+    return scan
+
+
+def pixel_aspect(source: Source) -> float:
+    """How many times taller than wide a pixel is."""
+    across, down = density(source)
+    return across / down if 1.1 < max(across / down, down / across) < 4.5 else 1.0
+
+
+def media_type(source: Source) -> str:
+    """The media type of the file's content, whatever its name."""
+    with _opened(source) as file:
+        if kind := _kind(file):
+            return {"pdf": "application/pdf", "tiff": "image/tiff"}[kind]
+        form = Image.open(file, formats=FORMATS).format
+        return "image/jpeg" if form == "MPO" else Image.MIME[str(form)]
 
 
 def page_frames(source: Path | bytes) -> list[int]:

@@ -37,6 +37,13 @@ def on_white(pixels: np.ndarray, premultiplied: bool = False) -> np.ndarray:
     return cv2.merge(colours)
 
 
+def from_array(samples: np.ndarray) -> np.ndarray:
+    """Grey or RGB samples of any depth, with or without alpha."""
+    if samples.dtype != np.uint8:
+        samples = samples * np.uint8(255) if samples.dtype == bool else eight_bit(samples, 16)
+    return on_white(samples) if samples.ndim == 3 and samples.shape[2] in (2, 4) else samples
+
+
 def pixels_of(image: Image.Image) -> np.ndarray:
     if image.mode.startswith(("I", "F")):
         return eight_bit(np.asarray(image), 16)
