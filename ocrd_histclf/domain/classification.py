@@ -2,14 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 STANDARD_TASKS = ("medium", "script", "font", "place")
+
+NoVote = Literal["blank", "unknown-script", "illegible", "insert"]
+NO_VOTE: Mapping[NoVote, str] = {
+    "unknown-script": "writing in an unknown script",
+    "illegible": "illegible or mirrored writing",
+    "insert": "only a library's or an owner's additions",
+    "blank": "no writing found",
+}
+"""Why a page has no vote, in words. A document without any vote is given the first of these that its pages have.
+
+An insert is a cover sheet, a colour target, a catalogue slip or a modern flyleaf. `blank` includes plates and bindings.
+"""
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """One page's testimony, in plain JSON types so that PAGE can keep it. Without `scores` the page has no vote."""
+    """What a classifier found on one page, in plain JSON types for PAGE to keep. Without `scores` it has no vote."""
 
     scores: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """For each task, a probability for each class."""
@@ -19,6 +31,8 @@ class Evidence:
     """Font probabilities by line id."""
     notes: Mapping[str, Any] = field(default_factory=dict)
     """Whatever else the classifier wants back when it concludes."""
+    no_vote: NoVote | None = None
+    """Why there are no `scores`."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +59,8 @@ class Classification:
 
     labels: Mapping[str, Verdict] = field(default_factory=dict)
     date: DateEstimate | None = None
+    no_vote: NoVote | None = None
+    """Why there are no labels."""
 
     def as_json(self) -> dict[str, Any]:
         answers: dict[str, Verdict | DateEstimate | None] = {
@@ -55,7 +71,7 @@ class Classification:
         return {
             task: answer and {key: value for key, value in asdict(answer).items() if value or key != "reason"}
             for task, answer in answers.items()
-        }
+        } | ({"no_vote": self.no_vote} if self.no_vote else {})
 
 
 @dataclass(frozen=True)

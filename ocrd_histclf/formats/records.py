@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TextIO
 
 from ocrd_histclf.domain import Record
-from ocrd_histclf.domain.classification import STANDARD_TASKS
+from ocrd_histclf.domain.classification import NO_VOTE, STANDARD_TASKS
 
 FORMATS = ("table", "jsonl", "csv")
 DATE = ("not_before", "not_after", "year")
 DATE_FORM = "{year} ({not_before}-{not_after})"
 DATE_CANDIDATE = "date_candidate"
 """The estimate once more, so that a reader of the table can tell which of the cells in `DATE` were corrected."""
-EXTRAS = ("language", "stamps", "parts", "pages")
+EXTRAS = ("language", "stamps", "parts", "pages", "no_vote")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
@@ -34,6 +34,7 @@ def record_row(record: Record) -> dict[str, Any]:
         "stamps": "; ".join(record.stamps),
         "parts": parts,
         "pages": len(record.pages),
+        "no_vote": record.classification.no_vote,
     }
 
 
@@ -69,14 +70,15 @@ def _verdict_cell(row: Mapping[str, Any], task: str) -> str:
 
 
 def write_table(rows: Sequence[Mapping[str, Any]], stream: TextIO) -> None:
-    """A withheld label is shown with a question mark."""
+    """A withheld label is shown with a question mark. A document without labels ends with the reason."""
     tasks = tasks_in(rows)
-    table = [["document", *tasks, "date", "pages"]]
+    table = [["document", *tasks, "date", "pages", ""]]
     for row in rows:
         date = DATE_FORM.format_map(row) if "year" in row else "-"
         pages = f"{row['pages']} in parts: {row['parts']}" if row["parts"] else str(row["pages"])
         name = "".join(letter if letter.isprintable() else "?" for letter in row["document"])
-        table.append([name, *(_verdict_cell(row, task) for task in tasks), date, pages])
+        note = NO_VOTE.get(row["no_vote"], "")
+        table.append([name, *(_verdict_cell(row, task) for task in tasks), date, pages, note])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for cells in table:
         stream.write("  ".join(map(str.ljust, cells, widths)).rstrip() + "\n")

@@ -92,7 +92,7 @@ def _scores(scores: Mapping[str, float]) -> str:
 
 def _labels(classification: Classification) -> dict[str, object]:
     """A withheld label has only its candidates."""
-    labels: dict[str, object] = {}
+    labels: dict[str, object] = {"no-vote": classification.no_vote}
     for task, verdict in classification.labels.items():
         labels |= {
             task: verdict.label,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ocrd_histclf.domain import Classification, DateEstimate, Evidence, Part, Record, Verdict
+from ocrd_histclf.domain.classification import NO_VOTE
 from ocrd_histclf.domain.lazy import LazyMapping
 from ocrd_histclf.kits.aggregation.calibration import Calibration, Rule
 from ocrd_histclf.kits.aggregation.parts import split_into_parts
@@ -38,7 +39,7 @@ def conclude(name: str, evidence: Mapping[str, Evidence], calibration: Calibrati
     if len(parts) > 1:
         largest = max(zip(runs, parts, strict=True), key=lambda pair: len(pair[0]))[1]
         return Record(name, _common_ground(largest, parts), pages, tuple(parts), language)
-    return Record(name, parts[0].classification if parts else Classification(), pages, language=language)
+    return Record(name, parts[0].classification if parts else _without_votes(evidence.values()), pages, language=language)
 
 
 def _language(pages: Collection[Evidence]) -> str | None:
@@ -51,7 +52,13 @@ def _language(pages: Collection[Evidence]) -> str | None:
 
 def judge(pages: Sequence[Evidence], calibration: Calibration) -> Classification:
     """One verdict for each task that applies to these pages."""
-    return _judge_voters([page for page in pages if voting(page)], calibration)
+    voters = [page for page in pages if voting(page)]
+    return _judge_voters(voters, calibration) if voters else _without_votes(pages)
+
+
+def _without_votes(pages: Collection[Evidence]) -> Classification:
+    reasons = {page.no_vote for page in pages}
+    return Classification(no_vote=next((reason for reason in NO_VOTE if reason in reasons), None))
 
 
 def _judge_voters(pages: Collection[Evidence], calibration: Calibration) -> Classification:

@@ -18,6 +18,8 @@ const percent = (share) => `${Math.round(100 * share)} %`;
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const meter = (share) => el("span", { class: "meter" }, el("i", { style: `width:${100 * share}%` }));
 const badge = (text, kind = "") => el("span", { class: `badge ${kind}` }, text);
+const NO_VOTE = { "unknown-script": "writing in an unknown script", illegible: "illegible or mirrored writing",
+  insert: "a library's or an owner's addition", blank: "no writing found" };
 
 function dateCard(date) {
   return el("div", { class: "card" }, el("h3", {}, "date"), el("strong", {}, date.year),
@@ -37,10 +39,11 @@ const verdictsOf = (result) => Object.entries(result ?? {}).filter(([, value]) =
 
 function cards(result) {
   return el("div", { class: "cards" }, verdictsOf(result).map(([task, verdict]) => verdictCard(task, verdict)),
-    result?.date && dateCard(result.date));
+    result?.date && dateCard(result.date), result?.no_vote && el("p", {}, `No labels: ${NO_VOTE[result.no_vote]}.`));
 }
 
 function inBrief(result) {
+  if (result?.no_vote) return NO_VOTE[result.no_vote];
   const labels = verdictsOf(result).map(([, verdict]) => verdict.label).filter(Boolean);
   return [...labels, ...(result?.date ? [`${result.date.not_before}–${result.date.not_after}`] : [])].join(" · ");
 }

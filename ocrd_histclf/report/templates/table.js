@@ -15,7 +15,8 @@ for (const row of rows) {
     row.failed > 0 && [`${counted(row.failed, "page")} failed`, "bad"],
     row.unreadable > 0 && [`${counted(row.unreadable, "page")} unreadable`, "bad"],
     ...withheld(row).map((task) => [`${task} withheld`, "warn"]),
-    tasks.length > 0 && !confidences.length && row.failed < row.pages && ["no writing found", "warn"],
+    (row.no_vote || (tasks.length > 0 && !confidences.length && row.failed < row.pages))
+      && [NO_VOTE[row.no_vote] ?? "no labels", "warn"],
   ].filter(Boolean);
 }
 

@@ -109,5 +109,5 @@ class ClassicalClassifier:
 
     def _evidence(self, subject: Subject) -> Evidence:
         if subject.blank and not self.config["knows_blanks"]:
-            return Evidence()
+            return Evidence(no_vote="blank")
         return evidence_of(self.heads, self._row(subject))[0]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ocrd_histclf.api import Method, hookimpl
+from ocrd_histclf.api import Deskewer, Embedder, Explainer, LanguageIdentifier, LineFinder, Method, Recognizer, hookimpl
 
 
 @hookimpl
@@ -15,5 +15,8 @@ def histclf_classify() -> list[Method]:
             f"{__name__}.train:train",
             Path(__file__).parent / "model",
             default=True,
+            settings=f"{__name__}.inference:Settings",
+            needs=(Deskewer, LineFinder, Recognizer, LanguageIdentifier),
+            provides=(Embedder, Explainer),
         )
     ]

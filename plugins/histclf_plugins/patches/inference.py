@@ -63,7 +63,7 @@ class PatchClassifier:
         written = [index for index, sight in enumerate(sights) if sight.weight]
         places = [(pages[index][0], self._spots(sights[index])) for index in written]
         seen = {view: self._see(view, places) for view in self.views}
-        evidence = [Evidence() for _ in pages]
+        evidence = [Evidence(no_vote="blank") for _ in pages]
         for k, index in enumerate(written):
             views = {view: self._aggregated(view, seen[view][k]) for view in self.views}
             evidence[index] = self._evidence(*pages[index], sights[index], views)
@@ -135,12 +135,12 @@ class PatchClassifier:
         if WRITING in self.tasks.classes:
             chances = self.fusion.answer("", WRITING, views, {})[0]
             if (kind := self.tasks.classes[WRITING][int(chances.argmax())]) != KNOWN:
-                return Evidence(notes={WRITING: kind})
+                return Evidence(no_vote="unknown-script" if kind == "foreign" else "blank")
         scores = self.fusion.page(views, self._vectors(sight))
         stratum = self.fusion.stratum(scores)
         applying = {task: scores[task] for task in scores if task in self.calibration.applies.get(stratum, scores)}
         if not sight.is_legible and not self._expects_illegible(applying):
-            return Evidence(notes={WRITING: "foreign"})
+            return Evidence(no_vote="unknown-script")
         return Evidence(
             self.fusion.named(scores),
             round(sight.weight, 3),
