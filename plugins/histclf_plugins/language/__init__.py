@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ocrd_histclf.api import Method, hookimpl
+from ocrd_histclf.api import LanguageIdentifier, Method, hookimpl
 
 MODEL = Path(__file__).with_name("model")
 SUMMARIES = {
