@@ -21,7 +21,7 @@ from ocrd_histclf.formats.mets.read import MetsFile, MetsPage
 from ocrd_histclf.formats.mets.write import mets_xml
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.processors import binarize, sheet
-from ocrd_histclf.runtime.process import tune_for_pages
+from ocrd_histclf.runtime.parallel import tune_for_pages
 
 CHAIN = ("deskew", "binarize", "stamps", "segment", "recognize", "correct", "classify")
 STAGE_WORK = {

@@ -22,7 +22,7 @@ from PIL import Image, ImageOps
 
 from ocrd_histclf.domain.geometry import thickness
 from ocrd_histclf.formats.layout import read_stored
-from ocrd_histclf.pipeline.workers import cores
+from ocrd_histclf.runtime.parallel import cores
 from ocrd_histclf.training.data import evenly
 from ocrd_histclf.training.processes import map_in_processes
 

@@ -7,7 +7,7 @@ import sys
 import click
 
 from ocrd_histclf.cli.lazy import LazyGroup
-from ocrd_histclf.runtime.process import tune_for_pages
+from ocrd_histclf.runtime.parallel import tune_for_pages
 
 COMMANDS = (
     *("run", "classify", "binarize", "segment", "stamps", "recognize", "cluster"),

@@ -6,8 +6,8 @@ import click
 
 from ocrd_histclf.cli import options
 from ocrd_histclf.formats.mets.results import attach_results
-from ocrd_histclf.pipeline.failures import attempt
 from ocrd_histclf.pipeline.progress import Progress
+from ocrd_histclf.runtime.failures import attempt
 
 
 @click.command("mods")

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from ocrd_histclf.api import STAGES
-from ocrd_histclf.pipeline.workers import cores
 from ocrd_histclf.registry import Choice
+from ocrd_histclf.runtime.parallel import cores
 
 PATH = click.Path(path_type=Path)
 EXISTING = click.Path(exists=True, path_type=Path)

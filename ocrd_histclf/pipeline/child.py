@@ -14,7 +14,7 @@ from typing import Any
 import cv2
 
 from ocrd_histclf.registry import Toolbox
-from ocrd_histclf.runtime.process import tune_for_pages
+from ocrd_histclf.runtime.parallel import tune_for_pages
 
 # A fork starts in milliseconds with everything imported; it is only safe on Linux.
 CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from ocrd_histclf.api import Classifier
 from ocrd_histclf.domain import DocumentSource, Evidence, Page, PageSource, Record, Scan
-from ocrd_histclf.pipeline.failures import Failure, attempt
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.sources import load_page, open_documents
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox
+from ocrd_histclf.runtime.failures import Failure, attempt
 
 Stretch = tuple[PageSource, ...]
 """Pages to try in turn, until one has writing on it."""

@@ -11,9 +11,9 @@ from ocrd_histclf.formats.mets.read import layout_files
 from ocrd_histclf.formats.text import plain_text
 from ocrd_histclf.formats.xml import local_name, parse
 from ocrd_histclf.pipeline.edits import checksum, is_ours, refuse_foreign, spare
-from ocrd_histclf.pipeline.failures import Failure, attempt
 from ocrd_histclf.pipeline.names import result_names
 from ocrd_histclf.pipeline.progress import Progress
+from ocrd_histclf.runtime.failures import Failure, attempt
 from ocrd_histclf.runtime.files import write_atomically
 
 FORMS = ("alto", "text")

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self, TypeVar
 
-from ocrd_histclf.pipeline.failures import Failure, Incomplete
+from ocrd_histclf.pipeline.failures import Incomplete
+from ocrd_histclf.runtime.failures import Failure
 
 log = logging.getLogger(__name__)
 Item = TypeVar("Item")

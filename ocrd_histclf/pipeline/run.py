@@ -15,7 +15,6 @@ from ocrd_histclf.domain import Record
 from ocrd_histclf.formats.documents import is_image
 from ocrd_histclf.pipeline import chain
 from ocrd_histclf.pipeline.edits import spare
-from ocrd_histclf.pipeline.failures import NO_ROOM, Failure, attempt
 from ocrd_histclf.pipeline.plan import Plan, fingerprint, make_plan
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.sources import open_documents
@@ -25,6 +24,7 @@ from ocrd_histclf.pipeline.store_page import Draft, draft_pages, load_slot, stor
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.pipeline.workspace import STATE, Slot, Workspace, open_workspaces, read_state
 from ocrd_histclf.registry import registry
+from ocrd_histclf.runtime.failures import NO_ROOM, Failure, attempt
 
 CONTEXT = 24
 """So many preceding pages tell the corrector the document's language and its recurring words."""

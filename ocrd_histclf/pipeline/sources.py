@@ -6,9 +6,9 @@ from pathlib import Path
 from ocrd_histclf.domain import DocumentSource, Page, PageSource, Scan
 from ocrd_histclf.formats.documents import open_document
 from ocrd_histclf.imaging.read import read_scan
-from ocrd_histclf.pipeline.failures import Failure, attempt
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.stages import empty_page
+from ocrd_histclf.runtime.failures import Failure, attempt
 
 
 def open_documents(paths: Iterable[Path | str], progress: Progress) -> list[DocumentSource]:

@@ -7,11 +7,11 @@ from pathlib import Path
 from ocrd_histclf.formats.documents import natural_key
 from ocrd_histclf.formats.records import write_csv
 from ocrd_histclf.pipeline.edits import replace_ours
-from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.store_document import ROW
 from ocrd_histclf.pipeline.workspace import read_state
 from ocrd_histclf.report.index import index_html
+from ocrd_histclf.runtime.failures import Failure
 
 
 def store_collection(output: Path, unopened: Sequence[Failure], progress: Progress) -> None:

@@ -12,12 +12,12 @@ from ocrd_histclf.imaging.read import density, is_plain
 from ocrd_histclf.imaging.write import encode
 from ocrd_histclf.pipeline import chain, stages
 from ocrd_histclf.pipeline.edits import checksum
-from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.plan import Plan
 from ocrd_histclf.pipeline.sources import load_page
 from ocrd_histclf.pipeline.workspace import Slot, write_state
 from ocrd_histclf.registry import Toolbox
 from ocrd_histclf.report.pages import page_summary, write_page_script, write_pictures
+from ocrd_histclf.runtime.failures import Failure
 from ocrd_histclf.runtime.files import write_atomically
 
 IMAGE, BINARY, PAGE, ALTO, TEXT = "OCR-D-IMG", "OCR-D-IMG-BIN", "OCR-D-OCR", "OCR-D-OCR-ALTO", "OCR-D-OCR-TXT"

@@ -25,7 +25,7 @@ from ocrd_histclf.processors.sheet import Sheet
 from ocrd_histclf.registry import Choice, Toolbox, registry
 from ocrd_histclf.runtime.files import write_atomically
 from ocrd_histclf.runtime.network import check_device
-from ocrd_histclf.runtime.process import tune_for_pages
+from ocrd_histclf.runtime.parallel import tune_for_pages
 
 
 class StageProcessor(Processor):

@@ -19,12 +19,12 @@ from ocrd_histclf.imaging.overlay import reduced
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.imaging.write import encode
 from ocrd_histclf.pipeline import chain, stages
-from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.plan import Plan, make_plan
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Toolbox
 from ocrd_histclf.report.index import data_url
 from ocrd_histclf.report.pages import PREVIEW, page_summary
+from ocrd_histclf.runtime.failures import Failure
 from ocrd_histclf.server.limits import Limits
 
 

@@ -3,46 +3,43 @@ import gc
 import os
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from ocrd_histclf.api import InputError, ModelError
-from ocrd_histclf.pipeline.failures import Failure
-from ocrd_histclf.pipeline.workers import AHEAD, GPU_BATCH, Workers
+from ocrd_histclf.pipeline.workers import Workers
+from ocrd_histclf.runtime.failures import Failure
+from ocrd_histclf.runtime.parallel import AHEAD, parallel_map
 
 
-def work(tools, items):
-    for item in items:
-        if item == "dies":
-            os.kill(os.getpid(), signal.SIGKILL)
-        if item == "slow":
-            time.sleep(0.1)
-        if isinstance(item, Exception):
-            raise item
-    return [(item, os.getpid(), len(items), tools.threads, id(tools)) for item in items]
-
-
-def load(item):
+def work(tools, item):
+    if item == "dies":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if item == "slow":
+        time.sleep(0.1)
     if item == "unreadable":
         raise InputError("it is damaged")
-    return item
+    if isinstance(item, Exception):
+        raise item
+    return item, os.getpid(), tools.threads, id(tools)
 
 
 def results(items, jobs=2):
     with Workers("cpu", jobs, len(items)) as workers:
-        return [result for _, result in workers.map(work, items, load)]
+        return [result for _, result in workers.map(work, items)]
 
 
 def test_results_keep_their_order_and_each_worker_its_tools():
     items = ["slow", *range(30)]
     found = results(items)
     assert [result[0] for result in found] == items
-    assert len({(result[1], result[4]) for result in found}) == 2
+    assert len({(result[1], result[3]) for result in found}) == 2
     assert os.getpid() not in {result[1] for result in found}
 
 
 def test_one_page_gets_threads_and_no_process():
-    [(_, process, _, threads, _)] = results([1], jobs=4)
+    [(_, process, threads, _)] = results([1], jobs=4)
     assert (process, threads) == (os.getpid(), 4)
 
 
@@ -75,14 +72,35 @@ def test_items_are_taken_only_a_little_ahead():
     assert next(items) <= 2 * AHEAD
 
 
-def test_a_gpu_gets_batches_in_this_process_and_a_bad_member_is_singled_out():
-    pytest.importorskip("torch")
-    items = [*range(GPU_BATCH), ValueError("odd"), "unreadable", 10]
-    with Workers("cuda", 2, len(items)) as workers:
-        found = [result for _, result in workers.map(work, items, load)]
-    assert {result[1:3] for result in found[:GPU_BATCH]} == {(os.getpid(), GPU_BATCH)}
-    assert found[GPU_BATCH:-1] == [Failure("ValueError: odd"), Failure("it is damaged")]
-    assert found[-1][0] == 10
+def doubled(tools, item):
+    return 2 * item
+
+
+@pytest.mark.parametrize("pages", [1, 20])
+def test_one_map_feeds_another(pages):
+    with Workers("cpu", 2, pages) as workers:
+        first = (result for _, result in workers.map(doubled, range(20)))
+        assert list(workers.map(doubled, first)) == [(2 * n, 4 * n) for n in range(20)]
+
+
+def remembered(tools, item):
+    tools.last = item
+    time.sleep(0.002)
+    return tools.last
+
+
+@pytest.mark.parametrize("pages", [1, 20])
+def test_threads_never_use_the_same_tools_at_once(pages):
+    shares = [range(start, start + 10) for start in range(0, 40, 10)]
+    with Workers("cpu", 2, pages) as workers, ThreadPoolExecutor(4) as threads:
+        found = list(threads.map(lambda share: [result for _, result in workers.map(remembered, share)], shares))
+    assert found == [list(share) for share in shares]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_plain_function_is_mapped_in_order(jobs):
+    failure = Failure("ValueError: invalid literal for int() with base 10: 'x'")
+    assert list(parallel_map(int, ["1", "x", "3"], jobs)) == [("1", 1), ("x", failure), ("3", 3)]
 
 
 class Session:
@@ -96,9 +114,9 @@ class Session:
             os._exit(1)
 
 
-def collect(tools, items):
+def collect(tools, item):
     gc.collect()
-    return items
+    return item
 
 
 def test_a_worker_leaves_its_parents_garbage_alone():

@@ -18,6 +18,10 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def _score(load: Callable, work: Callable[..., Sequence[Result]], choice: Choice, tools: Toolbox, item: Any) -> Result:
+    return work(choice, tools, [load(item)])[0]
+
+
 @contextmanager
 def trial(
     stage: str,
@@ -33,7 +37,7 @@ def trial(
     workers = Workers(device, jobs, len(items))
     workers.tools(stage, choice)
     with workers, Progress().start(len(items)) as progress:
-        results = list(progress.successes(workers.map(partial(work, choice), items, load), subject))
+        results = list(progress.successes(workers.map(partial(_score, load, work, choice), items), subject))
     if not results:
         progress.raise_failures()
     yield results

@@ -23,11 +23,11 @@ from ocrd_histclf.domain import PageSource
 from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.kits.turning import upright
-from ocrd_histclf.pipeline.failures import Failure
 from ocrd_histclf.pipeline.sources import load_page
 from ocrd_histclf.pipeline.stages import empty_page
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Toolbox
+from ocrd_histclf.runtime.failures import Failure
 from ocrd_histclf.runtime.files import write_atomically
 from ocrd_histclf.synthesis.degradations import copy_of
 
