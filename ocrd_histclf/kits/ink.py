@@ -10,7 +10,7 @@ from ocrd_histclf.domain import Scan
 
 FAINTEST = 24
 """Contrast, out of 255, below which a mark is grain of the paper."""
-SURVEY_PIXELS = 800_000
+PREVIEW_PIXELS = 800_000
 
 
 def box_kernel(width: float, height: float) -> np.ndarray:
@@ -113,7 +113,7 @@ class Ink:
         return cls(grey, ink_mask(grey, window), scale)
 
     @classmethod
-    def survey(cls, scan: Scan, pixels: int = SURVEY_PIXELS) -> "Ink":
+    def preview(cls, scan: Scan, pixels: int = PREVIEW_PIXELS) -> "Ink":
         """The ink of the page shrunk to about so many pixels."""
         return cls.at(scan, min(1.0, (pixels / (scan.width * scan.height)) ** 0.5))
 
@@ -124,7 +124,7 @@ class Ink:
 
 def find_ink(scan: Scan, size: float = 12) -> Ink:
     """The ink of the page, shrunk until its letters are about `size` pixels high. It is never enlarged."""
-    ink = Ink.survey(scan)
+    ink = Ink.preview(scan)
     if 0 < ink.components.writing_size < 7 and ink.scale < 1:  # letters this small run together
         ink = Ink.at(scan, min(1.0, 2 * ink.scale))
     if not ink.components.writing_size:

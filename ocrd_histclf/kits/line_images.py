@@ -17,13 +17,13 @@ PAPER, INK = 48, 224
 """Grey levels of a line image. Ink is bright, and there is room on both sides for stains and glare."""
 HEADROOM = 1.25
 """The height of a line image over the mean thickness of the outline."""
-STATIONS = 33
+SAMPLES = 33
 LEAST_CONTRAST = 24
 MOST_COLUMNS = 16_000
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class CentreLine:
     """The middle of a line, in a frame whose first axis runs along the writing and whose second points down."""
 
     axes: np.ndarray
@@ -35,9 +35,9 @@ class Course:
     def length(self) -> float:
         return float(self.along[-1] - self.along[0])
 
-    def reversed(self) -> "Course":
+    def reversed(self) -> "CentreLine":
         """The same line for writing that is upside down."""
-        return Course(-self.axes, -self.along[::-1], -self.middle[::-1], self.thickness)
+        return CentreLine(-self.axes, -self.along[::-1], -self.middle[::-1], self.thickness)
 
     def points(self, shares: np.ndarray) -> Points:
         """Where on the page the middle lies at each share of the line's length."""
@@ -51,7 +51,7 @@ class Course:
         return np.concatenate([ends - half, ends[:, ::-1] + half], axis=1).astype(np.float32)
 
 
-def course_of(line: Line, orientation: float | None = None) -> Course:
+def centre_line_of(line: Line, orientation: float | None = None) -> CentreLine:
     """A line without a baseline is taken to run from left to right once the page is turned by `orientation`."""
     outline = np.asarray(line.outline, float).reshape(-1, 2)
     if len(outline) < 3 or not np.isfinite(outline).all():
@@ -62,7 +62,7 @@ def course_of(line: Line, orientation: float | None = None) -> Course:
         turn = np.arctan2(*(baseline[-1] - baseline[0])[::-1])
     axes = np.array([(np.cos(turn), np.sin(turn)), (-np.sin(turn), np.cos(turn))])
     outline = outline @ axes.T
-    along = np.linspace(outline[:, 0].min(), outline[:, 0].max(), STATIONS)
+    along = np.linspace(outline[:, 0].min(), outline[:, 0].max(), SAMPLES)
     between = (along[1:] + along[:-1]) / 2
     top, bottom = _extents(outline, between)
     thickness, length = float(np.mean(bottom - top)), along[-1] - along[0]
@@ -74,7 +74,7 @@ def course_of(line: Line, orientation: float | None = None) -> Course:
     else:
         guide = _followed(baseline @ axes.T, along)
     offset = float(np.mean(centres - (guide[1:] + guide[:-1]) / 2))
-    return Course(axes, along, guide + offset, thickness)
+    return CentreLine(axes, along, guide + offset, thickness)
 
 
 def _usable(baseline: Points | None) -> np.ndarray | None:
@@ -83,18 +83,18 @@ def _usable(baseline: Points | None) -> np.ndarray | None:
     return np.asarray(baseline, float)
 
 
-def _extents(outline: np.ndarray, stations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _extents(outline: np.ndarray, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The highest and the lowest point at which the outline crosses each station."""
     run, rise = (np.concatenate([outline[1:], outline[:1]]) - outline).T
     with np.errstate(all="ignore"):
-        share = (stations[:, None] - outline[:, 0]) / run
+        share = (samples[:, None] - outline[:, 0]) / run
         heights = np.where((share >= 0) & (share <= 1), outline[:, 1] + share * rise, np.nan)
     return np.fmin.reduce(heights, axis=1), np.fmax.reduce(heights, axis=1)
 
 
 def _trend(centres: np.ndarray, degree: int) -> np.ndarray:
-    stations = np.linspace(-1, 1, STATIONS)
-    return np.polyval(np.polyfit((stations[1:] + stations[:-1]) / 2, centres, degree), stations)
+    samples = np.linspace(-1, 1, SAMPLES)
+    return np.polyval(np.polyfit((samples[1:] + samples[:-1]) / 2, centres, degree), samples)
 
 
 def _followed(baseline: np.ndarray, along: np.ndarray) -> np.ndarray:
@@ -105,16 +105,16 @@ def _followed(baseline: np.ndarray, along: np.ndarray) -> np.ndarray:
     return heights
 
 
-def straighten(scan: Scan, course: Course, height: int, margin: int = 0) -> np.ndarray:
+def straighten(scan: Scan, centre_line: CentreLine, height: int, margin: int = 0) -> np.ndarray:
     """The line as an image of `height` rows, and `margin` more above and below, between `PAPER` and `INK`."""
-    step = HEADROOM * course.thickness / height
-    width = max(1, round(course.length / step))
+    step = HEADROOM * centre_line.thickness / height
+    width = max(1, round(centre_line.length / step))
     if width > MOST_COLUMNS:
         raise InputError(f"it is more than {MOST_COLUMNS // height} times as long as it is high")
     image, scale = scan.level(1 / step)
-    middle = course.points((np.arange(width) + 0.5) / width) * scale - 0.5
+    middle = centre_line.points((np.arange(width) + 0.5) / width) * scale - 0.5
     rows = (np.arange(height + 2 * margin) - (height - 1) / 2 - margin) * step * scale
-    down = np.outer(course.axes[1], rows).astype(np.float32)
+    down = np.outer(centre_line.axes[1], rows).astype(np.float32)
     x, y = (middle[:, axis].astype(np.float32) + down[axis][:, None] for axis in (0, 1))
     left, right, top, bottom = (edge for values in (x, y) for edge in _reach(values[:: len(rows) - 1]))
     part = image[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]  # OpenCV refuses sides above 32,767

@@ -10,21 +10,21 @@ import numpy as np
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Glyph, Line, Page, Reading, Scan, Word
 from ocrd_histclf.domain.letters import letter_ranges
-from ocrd_histclf.kits.line_images import Course, course_of, straighten
+from ocrd_histclf.kits.line_images import CentreLine, centre_line_of, straighten
 
 Calibration = Mapping[str, Sequence[Sequence[float]]]
 """For `glyph`, `word` and `line`: rising raw confidences, and the accuracy measured at each."""
 
 
 @dataclass(frozen=True, eq=False)
-class Cut:
+class LineCrop:
     line: Line
-    course: Course
+    centre_line: CentreLine
     image: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
-class Spelling:
+class DecodedLine:
     """A line's NFD symbols, spaces among them, each with its extent as shares of the line and its probability."""
 
     symbols: Sequence[str]
@@ -33,26 +33,28 @@ class Spelling:
     features: Sequence[np.ndarray] | None = None
 
 
-def cut_lines(scan: Scan, page: Page, height: int) -> tuple[list[Cut], Page]:
+def crop_lines(scan: Scan, page: Page, height: int) -> tuple[list[LineCrop], Page]:
     """The lines that can be cut, and the page without its old readings and with a warning for each other line."""
-    cuts, warnings = [], []
+    crops, warnings = [], []
     for line in page.lines:
         try:
-            course = course_of(line, page.orientation)
-            cuts.append(Cut(line, course, straighten(scan, course, height)))
+            centre_line = centre_line_of(line, page.orientation)
+            crops.append(LineCrop(line, centre_line, straighten(scan, centre_line, height)))
         except InputError as error:
             warnings.append(f"line {line.id} was not read: {error}")
-    return cuts, replace(page.unread(), unreadable=False, warnings=(*page.warnings, *warnings))
+    return crops, replace(page.unread(), unreadable=False, warnings=(*page.warnings, *warnings))
 
 
-def with_readings(page: Page, cuts: Sequence[Cut], readings: Sequence[Reading]) -> Page:
-    pairs = zip(cuts, readings, strict=True)
-    return page.with_lines({cut.line.id: replace(cut.line, reading=new, original=None) for cut, new in pairs})
+def with_readings(page: Page, crops: Sequence[LineCrop], readings: Sequence[Reading]) -> Page:
+    pairs = zip(crops, readings, strict=True)
+    return page.with_lines({crop.line.id: replace(crop.line, reading=new, original=None) for crop, new in pairs})
 
 
-def reading_of(spelling: Spelling, course: Course, calibration: Calibration, glyphs: bool = False) -> Reading:
+def reading_of(
+    decoded_line: DecodedLine, centre_line: CentreLine, calibration: Calibration, glyphs: bool = False
+) -> Reading:
     """Groups symbols into glyphs and words. A word is as sure as all of its symbols, a line as their mean."""
-    symbols, spans, probabilities = spelling.symbols, spelling.spans, spelling.probabilities
+    symbols, spans, probabilities = decoded_line.symbols, decoded_line.spans, decoded_line.probabilities
     runs = groupby(range(len(symbols)), lambda index: symbols[index] == " ")
     ranges = [(indices[0], indices[-1] + 1) for space, run in runs if not space and (indices := list(run))]
     if not ranges:
@@ -63,14 +65,14 @@ def reading_of(spelling: Spelling, course: Course, calibration: Calibration, gly
         logs = np.concatenate([[0], np.log(probabilities.clip(1e-6, 1)).cumsum()])
         confidences = _calibrated(np.exp(logs[end] - logs[first]), calibration.get(level))
         texts = (unicodedata.normalize("NFC", "".join(symbols[start:stop])) for start, stop in ranges)
-        boxes = course.boxes(np.column_stack([spans[first, 0], spans[end - 1, 1]]))
+        boxes = centre_line.boxes(np.column_stack([spans[first, 0], spans[end - 1, 1]]))
         return list(zip(texts, boxes, confidences.tolist(), strict=True))
 
     words = [Word(*part) for part in parts("word", ranges)]
     if glyphs:
         letters = [letter_ranges(symbols, *extent) for extent in ranges]
         flat = list(chain.from_iterable(letters))
-        seen = (spelling.features[start] if spelling.features else None for start, _ in flat)
+        seen = (decoded_line.features[start] if decoded_line.features else None for start, _ in flat)
         made = (Glyph(*part, features) for part, features in zip(parts("glyph", flat), seen, strict=True))
         words = [replace(word, glyphs=tuple(islice(made, len(own)))) for word, own in zip(words, letters, strict=True)]
     confidence = float(_calibrated(probabilities.mean(), calibration.get("line")))

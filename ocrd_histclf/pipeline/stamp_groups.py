@@ -8,7 +8,7 @@ import numpy as np
 
 from ocrd_histclf.domain import Page, Scan, Stamp
 from ocrd_histclf.domain.geometry import bounds
-from ocrd_histclf.kits.stamps.crops import lift
+from ocrd_histclf.kits.stamps.crops import crop_stamp
 from ocrd_histclf.kits.stamps.matching import group_patterns, pattern
 from ocrd_histclf.pipeline.edits import replace_ours
 from ocrd_histclf.pipeline.progress import Progress
@@ -32,7 +32,7 @@ class Specimen:
 
 def specimens(scan: Scan, page: Page, source: str) -> list[Specimen]:
     return [
-        Specimen(source, stamp, jpeg(lift(scan, stamp.outline, PICTURE).pixels), pattern(scan, stamp.outline))
+        Specimen(source, stamp, jpeg(crop_stamp(scan, stamp.outline, PICTURE).pixels), pattern(scan, stamp.outline))
         for stamp in page.stamps
     ]
 

@@ -5,8 +5,8 @@ import pytest
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Line, Scan
 from ocrd_histclf.domain.geometry import moved, rectangle
-from ocrd_histclf.kits.line_images import INK, PAPER, course_of, straighten
-from ocrd_histclf.kits.recognition import Spelling, reading_of
+from ocrd_histclf.kits.line_images import INK, PAPER, centre_line_of, straighten
+from ocrd_histclf.kits.recognition import DecodedLine, reading_of
 
 LINE = Line("l", rectangle(100, 268, 500, 312), np.array([(100.0, 300.0), (500.0, 300.0)]))
 
@@ -17,7 +17,7 @@ def page():
 
 
 def crop(pixels, line, orientation=None):
-    return straighten(Scan(pixels), course_of(line, orientation), 40)
+    return straighten(Scan(pixels), centre_line_of(line, orientation), 40)
 
 
 def likeness(one, other):
@@ -69,8 +69,8 @@ def test_unusable_outlines_are_named(page, outline, cause):
 
 def test_symbols_become_words_and_glyphs_on_the_page():
     spans = np.array([(0, 0), (0, 0.1), (0.1, 0.25), (0.1, 0.25), (0.25, 0.4), (0.4, 0.5), (0.5, 1)])
-    spelling = Spelling(" ne\u0301  a", spans, np.array([1, 0.5, 1, 0.8, 1, 1, 0.9]))
-    reading = reading_of(spelling, course_of(LINE), {"word": [[0, 1], [0, 0.5]]}, glyphs=True)
+    decoded_line = DecodedLine(" ne\u0301  a", spans, np.array([1, 0.5, 1, 0.8, 1, 1, 0.9]))
+    reading = reading_of(decoded_line, centre_line_of(LINE), {"word": [[0, 1], [0, 0.5]]}, glyphs=True)
     first, second = reading.words
     assert reading.text == "né a"
     assert [(glyph.text, glyph.confidence) for glyph in first.glyphs] == [("n", 0.5), ("é", 0.8)]

@@ -3,7 +3,7 @@ import pytest
 
 from ocrd_histclf.domain import Scan, Stamp
 from ocrd_histclf.domain.geometry import bounds, rectangle
-from ocrd_histclf.kits.stamps.crops import ellipse, lift, settle, shape_of
+from ocrd_histclf.kits.stamps.crops import crop_stamp, ellipse, select_stamps, shape_of
 from ocrd_histclf.kits.stamps.matching import Gallery, group_patterns, pattern
 from stamping import BLACK, BLUE, RED, clean_page, outline, stamped
 
@@ -27,13 +27,13 @@ def test_shapes_are_named_at_any_rotation(points, shape):
 
 @pytest.mark.parametrize(("tint", "colour"), [(RED, "red"), (BLUE, "blue"), (BLACK, "black")])
 def test_the_colour_is_that_of_the_stamp_and_not_of_the_text_under_it(tint, colour):
-    assert lift(Scan(stamped("abbey", 0, tint, ON_TEXT)), outline(ON_TEXT)).colour == colour
+    assert crop_stamp(Scan(stamped("abbey", 0, tint, ON_TEXT)), outline(ON_TEXT)).colour == colour
 
 
 def test_a_coloured_stamp_is_lifted_off_the_text():
     alone, over = (
-        lift(Scan(stamped("abbey")), outline()),
-        lift(Scan(stamped("abbey", centre=ON_TEXT)), outline(ON_TEXT)),
+        crop_stamp(Scan(stamped("abbey")), outline()),
+        crop_stamp(Scan(stamped("abbey", centre=ON_TEXT)), outline(ON_TEXT)),
     )
     assert np.corrcoef(alone.ink.ravel(), over.ink.ravel())[0, 1] > 0.8
 
@@ -45,7 +45,7 @@ def test_settling_clips_drops_repeats_and_numbers_from_the_top():
         Stamp("", rectangle(-30, -30, 60, 60), 0.8),
         Stamp("", rectangle(-90, -90, -10, -10), 0.99),
     ]
-    corner, round_one = settle(Scan(stamped("abbey")), candidates)
+    corner, round_one = select_stamps(Scan(stamped("abbey")), candidates)
     assert (corner.id, bounds(corner.outline)) == ("stamp1", (0, 0, 60, 60))
     assert (round_one.id, round_one.confidence, round_one.colour) == ("stamp2", 0.9, "red")
 

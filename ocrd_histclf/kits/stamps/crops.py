@@ -17,7 +17,7 @@ HUES = ((22, "red"), (60, "orange"), (180, "green"), (245, "blue"), (325, "viole
 
 
 @dataclass(frozen=True, eq=False)
-class Imprint:
+class StampCrop:
     """A square cut around a stamp."""
 
     pixels: np.ndarray
@@ -32,7 +32,7 @@ class Imprint:
         return _filled(self.outline, len(self.ink), grown)
 
     @property
-    def intricacy(self) -> float:
+    def stroke_density(self) -> float:
         """From 0 for a letter, a hole or a blot to 1 for lettering, by how many strokes a line across it meets."""
         ink, mask = np.sqrt(np.maximum(self.ink, 0.04)), self.mask()
         change = sum(np.abs(np.diff(ink, axis=axis, prepend=0.2))[mask].sum() for axis in (0, 1))
@@ -69,7 +69,7 @@ def absorption(rgb: np.ndarray, reach: int) -> np.ndarray:
     return np.maximum(missing - grain, 0)
 
 
-def lift(scan: Scan, outline: Points, side: int = 128) -> Imprint:
+def crop_stamp(scan: Scan, outline: Points, side: int = 128) -> StampCrop:
     """The stamp inside `outline`, centred and scaled to fit `side` pixels at any rotation."""
     left, top, right, bottom = bounds(outline)
     centre = np.array([left + right, top + bottom], np.float32) / 2
@@ -78,7 +78,7 @@ def lift(scan: Scan, outline: Points, side: int = 128) -> Imprint:
     matrix = np.column_stack([np.eye(2) * scale / shrunk, side / 2 - centre * scale])
     pixels = Scan(cv2.warpAffine(source, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE)).rgb
     inside = ((outline - centre) * scale + side / 2).astype(np.float32)
-    return Imprint(pixels, inside, *_separate(absorption(pixels, side // 5), _filled(inside, side)))
+    return StampCrop(pixels, inside, *_separate(absorption(pixels, side // 5), _filled(inside, side)))
 
 
 def _coloured_ink(missing: np.ndarray, mask: np.ndarray) -> np.ndarray | None:
@@ -154,7 +154,7 @@ def shape_of(outline: Points) -> str:
     return max(fits, key=lambda name: fits[name])
 
 
-def settle(scan: Scan, candidates: Iterable[Stamp]) -> tuple[Stamp, ...]:
+def select_stamps(scan: Scan, candidates: Iterable[Stamp]) -> tuple[Stamp, ...]:
     """Candidates as a page's stamps: clipped to the page, less those that repeat a surer one, with id and colour."""
     page = rectangle(0, 0, scan.width - 1, scan.height - 1)
     kept: list[Stamp] = []
@@ -166,6 +166,6 @@ def settle(scan: Scan, candidates: Iterable[Stamp]) -> tuple[Stamp, ...]:
         if all(overlap(outline, other.outline) < 0.6 * min(area, cv2.contourArea(other.outline)) for other in kept):
             kept.append(replace(stamp, outline=outline, confidence=round(float(stamp.confidence), 3)))
     return tuple(
-        replace(stamp, id=f"stamp{number}", colour=lift(scan, stamp.outline, 96).colour)
+        replace(stamp, id=f"stamp{number}", colour=crop_stamp(scan, stamp.outline, 96).colour)
         for number, stamp in enumerate(sorted(kept, key=lambda stamp: bounds(stamp.outline)[1]), 1)
     )

@@ -15,7 +15,7 @@ from ocrd_histclf.kits.ink import ink_mask
 from ocrd_histclf.kits.stamps.matching import Gallery, pattern
 
 Find = Callable[[Scan], Sequence[Stamp]]
-CUT_OUT, SHEET = 256, 1280
+CUT_OUT, CANVAS = 256, 1280
 """A cut-out is laid at this size on a sheet of this size, so that a finder sees a stamp as it would on a page."""
 
 
@@ -41,13 +41,13 @@ def _locate(scan: Scan, find: Find) -> tuple[Scan, Points]:
     """The stamp that the picture is of. If the finder sees none, all its ink is taken for one."""
     picture = scan.scaled(CUT_OUT / max(scan.width, scan.height), colour=True)
     height, width = picture.shape[:2]
-    start = (SHEET - CUT_OUT) // 2
-    pixels = np.full((SHEET, SHEET, 3), np.percentile(picture, 70, axis=(0, 1)), np.uint8)
+    start = (CANVAS - CUT_OUT) // 2
+    pixels = np.full((CANVAS, CANVAS, 3), np.percentile(picture, 70, axis=(0, 1)), np.uint8)
     pixels[start : start + height, start : start + width] = picture
-    sheet = Scan(pixels)
-    for source, least in ((sheet, 0.4 * CUT_OUT), (scan, 0)):
+    canvas = Scan(pixels)
+    for source, least in ((canvas, 0.4 * CUT_OUT), (scan, 0)):
         if stamps := [stamp for stamp in find(source) if np.ptp(stamp.outline, axis=0).max() > least]:
             return source, max(stamps, key=lambda stamp: stamp.confidence).outline
     ink = cv2.findNonZero(ink_mask(Scan(picture).grey, CUT_OUT / 5))
     outline = rectangle(0, 0, width, height) if ink is None else cv2.convexHull(ink).reshape(-1, 2)
-    return sheet, (outline + start).astype(np.float32)
+    return canvas, (outline + start).astype(np.float32)

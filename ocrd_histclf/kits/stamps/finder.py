@@ -8,9 +8,9 @@ from pathlib import Path
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Scan, Stamp
-from ocrd_histclf.kits.stamps.crops import settle
+from ocrd_histclf.kits.stamps.crops import select_stamps
 from ocrd_histclf.kits.stamps.examples import list_examples, read_examples
-from ocrd_histclf.kits.stamps.matching import LIKENESS, Gallery, pattern
+from ocrd_histclf.kits.stamps.matching import LEAST_SIMILARITY, Gallery, pattern
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class FinderSettings:
     """The least confidence of a stamp; by default the method's own."""
     examples: Path | None = None
     """A folder of named stamps to compare those found with."""
-    likeness: float = LIKENESS
+    likeness: float = LEAST_SIMILARITY
     """A stamp less like every example than this is unknown."""
 
     def __post_init__(self) -> None:
@@ -45,7 +45,7 @@ class Finder(ABC):
         return tuple(replace(s, name=gallery.name(pattern(scan, s.outline), self.likeness)) for s in stamps)
 
     def _unnamed(self, scan: Scan) -> tuple[Stamp, ...]:
-        return settle(scan, (stamp for stamp in self.candidates(scan) if stamp.confidence >= self.threshold))
+        return select_stamps(scan, (stamp for stamp in self.candidates(scan) if stamp.confidence >= self.threshold))
 
     @cached_property
     def _gallery(self) -> Gallery:

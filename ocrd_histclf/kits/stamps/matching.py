@@ -13,12 +13,12 @@ import numpy as np
 
 from ocrd_histclf.domain import Points, Scan
 from ocrd_histclf.domain.layout import UNKNOWN_STAMP
-from ocrd_histclf.kits.stamps.crops import MARGIN, lift
+from ocrd_histclf.kits.stamps.crops import MARGIN, crop_stamp
 
 SIDE = 96
 RINGS, ANGLES = 20, 96
-LIKENESS = 0.3
-KINSHIP = 0.4
+LEAST_SIMILARITY = 0.3
+LINK_THRESHOLD = 0.4
 """Likeness that joins two stamps in a group. It is stricter, as one wrong link unites two groups."""
 REPRESENTATIVES = 6
 SHORTLIST = 8
@@ -38,8 +38,8 @@ SLIDES = (
 
 def pattern(scan: Scan, outline: Points) -> np.ndarray:
     """What is kept of a stamp: its ink and its extent, as two layers of uint8."""
-    imprint = lift(scan, outline, 2 * SIDE)
-    layers = imprint.ink, imprint.mask().astype(np.float32)
+    crop = crop_stamp(scan, outline, 2 * SIDE)
+    layers = crop.ink, crop.mask().astype(np.float32)
     return np.array([255 * cv2.resize(x, (SIDE, SIDE), interpolation=cv2.INTER_AREA) for x in layers]).astype(np.uint8)
 
 
@@ -54,7 +54,7 @@ def _strokes(ink: np.ndarray, fine: float, coarse: float) -> np.ndarray:
     return band / np.sqrt(energy + 0.3 * energy.mean() + 1e-8)
 
 
-def _tangle(strokes: np.ndarray) -> np.ndarray:
+def _incoherence(strokes: np.ndarray) -> np.ndarray:
     """Near 1 where strokes run in many directions, as in lettering, and near 0 along a frame or a rule."""
     dy, dx = np.gradient(strokes)
     xx, yy, xy = (_blur(square, 2.5) for square in (dx * dx, dy * dy, dx * dy))
@@ -76,11 +76,11 @@ class _Shape:
         ink = np.sqrt(ink + 0.03)
         reach = _blur(cv2.dilate(extent, np.ones((7, 7), np.uint8)), 1.5)
         fine = _strokes(ink, 0.8, 2.5)
-        tangle = _tangle(fine)
+        incoherence = _incoherence(fine)
         self.inside = extent
-        self.marks = _strokes(ink, 1.0, 3) * reach * tangle  # to find the rotation
-        self.rough = _strokes(ink, 1.3, 4) * reach * tangle**0.6  # to refine the fit
-        self.fine = fine * tangle  # to score it
+        self.marks = _strokes(ink, 1.0, 3) * reach * incoherence  # to find the rotation
+        self.rough = _strokes(ink, 1.3, 4) * reach * incoherence**0.6  # to refine the fit
+        self.fine = fine * incoherence  # to score it
 
     def spectrum(self, pose: tuple[float, float, float] = (1.0, 0.0, 0.0)) -> np.ndarray:
         """Of each ring around the centre, scaled so that products of two give correlations."""
@@ -142,7 +142,7 @@ class Gallery:
         self._shapes.append(_Shape(layers))
         self._spectra.append(self._shapes[-1].spectrum().conj())
 
-    def likenesses(self, layers: np.ndarray) -> np.ndarray:
+    def similarities(self, layers: np.ndarray) -> np.ndarray:
         """From 0 to 1 for each known stamp; 0 for those that miss the shortlist."""
         scores, found = np.zeros(len(self.names)), _Shape(layers)
         if not self.names:
@@ -159,12 +159,12 @@ class Gallery:
             )
         return scores
 
-    def name(self, layers: np.ndarray, least: float = LIKENESS) -> str:
-        scores = self.likenesses(layers)
+    def name(self, layers: np.ndarray, least: float = LEAST_SIMILARITY) -> str:
+        scores = self.similarities(layers)
         return self.names[scores.argmax()] if scores.max(initial=0) >= least else UNKNOWN_STAMP
 
 
-def group_patterns(patterns: Sequence[np.ndarray], least: float = KINSHIP) -> list[list[int]]:
+def group_patterns(patterns: Sequence[np.ndarray], least: float = LINK_THRESHOLD) -> list[list[int]]:
     """Indices of stamps that are alike, the largest group first. Give the clearest impressions first.
 
     Each is compared with a few members of every group so far, and unites the groups that it is like.
@@ -172,11 +172,11 @@ def group_patterns(patterns: Sequence[np.ndarray], least: float = KINSHIP) -> li
     gallery, owners = Gallery(), list[int]()
     groups: dict[int, list[int]] = {}
     for index, layers in enumerate(patterns):
-        akin = {owners[known] for known in np.flatnonzero(gallery.likenesses(layers) >= least)}
-        first = min(akin, default=index)
-        groups[first] = sorted([index, *(member for owner in akin for member in groups.pop(owner))])
-        owners = [first if owner in akin else owner for owner in owners]
-        if len(akin) > 1 or len(groups[first]) <= REPRESENTATIVES:
+        linked = {owners[known] for known in np.flatnonzero(gallery.similarities(layers) >= least)}
+        first = min(linked, default=index)
+        groups[first] = sorted([index, *(member for owner in linked for member in groups.pop(owner))])
+        owners = [first if owner in linked else owner for owner in owners]
+        if len(linked) > 1 or len(groups[first]) <= REPRESENTATIVES:
             gallery.add("", layers)
             owners.append(first)
     return sorted(groups.values(), key=lambda members: (-len(members), members[0]))

@@ -13,7 +13,7 @@ from ocrd_histclf.domain import Evidence, Page, Record, Scan
 from ocrd_histclf.kits.aggregation.calibration import Calibration
 from ocrd_histclf.kits.aggregation.predictions import judge
 from ocrd_histclf.kits.stamps.examples import list_examples, read_examples
-from ocrd_histclf.kits.stamps.matching import LIKENESS, Gallery, pattern
+from ocrd_histclf.kits.stamps.matching import LEAST_SIMILARITY, Gallery, pattern
 from ocrd_histclf.runtime.model import Model
 
 NEAR_BEST = 0.8
@@ -24,7 +24,7 @@ NEAR_BEST = 0.8
 class Settings:
     examples: Path | None = None
     """In place of a model: a folder of named stamps, whose names become the classes of the task `stamp`."""
-    likeness: float = LIKENESS
+    likeness: float = LEAST_SIMILARITY
 
 
 class StampClassifier:
@@ -56,7 +56,7 @@ class StampClassifier:
     def _evidence(self, scan: Scan, page: Page) -> Evidence:
         votes: dict[str, Counter[str]] = {}
         for stamp in page.stamps or self.stage("stamps").find_stamps(scan):
-            likeness = self.gallery.likenesses(pattern(scan, stamp.outline))
+            likeness = self.gallery.similarities(pattern(scan, stamp.outline))
             akin = np.flatnonzero(likeness >= max(self.settings.likeness, NEAR_BEST * likeness.max()))
             for task in {task for known in akin for task in self.labels[known]}:
                 labels = {self.labels[known][task] for known in akin if task in self.labels[known]}

@@ -40,7 +40,7 @@ class Subject:
 
     @cached_property
     def blank(self) -> bool:
-        return bool(Ink.survey(self.scan, 200_000).mask.mean() < 2e-4)
+        return bool(Ink.preview(self.scan, 200_000).mask.mean() < 2e-4)
 
     @cached_property
     def lines(self) -> Sequence[Line]:

@@ -15,6 +15,12 @@ def histclf_deskew() -> list[Method]:
             trainer=f"{__name__}.train:train",
             model=Path(__file__).parent / "model",
             default=True,
+            settings=f"{__name__}.inference:UprightSettings",
         ),
-        Method("profile", "the skew alone, from projection profiles", f"{__name__}.inference:Profile"),
+        Method(
+            "profile",
+            "the skew alone, from projection profiles",
+            f"{__name__}.inference:Profile",
+            settings=f"{__name__}.inference:SkewSettings",
+        ),
     ]

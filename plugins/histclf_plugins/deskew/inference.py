@@ -47,7 +47,7 @@ class Profile:
         self.settings = options.settings(SkewSettings)
 
     def deskew(self, scan: Scan) -> float:
-        return find_skew(Ink.survey(scan).components, limit=self.settings.max_skew)
+        return find_skew(Ink.preview(scan).components, limit=self.settings.max_skew)
 
 
 class Upright:
@@ -56,7 +56,7 @@ class Upright:
         self.network = Network(Model.open(options.model, "upright"), options, "histclf_plugins.deskew.network:build")
 
     def deskew(self, scan: Scan) -> float:
-        ink = Ink.survey(scan)
+        ink = Ink.preview(scan)
         turns = self.quarter_turns(scan, ink)
         angle = 90 * turns + find_skew(ink.components, turns, self.settings.max_skew)
         return 180 - (180 - angle) % 360

@@ -45,7 +45,7 @@ class Settings:
 
 def page_patches(item: Truth, count: int, side: int) -> np.ndarray:
     scan = read_scan(item.image, grey=True)
-    return writing_patches(scan, Ink.survey(scan), count, side)
+    return writing_patches(scan, Ink.preview(scan), count, side)
 
 
 def gather(items: Sequence[Truth], settings: Settings, side: int, jobs: int) -> np.ndarray:

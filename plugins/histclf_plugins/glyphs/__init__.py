@@ -14,5 +14,6 @@ def histclf_recognize() -> list[Method]:
             factory=f"{__name__}.inference:GlyphReader",
             trainer=f"{__name__}.train:train",
             model=Path(__file__).with_name("model"),
+            settings=f"{__name__}.inference:Settings",
         )
     ]

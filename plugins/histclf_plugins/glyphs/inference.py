@@ -9,7 +9,7 @@ from histclf_plugins.glyphs.cutting import SIZE, cut_words, glyph_image, network
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Page, Reading, Scan
 from ocrd_histclf.domain.text import Lattice
-from ocrd_histclf.kits.recognition import Cut, Spelling, cut_lines, reading_of, with_readings
+from ocrd_histclf.kits.recognition import DecodedLine, LineCrop, crop_lines, reading_of, with_readings
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 
@@ -37,14 +37,14 @@ class GlyphReader:
         """The symbols of each letter, and last of the space, followed by blanks."""
 
     def recognize(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
-        prepared = (cut_lines(scan, page, SIZE) for scan, page in pages)
-        return [with_readings(page, cuts, [self._read(cut) for cut in cuts]) for cuts, page in prepared]
+        prepared = (crop_lines(scan, page, SIZE) for scan, page in pages)
+        return [with_readings(page, crops, [self._read(crop) for crop in crops]) for crops, page in prepared]
 
-    def _read(self, cut: Cut) -> Reading:
-        words = cut_words(cut.image)
+    def _read(self, crop: LineCrop) -> Reading:
+        words = cut_words(crop.image)
         if not (spans := [span for word in words for span in word]):
             return Reading("", 0.0)
-        scores, features = self.network(network_input(np.stack([glyph_image(cut.image, span) for span in spans])))
+        scores, features = self.network(network_input(np.stack([glyph_image(crop.image, span) for span in spans])))
         best = np.argsort(-np.exp(scores), axis=1)[:, : self.settings.best]
         chances = np.exp(np.take_along_axis(scores, best, axis=1))
         word_starts, entries = np.cumsum([len(word) for word in words])[:-1].tolist(), []
@@ -55,9 +55,9 @@ class GlyphReader:
             entries += [(symbol, span, chances[index, 0] ** (1 / len(letter)), seen) for symbol in letter]
         frames = self._frames(np.insert(best, word_starts, -1, axis=0), np.insert(chances, word_starts, 1, axis=0))
         symbols, extents, probabilities, looks = zip(*entries, strict=True)
-        spelling = Spelling(symbols, np.array(extents) / cut.image.shape[1], np.array(probabilities), looks)
+        decoded_line = DecodedLine(symbols, np.array(extents) / crop.image.shape[1], np.array(probabilities), looks)
         lattice = Lattice.best_of(self.alphabet, frames, self.settings.best)
-        reading = reading_of(spelling, cut.course, {}, self.settings.glyphs)
+        reading = reading_of(decoded_line, crop.centre_line, {}, self.settings.glyphs)
         return replace(reading, lattice=lattice, features=features.mean(axis=0), model=self.model.identity)
 
     def _frames(self, best: np.ndarray, chances: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import normalise, symbols
 from ocrd_histclf.domain.letters import letters
 from ocrd_histclf.kits.line_images import INK, PAPER
-from ocrd_histclf.kits.recognition import cut_lines
+from ocrd_histclf.kits.recognition import crop_lines
 from ocrd_histclf.training.augment import Dice, warped
 from ocrd_histclf.training.data import evenly, read_pages, split
 from ocrd_histclf.training.export import export
@@ -82,7 +82,7 @@ def _load(truths: Sequence[Truth], jobs: int) -> Labelled:
 
 def _labelled(truth: Truth) -> Labelled:
     found: Labelled = []
-    for cut in cut_lines(*read_transcribed(truth), SIZE)[0]:
+    for cut in crop_lines(*read_transcribed(truth), SIZE)[0]:
         written = symbols(normalise(cut.line.reading.text)).split() if cut.line.reading else []
         texts = [letters(word) for word in written]
         words = cut_words(cut.image)

@@ -15,5 +15,6 @@ def histclf_binarize() -> list[Method]:
             trainer=f"{__name__}.train:train",
             model=Path(__file__).parent / "model",
             default=True,
+            settings=f"{__name__}.inference:Settings",
         )
     ]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ocrd_histclf.api import LineFinder, Method, hookimpl
+from ocrd_histclf.api import Deskewer, LineFinder, Method, hookimpl
 
 
 @hookimpl
@@ -15,6 +15,8 @@ def histclf_segment() -> list[Method]:
             trainer=f"{__name__}.train:train",
             model=Path(__file__).parent / "model",
             default=True,
+            settings=f"{__name__}.inference:Settings",
+            needs=(Deskewer,),
             provides=(LineFinder,),
         )
     ]

@@ -13,7 +13,7 @@ from histclf_plugins.parsenet.pyramid import View, survey
 from histclf_plugins.parsenet.refine import joined, tightened, trimmed, without_facing_page
 from histclf_plugins.parsenet.tracing import find_traces
 from histclf_plugins.parsenet.verso import without_show_through
-from ocrd_histclf.api import InputError, Options
+from ocrd_histclf.api import Deskewer, InputError, Options
 from ocrd_histclf.domain import Line, Region, Scan
 from ocrd_histclf.domain.geometry import moved, rectangle
 from ocrd_histclf.geometry.reading_order import arrange, distribute
@@ -77,7 +77,7 @@ class LineDetector:
             x, y, width, height = (box * STRIDE / view.scale).astype(int)
             crop = scan.grey[y : y + height, x : x + width]
             if crop.size and box[3] >= SHORTEST_SIDEWAYS + reach:
-                upward = self.stage("deskew").deskew(Scan(np.ascontiguousarray(crop))) >= 0
+                upward = self.stage.need(Deskewer).deskew(Scan(np.ascontiguousarray(crop))) >= 0
                 upright = Scan(np.ascontiguousarray(np.rot90(crop, -1 if upward else 1)))
                 back = [[0, 1, x], [-1, 0, y + len(crop)]] if upward else [[0, -1, x + crop.shape[1]], [1, 0, y]]
                 yield from moved(arrange(self._lines(survey(self.network, upright))), np.array(back))

@@ -15,5 +15,6 @@ def histclf_recognize() -> list[Method]:
             trainer=f"{__name__}.train:train",
             model=Path(__file__).with_name("model"),
             default=True,
+            settings=f"{__name__}.inference:Settings",
         )
     ]

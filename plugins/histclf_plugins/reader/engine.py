@@ -16,8 +16,8 @@ from ocrd_histclf.api import ModelError, Options
 from ocrd_histclf.domain import Reading
 from ocrd_histclf.domain.letters import FOREIGN, is_mark
 from ocrd_histclf.domain.text import Lattice, Seen
-from ocrd_histclf.kits.line_images import Course
-from ocrd_histclf.kits.recognition import Spelling, reading_of
+from ocrd_histclf.kits.line_images import CentreLine
+from ocrd_histclf.kits.recognition import DecodedLine, reading_of
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 
@@ -43,12 +43,12 @@ class LineReader:
         if decoding.head == "decoder" or not self.plan.has_ctc:
             self.decoder = Network(model, options, "histclf_plugins.reader.network:decoder", "decoder")
 
-    def read(self, images: Sequence[np.ndarray], courses: Sequence[Course]) -> list[Reading]:
+    def read(self, images: Sequence[np.ndarray], centre_lines: Sequence[CentreLine]) -> list[Reading]:
         readings = {}
         for batch in self._batches(images):
             outputs = self.encoder(np.stack([network_input(images[index]) for index in batch]))
             for index, *own in zip(batch, *outputs, strict=True):
-                readings[index] = self._reading(images[index], courses[index], own)
+                readings[index] = self._reading(images[index], centre_lines[index], own)
         return [readings[index] for index in range(len(images))]
 
     def _batches(self, images: Sequence[np.ndarray]) -> Iterator[list[int]]:
@@ -59,7 +59,7 @@ class LineReader:
             size = max(1, self.budget // width)
             yield from (indices[first : first + size] for first in range(0, len(indices), size))
 
-    def _reading(self, image: np.ndarray, course: Course, outputs: list[np.ndarray]) -> Reading:
+    def _reading(self, image: np.ndarray, centre_line: CentreLine, outputs: list[np.ndarray]) -> Reading:
         # Seeded by the line itself, so that neither the order of the lines nor the number of workers matters.
         random = (
             np.random.default_rng([self.decoding.seed, zlib.crc32(image.tobytes())]) if self.decoding.samples else None
@@ -70,8 +70,8 @@ class LineReader:
             decoded = decode_frames(outputs[2], self.decoding, random)
         symbols = [self.alphabet[code] for code in decoded.codes.tolist()]
         probabilities = decoded.probabilities * self.is_legible[decoded.codes]
-        spelling = Spelling(symbols, self._spans(decoded, image.shape[1]), probabilities)
-        reading = reading_of(spelling, course, self.model.config.get("calibration", {}), self.glyphs)
+        decoded_line = DecodedLine(symbols, self._spans(decoded, image.shape[1]), probabilities)
+        reading = reading_of(decoded_line, centre_line, self.model.config.get("calibration", {}), self.glyphs)
         steps = slice(LEAD // self.plan.stride, (LEAD + image.shape[1] - 1) // self.plan.stride + 1)
         style = np.concatenate([part for layer in outputs[:2] for part in (layer[steps].mean(0), layer[steps].std(0))])
         lattice = Lattice.best_of(self.alphabet, decoded.frames, ALTERNATIVES)

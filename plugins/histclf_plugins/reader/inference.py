@@ -7,12 +7,12 @@ from itertools import islice
 
 from histclf_plugins.reader.decoding import Decoding
 from histclf_plugins.reader.engine import LineReader
-from histclf_plugins.reader.second_look import is_better, other_courses
+from histclf_plugins.reader.second_look import is_better, other_centre_lines
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Page, Reading, Scan
 from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.kits.line_images import straighten
-from ocrd_histclf.kits.recognition import Cut, cut_lines, with_readings
+from ocrd_histclf.kits.recognition import LineCrop, crop_lines, with_readings
 from ocrd_histclf.runtime.model import Model
 
 LEGIBLE = 0.45
@@ -40,35 +40,35 @@ class Reader:
         self.lines = LineReader(Model.open(options.model, "reader"), options, self.settings, self.settings.glyphs)
 
     def recognize(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
-        prepared = [(scan, *cut_lines(scan, page, self.lines.plan.height)) for scan, page in pages]
-        every = [(scan, page, cut) for scan, cuts, page in prepared for cut in cuts]
-        readings = self._read([cut for _, _, cut in every])
+        prepared = [(scan, *crop_lines(scan, page, self.lines.plan.height)) for scan, page in pages]
+        every = [(scan, page, crop) for scan, crops, page in prepared for crop in crops]
+        readings = self._read([crop for _, _, crop in every])
         if self.settings.second_look:
             self._look_again(every, readings)
         queue = iter(readings)
-        return [self._finished(page, cuts, list(islice(queue, len(cuts)))) for _, cuts, page in prepared]
+        return [self._finished(page, crops, list(islice(queue, len(crops)))) for _, crops, page in prepared]
 
-    def _read(self, cuts: Sequence[Cut]) -> list[Reading]:
-        return self.lines.read([cut.image for cut in cuts], [cut.course for cut in cuts])
+    def _read(self, crops: Sequence[LineCrop]) -> list[Reading]:
+        return self.lines.read([crop.image for crop in crops], [crop.centre_line for crop in crops])
 
-    def _look_again(self, every: Sequence[tuple[Scan, Page, Cut]], readings: list[Reading]) -> None:
+    def _look_again(self, every: Sequence[tuple[Scan, Page, LineCrop]], readings: list[Reading]) -> None:
         """The features stay those of the first cut, so that they compare from line to line."""
-        others = [(index, cut) for index, item in enumerate(every) for cut in _other_cuts(*item, readings[index])]
-        for (index, _), other in zip(others, self._read([cut for _, cut in others]), strict=True):
+        others = [(index, crop) for index, item in enumerate(every) for crop in _other_crops(*item, readings[index])]
+        for (index, _), other in zip(others, self._read([crop for _, crop in others]), strict=True):
             if is_better(other, readings[index]):
                 readings[index] = replace(other, features=readings[index].features)
 
-    def _finished(self, page: Page, cuts: Sequence[Cut], readings: Sequence[Reading]) -> Page:
+    def _finished(self, page: Page, crops: Sequence[LineCrop], readings: Sequence[Reading]) -> Page:
         if self.settings.force or not is_unreadable(readings):
-            return with_readings(page, cuts, readings)
+            return with_readings(page, crops, readings)
         silent = [replace(reading, text="", confidence=0.0, words=(), lattice=None) for reading in readings]
-        return replace(with_readings(page, cuts, silent), unreadable=True, warnings=(*page.warnings, UNREADABLE))
+        return replace(with_readings(page, crops, silent), unreadable=True, warnings=(*page.warnings, UNREADABLE))
 
 
-def _other_cuts(scan: Scan, page: Page, cut: Cut, reading: Reading) -> Iterator[Cut]:
+def _other_crops(scan: Scan, page: Page, crop: LineCrop, reading: Reading) -> Iterator[LineCrop]:
     with suppress(InputError):
-        for course in other_courses(cut, reading, page.orientation):
-            yield Cut(cut.line, course, straighten(scan, course, len(cut.image)))
+        for centre_line in other_centre_lines(crop, reading, page.orientation):
+            yield LineCrop(crop.line, centre_line, straighten(scan, centre_line, len(crop.image)))
 
 
 def is_unreadable(readings: Sequence[Reading]) -> bool:

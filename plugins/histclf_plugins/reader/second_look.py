@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from ocrd_histclf.domain import Reading
 from ocrd_histclf.domain.letters import FOREIGN
-from ocrd_histclf.kits.line_images import Course, course_of
-from ocrd_histclf.kits.recognition import Cut
+from ocrd_histclf.kits.line_images import CentreLine, centre_line_of
+from ocrd_histclf.kits.recognition import LineCrop
 
 UNSURE, DOUBTFUL, HOPELESS = 0.9, 0.85, 0.6
 CRAMPED, USUAL = 0.25, 0.28
@@ -13,16 +13,18 @@ CRAMPED, USUAL = 0.25, 0.28
 LEAST_LETTERS = 8
 
 
-def other_courses(cut: Cut, reading: Reading, orientation: float | None) -> list[Course]:
-    course, confidence = cut.course, reading.confidence or 0.0
-    if cut.line.baseline is None and course.length < 0.4 * course.thickness:
-        return [course_of(cut.line, (orientation or 0.0) + turn) for turn in (90, 270)]
-    courses = [course.reversed()] if confidence < HOPELESS or FOREIGN in reading.text else []
+def other_centre_lines(crop: LineCrop, reading: Reading, orientation: float | None) -> list[CentreLine]:
+    centre_line, confidence = crop.centre_line, reading.confidence or 0.0
+    if crop.line.baseline is None and centre_line.length < 0.4 * centre_line.thickness:
+        return [centre_line_of(crop.line, (orientation or 0.0) + turn) for turn in (90, 270)]
+    centre_lines = [centre_line.reversed()] if confidence < HOPELESS or FOREIGN in reading.text else []
     if confidence < UNSURE and len(reading.text) >= LEAST_LETTERS:
-        pitch = cut.image.shape[1] / len(cut.image) / len(reading.text)
+        pitch = crop.image.shape[1] / len(crop.image) / len(reading.text)
         if pitch < CRAMPED:
-            courses.append(replace(course, thickness=course.thickness * min(max(pitch / USUAL, 0.65), 0.82)))
-    return courses
+            centre_lines.append(
+                replace(centre_line, thickness=centre_line.thickness * min(max(pitch / USUAL, 0.65), 0.82))
+            )
+    return centre_lines
 
 
 def is_better(other: Reading, first: Reading) -> bool:

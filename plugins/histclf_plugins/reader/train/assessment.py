@@ -18,7 +18,7 @@ from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Glyph, Reading, Word
 from ocrd_histclf.domain.letters import letters
 from ocrd_histclf.evaluation.recognize import TextErrors
-from ocrd_histclf.kits.line_images import Course
+from ocrd_histclf.kits.line_images import CentreLine
 from ocrd_histclf.kits.recognition import Calibration
 from ocrd_histclf.runtime.model import Model
 
@@ -30,7 +30,7 @@ EDGES = (0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.94, 0.97, 0.99, 0.997)
 def assess(model: Model, samples: Sequence[Sample], run: TrainingRun) -> tuple[Calibration, dict[str, Any]]:
     """The curves for which there are enough cases, and the scores to be kept in the model."""
     raw = replace(model, config={**model.config, "calibration": {}})
-    anywhere = Course(np.eye(2), np.arange(2.0), np.zeros(2), 1.0)
+    anywhere = CentreLine(np.eye(2), np.arange(2.0), np.zeros(2), 1.0)
     reader = LineReader(raw, Options(run.stage), Decoding(), glyphs=True)
     readings = reader.read([sample.image for sample in samples], [anywhere] * len(samples))
     errors: dict[str, TextErrors] = defaultdict(TextErrors)

@@ -17,7 +17,7 @@ from ocrd_histclf.datasets.ground_truth import Truth
 from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import has_gap, normalise, symbols
 from ocrd_histclf.domain.letters import FOREIGN
-from ocrd_histclf.kits.line_images import course_of, straighten
+from ocrd_histclf.kits.line_images import centre_line_of, straighten
 from ocrd_histclf.training.data import read_pages
 
 log = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ def cut_page(height: int, foreign: tuple[str, ...], item: tuple[Truth, str]) -> 
         if any(unicodedata.bidirectional(symbol) in ("R", "AL") for symbol in text):
             continue
         try:
-            image = straighten(scan, course_of(line, page.orientation), height, MARGIN)
+            image = straighten(scan, centre_line_of(line, page.orientation), height, MARGIN)
         except InputError:
             continue
         if text and not has_gap(written) and image.shape[1] >= LEAST_COLUMNS_A_SYMBOL * len(text):

@@ -15,7 +15,7 @@ from ocrd_histclf.datasets.stamps import MarkedPage
 from ocrd_histclf.domain import Points, Scan, Stamp
 from ocrd_histclf.domain.geometry import bounds, rectangle
 from ocrd_histclf.evaluation.stamps import box_overlap
-from ocrd_histclf.kits.stamps.crops import MARGIN, lift, shape_of
+from ocrd_histclf.kits.stamps.crops import MARGIN, crop_stamp, shape_of
 from ocrd_histclf.training.data import read_pages
 
 PAGE_SIDE = 768
@@ -79,7 +79,7 @@ def _faded_edge(mask: np.ndarray) -> np.ndarray:
 
 def _real_stamp(scan: Scan, outline: Points) -> list[Mark]:
     """The stamp, unless it lies so deep in other ink that it cannot be lifted."""
-    imprint = lift(scan, outline, MARK_SIDE)
+    imprint = crop_stamp(scan, outline, MARK_SIDE)
     if imprint.clutter > 0.3:
         return []
     mark = _mark("real", imprint.ink * _faded_edge(imprint.mask(1.1)), imprint.outline, _shape(outline))
@@ -100,7 +100,7 @@ def _real_decoy(scan: Scan, stamps: Sequence[Points], random: np.random.Generato
         cv2.rectangle(allowed, *corners.astype(int), 0, -1)
     centre = (np.array(cv2.minMaxLoc(density, allowed)[3]) + 0.5) / 64 * (scan.width, scan.height)
     reach = random.uniform(0.03, 0.08, 2) * (scan.width * scan.height) ** 0.5
-    imprint = lift(scan, rectangle(*(centre - reach), *(centre + reach)), MARK_SIDE)
+    imprint = crop_stamp(scan, rectangle(*(centre - reach), *(centre + reach)), MARK_SIDE)
     return _mark("real decoy", imprint.ink * cv2.blur(_faded_edge(imprint.mask(MARGIN * 0.8)), (9, 9)))
 
 

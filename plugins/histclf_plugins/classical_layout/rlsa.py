@@ -6,14 +6,14 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from histclf_plugins.classical_layout.foreground import Foreground, levelled, split_foreground
+from histclf_plugins.classical_layout.lines import LETTER_HEIGHTS, CentreBand, Settings, page_regions
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Region, Scan
 from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.kits.blocks import block_features, fill_runs, find_blocks, long_runs
 from ocrd_histclf.kits.ink import Components, Ink, box_kernel
 from ocrd_histclf.kits.projections import line_spans, smoothed
-from ocrd_histclf.kits.spines import LETTER_HEIGHTS, Settings, Spine, page_regions
-from ocrd_histclf.kits.writing import Writing, levelled, sort_ink
 from ocrd_histclf.runtime.model import Model
 
 STRETCH = 26
@@ -44,32 +44,32 @@ def gutters(letters: np.ndarray, bands: np.ndarray, size: float) -> np.ndarray:
     return white & cv2.dilate(sure, box_kernel(1, 8 * size))
 
 
-def bars(writing: Writing) -> np.ndarray:
-    size, bands = writing.size, cores(writing.letters, writing.size)
-    barriers = gutters(writing.letters, bands, size) | writing.rules
+def bars(foreground: Foreground) -> np.ndarray:
+    size, bands = foreground.size, cores(foreground.letters, foreground.size)
+    barriers = gutters(foreground.letters, bands, size) | foreground.rules
     joined = cv2.dilate(fill_runs(bands, 7 * size), box_kernel(1.5 * size, 1))  # takes in a final hyphen
     return long_runs((joined > barriers).view(np.uint8), down=0.3 * size)
 
 
-def spine(bar: np.ndarray, left: int, top: int) -> Spine:
+def band(bar: np.ndarray, left: int, top: int) -> CentreBand:
     thickness = bar.sum(axis=0, dtype=np.int32)
     height = float(np.median(thickness[thickness > 0]))
     moments = np.arange(len(bar)) @ bar
     rows = smoothed(moments, 4 * height) / np.maximum(smoothed(thickness, 4 * height), 1e-6)
-    return Spine(left, top + rows, height)
+    return CentreBand(left, top + rows, height)
 
 
-def spines(writing: Writing) -> Iterator[Spine]:
-    parts = Components(bars(writing))
+def line_bands(foreground: Foreground) -> Iterator[CentreBand]:
+    parts = Components(bars(foreground))
     for label, (left, top, right, bottom) in enumerate(parts.boxes.tolist(), 1):
         bar = (parts.labels[top:bottom, left:right] == label).view(np.uint8)
-        tall = len(bar) > 1.7 * writing.size
-        for start, stop in line_spans(bar, writing.size) if tall else [(0, len(bar))]:
+        tall = len(bar) > 1.7 * foreground.size
+        for start, stop in line_spans(bar, foreground.size) if tall else [(0, len(bar))]:
             (inked,) = np.nonzero(bar[start:stop].any(axis=0))
-            yield spine(bar[start:stop, inked[0] : inked[-1] + 1], left + int(inked[0]), top + start)
+            yield band(bar[start:stop, inked[0] : inked[-1] + 1], left + int(inked[0]), top + start)
 
 
-def named_blocks(ink: Ink, kinds: Callable[[np.ndarray], list[str]]) -> tuple[np.ndarray, tuple[Region, ...]]:
+def classified_blocks(ink: Ink, kinds: Callable[[np.ndarray], list[str]]) -> tuple[np.ndarray, tuple[Region, ...]]:
     """A mask of the blocks that hold no writing, and regions for the pictures, rules and tables."""
     blocks = find_blocks(ink)
     if not len(blocks):
@@ -86,14 +86,14 @@ class Rlsa:
     def __init__(self, options: Options) -> None:
         self.settings, self.kinds = options.settings(Settings), None
         if options.model:
-            from histclf_plugins.rlsa.naming import BlockNamer
+            from histclf_plugins.classical_layout.block_classifier import BlockClassifier
 
-            self.kinds = BlockNamer(Model.open(options.model, "rlsa")).kinds
+            self.kinds = BlockClassifier(Model.open(options.model, "rlsa")).kinds
 
     def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:
         ink, back = levelled(scan, LETTER_HEIGHTS[self.settings.level])
-        writing = sort_ink(ink, back, pictures=not (regions or self.kinds))
+        foreground = split_foreground(ink, back, pictures=not (regions or self.kinds))
         if self.kinds and not regions:
-            unwritten, others = named_blocks(ink, self.kinds)
-            writing = replace(writing, letters=writing.letters & ~unwritten, others=others)
-        return page_regions(writing, spines(writing), regions, self.settings.level)
+            unwritten, others = classified_blocks(ink, self.kinds)
+            foreground = replace(foreground, letters=foreground.letters & ~unwritten, others=others)
+        return page_regions(foreground, line_bands(foreground), regions, self.settings.level)

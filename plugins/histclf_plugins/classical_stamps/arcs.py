@@ -13,7 +13,7 @@ CHORD = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class Arc:
     points: Points
     centre: np.ndarray
     """Of the circle that fits it best."""
@@ -29,7 +29,7 @@ class Edges:
         self.dx, self.dy = cv2.spatialGradient(smooth)
         self.mask = cv2.Canny(self.dx, self.dy, 14, 32, L2gradient=True) // 255
 
-    def runs(self) -> list[Run]:
+    def arcs(self) -> list[Arc]:
         """The longest arcs. A junction shows as a sharp bend in the trace around an edge, so both are cut."""
         traces = cv2.findContours(self.mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
         traces = [trace for trace in traces if len(trace) >= 2 * SHORTEST]
@@ -45,7 +45,7 @@ class Edges:
         lengths, turns = spans[:, 1] - spans[:, 0], np.angle((last - middle) * (middle - first).conj())
         arcs = np.flatnonzero((lengths >= SHORTEST) & (np.abs(turns) > 0.12))
         longest = spans[arcs[np.argsort(-lengths[arcs], kind="stable")[:MOST_RUNS]]]
-        return [Run(points[start:stop], _circle_centre(points[start:stop])) for start, stop in longest]
+        return [Arc(points[start:stop], _circle_centre(points[start:stop])) for start, stop in longest]
 
     def along(self, outline: Points) -> Points:
         """For each corner of a closed outline, the nearest edge pixel that runs the same way, if there is one."""

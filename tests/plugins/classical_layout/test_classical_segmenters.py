@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from histclf_plugins.rlsa.inference import Rlsa
+from histclf_plugins.classical_layout.rlsa import Rlsa
 from ocrd_histclf.api import Options
 from ocrd_histclf.datasets.ground_truth import find_truth
 from ocrd_histclf.domain import Region, Scan

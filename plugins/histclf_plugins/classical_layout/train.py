@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from pydantic import PositiveInt
 
-from histclf_plugins.rlsa.naming import BlockNamer
+from histclf_plugins.classical_layout.block_classifier import BlockClassifier
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.datasets.ground_truth import Truth, find_truth
 from ocrd_histclf.domain import Page
@@ -120,6 +120,6 @@ def train(run: TrainingRun) -> None:
     model.save_arrays("blocks", arrays | {"mean": mean, "spread": spread})
     if held:
         features, kinds = _gather(held, settings.pages, run.jobs)
-        model = replace(model, scores=_scores(kinds, np.array(BlockNamer(model).kinds(features))))
+        model = replace(model, scores=_scores(kinds, np.array(BlockClassifier(model).kinds(features))))
         log.info("held out: %s", model.scores)
     model.save()

@@ -16,7 +16,7 @@ LEAST_SKEW = 0.15
 
 
 @dataclass(frozen=True, eq=False)
-class Writing:
+class Foreground:
     """Masks and regions in the pixels of the shrunk, levelled page. `back` is the affine way to the scan's."""
 
     letters: np.ndarray
@@ -41,7 +41,7 @@ def levelled(scan: Scan, size: float = 12) -> tuple[Ink, np.ndarray]:
     return ink, cv2.invertAffineTransform(turn) * [[scan.width / width], [scan.height / height]]
 
 
-def sort_ink(ink: Ink, back: np.ndarray, pictures: bool = True) -> Writing:
+def split_foreground(ink: Ink, back: np.ndarray, pictures: bool = True) -> Foreground:
     parts = ink.components
     size = max(parts.writing_size, 4)
     large = (parts.width > 10 * size) | (parts.height > 5 * size)
@@ -49,7 +49,7 @@ def sort_ink(ink: Ink, back: np.ndarray, pictures: bool = True) -> Writing:
     frames = cv2.dilate(parts.mask(large), box_kernel(3, 3))
     upright, flat = _rules(frames, size, 0), _rules(frames, size, 1)
     letters = parts.mask(parts.area >= 0.025 * size**2) > (drawn | upright | flat)
-    return Writing(letters.view(np.uint8), upright, (*regions, *_separators(upright, flat, drawn, size)), size, back)
+    return Foreground(letters.view(np.uint8), upright, (*regions, *_separators(upright, flat, drawn, size)), size, back)
 
 
 def _rules(mask: np.ndarray, size: float, axis: int) -> np.ndarray:

@@ -7,11 +7,11 @@ from ocrd_histclf.kits.blocks import FEATURES
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.perceptron import run_perceptron
 
-CAUTION = 3.0
+TEXT_PRIOR = 3.0
 """Another kind must be this many times as likely as text, since writing that is named otherwise is not read."""
 
 
-class BlockNamer:
+class BlockClassifier:
     def __init__(self, model: Model) -> None:
         if tuple(model.config["features"]) != FEATURES:
             raise ModelError(f"{model.path} was trained on other block features: train it again")
@@ -19,5 +19,8 @@ class BlockNamer:
 
     def kinds(self, features: np.ndarray) -> list[str]:
         """A region kind for each row of `block_features`."""
-        chances = run_perceptron(self.arrays, (features - self.arrays["mean"]) / self.arrays["spread"])
-        return [self.names[best] for best in (chances * np.where(np.equal(self.names, "text"), CAUTION, 1)).argmax(1)]
+        probabilities = run_perceptron(self.arrays, (features - self.arrays["mean"]) / self.arrays["spread"])
+        return [
+            self.names[best]
+            for best in (probabilities * np.where(np.equal(self.names, "text"), TEXT_PRIOR, 1)).argmax(1)
+        ]

@@ -6,12 +6,12 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from histclf_plugins.classical_layout.foreground import Foreground, levelled, split_foreground
+from histclf_plugins.classical_layout.lines import LETTER_HEIGHTS, CentreBand, Settings, page_regions
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Region, Scan
 from ocrd_histclf.kits.ink import box_kernel
 from ocrd_histclf.kits.projections import Span, body_span, line_spans, smoothed, spans
-from ocrd_histclf.kits.spines import LETTER_HEIGHTS, Settings, Spine, page_regions
-from ocrd_histclf.kits.writing import Writing, levelled, sort_ink
 
 WIDE_GAP = 5
 """In letter heights. No space between words is this wide."""
@@ -49,16 +49,16 @@ def _within(outer: slice, span: Span) -> slice:
     return slice(outer.start + span[0], outer.start + span[1])
 
 
-def spines(writing: Writing) -> Iterator[Spine]:
-    letters, size = writing.letters, writing.size
-    parted = letters > cv2.dilate(writing.rules, box_kernel(1.5 * size, 1))  # a rule counts as a wide gutter
+def line_bands(foreground: Foreground) -> Iterator[CentreBand]:
+    letters, size = foreground.letters, foreground.size
+    parted = letters > cv2.dilate(foreground.rules, box_kernel(1.5 * size, 1))  # a rule counts as a wide gutter
     for rows, columns in blocks(parted, size):
         for span in line_spans(letters[rows, columns], size):
             line = _within(rows, span)
             top, bottom = body_span(letters[line, columns].sum(axis=1))
             inked = letters[_within(line, (top, bottom)), columns].max(axis=0)
             for start, stop in spans(inked, WIDE_GAP * max(size, bottom - top)):
-                yield Spine(
+                yield CentreBand(
                     columns.start + start, np.full(stop - start, line.start + (top + bottom) // 2), bottom - top
                 )
 
@@ -68,5 +68,5 @@ class Projection:
         self.settings = options.settings(Settings)
 
     def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:
-        writing = sort_ink(*levelled(scan, LETTER_HEIGHTS[self.settings.level]), pictures=not regions)
-        return page_regions(writing, spines(writing), regions, self.settings.level)
+        foreground = split_foreground(*levelled(scan, LETTER_HEIGHTS[self.settings.level]), pictures=not regions)
+        return page_regions(foreground, line_bands(foreground), regions, self.settings.level)

@@ -8,11 +8,11 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from histclf_plugins.classical_layout.foreground import Foreground
 from ocrd_histclf.domain import Glyph, Line, Points, Region, Word
 from ocrd_histclf.domain.geometry import moved
 from ocrd_histclf.geometry.reading_order import arrange, distribute
 from ocrd_histclf.kits.projections import Span, character_spans, smoothed, spans, word_spans
-from ocrd_histclf.kits.writing import Writing
 
 Level = Literal["line", "word", "glyph"]
 LETTER_HEIGHTS = {"line": 12, "word": 12, "glyph": 24}
@@ -26,7 +26,7 @@ class Settings:
 
 
 @dataclass(frozen=True, eq=False)
-class Spine:
+class CentreBand:
     """A line's middle: `rows` has its y for each column from `left` on. `height` is about its x-height."""
 
     left: int
@@ -37,21 +37,21 @@ class Spine:
 class Strip:
     """The ink along a spine, straightened."""
 
-    def __init__(self, spine: Spine, letters: np.ndarray) -> None:
-        self.spine, self.reach = spine, round(2 * spine.height)
-        rows = spine.rows.round() + np.arange(-self.reach, self.reach + 1)[:, None]
-        columns = spine.left + np.arange(len(spine.rows))
+    def __init__(self, band: CentreBand, letters: np.ndarray) -> None:
+        self.band, self.reach = band, round(2 * band.height)
+        rows = band.rows.round() + np.arange(-self.reach, self.reach + 1)[:, None]
+        columns = band.left + np.arange(len(band.rows))
         inside = (rows >= 0) & (rows < len(letters))
         self.mask = letters[rows.clip(0, len(letters) - 1).astype(np.intp), columns] * inside
         self.profile = smoothed(self.mask.sum(axis=1), 0.7)
 
     def edge(self, columns: np.ndarray, row: float) -> Points:
         """Points of the page along one row of the strip."""
-        ys = np.interp(columns, np.arange(len(self.spine.rows)), self.spine.rows)
-        return np.stack([self.spine.left + columns, ys + row - self.reach], axis=1).astype(np.float32)
+        ys = np.interp(columns, np.arange(len(self.band.rows)), self.band.rows)
+        return np.stack([self.band.left + columns, ys + row - self.reach], axis=1).astype(np.float32)
 
     def columns(self, start: float, stop: float) -> np.ndarray:
-        return np.linspace(start, stop, 2 + int((stop - start) / (12 * self.spine.height)))
+        return np.linspace(start, stop, 2 + int((stop - start) / (12 * self.band.height)))
 
     def outline(self, start: float, stop: float, top: float, bottom: float) -> Points:
         columns = self.columns(start, stop)
@@ -61,7 +61,7 @@ class Strip:
         """The dense rows around the spine, from the x-height to the baseline."""
         near = slice(self.reach // 2 + self.reach // 4, self.reach + self.reach // 4 + 1)
         peak = near.start + int(self.profile[near].argmax())
-        dense = spans(self.profile >= 0.4 * self.profile[peak], self.spine.height / 4)
+        dense = spans(self.profile >= 0.4 * self.profile[peak], self.band.height / 4)
         start, stop = next(span for span in dense if span[0] <= peak < span[1])
         return max(start, self.reach // 2), min(stop, self.reach + self.reach // 2 + 1)
 
@@ -135,13 +135,13 @@ def _own_words(line: Line) -> Line:
 
 
 def page_regions(
-    writing: Writing, spines: Iterable[Spine], given: Sequence[Region], level: Level
+    foreground: Foreground, line_bands: Iterable[CentreBand], given: Sequence[Region], level: Level
 ) -> tuple[Region, ...]:
     """What a segmenter returns: the lines on the spines, in regions of their own or in the given ones."""
     shortest = 0.3 if given else 1.5  # a lone figure passes for writing only where a region says so
-    found = (_line(Strip(spine, writing.letters), writing.size, shortest, level) for spine in spines)
-    lines = _without_fragments([line for line in found if line], writing.letters.shape)
+    found = (_line(Strip(band, foreground.letters), foreground.size, shortest, level) for band in line_bands)
+    lines = _without_fragments([line for line in found if line], foreground.letters.shape)
     if not given:
-        return moved(arrange(_without_strays(lines, writing.size), writing.others), writing.back)
-    regions = distribute(moved(tuple(lines), writing.back), given)
+        return moved(arrange(_without_strays(lines, foreground.size), foreground.others), foreground.back)
+    regions = distribute(moved(tuple(lines), foreground.back), given)
     return tuple(replace(region, lines=tuple(map(_own_words, region.lines))) for region in regions)

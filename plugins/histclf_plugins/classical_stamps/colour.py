@@ -7,7 +7,7 @@ import numpy as np
 
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Points, Scan, Stamp
-from ocrd_histclf.kits.stamps.crops import absorption, lift, shape_of, working_scale
+from ocrd_histclf.kits.stamps.crops import absorption, crop_stamp, shape_of, working_scale
 from ocrd_histclf.kits.stamps.finder import Finder, FinderSettings
 
 SIDE = 640
@@ -31,10 +31,10 @@ class ColourFinder(Finder):
         for level in LEVELS:
             mask = chroma > level
             for rows, columns in peaks(mask, slice(0, mask.shape[0]), slice(0, mask.shape[1])):
-                if found := _judge(mask[rows, columns]):
+                if found := _score(mask[rows, columns]):
                     outline, confidence = (found[0] + (columns.start, rows.start)) / scale, found[1]
-                    if confidence >= self.threshold and (imprint := lift(scan, outline, 96)).coloured:
-                        yield Stamp("", outline, confidence * imprint.intricacy, shape_of(outline))
+                    if confidence >= self.threshold and (crop := crop_stamp(scan, outline, 96)).coloured:
+                        yield Stamp("", outline, confidence * crop.stroke_density, shape_of(outline))
 
 
 def foreign_chroma(rgb: np.ndarray) -> np.ndarray:
@@ -64,7 +64,7 @@ def peaks(mask: np.ndarray, rows: slice, columns: slice, depth: int = 4) -> Iter
                 yield from peaks(mask, band, span, depth - 1)
 
 
-def _judge(mask: np.ndarray) -> tuple[Points, float] | None:
+def _score(mask: np.ndarray) -> tuple[Points, float] | None:
     """The outline, and how like a stamp's it is: a regular figure, not too small, with colour all along its rim."""
     short, long = sorted(mask.shape)
     if not SIZES[0] <= long <= SIZES[1] or long > 3.5 * short or mask.mean() < 0.03:

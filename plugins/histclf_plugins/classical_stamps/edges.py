@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from histclf_plugins.stamp_edges.runs import Edges, Run
+from histclf_plugins.classical_stamps.arcs import Arc, Edges
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Points, Scan, Stamp
-from ocrd_histclf.kits.stamps.crops import ellipse, lift, roundness, working_scale
+from ocrd_histclf.kits.stamps.crops import crop_stamp, ellipse, roundness, working_scale
 from ocrd_histclf.kits.stamps.finder import Finder, FinderSettings
 
 SIDE = 800
@@ -36,30 +36,30 @@ class EdgeFinder(Finder):
         scale = working_scale(scan.width, scan.height, SIDE)
         edges = Edges(scan.scaled(scale))
         cells = defaultdict(list)
-        for vote in _votes(edges.runs()):
+        for vote in _votes(edges.arcs()):
             cells[tuple(np.round(np.divide(vote.oval[0], CELL)))].append(vote)
         for votes in sorted(cells.values(), key=lambda votes: -sum(vote.weight for vote in votes))[:MOST_CHECKS]:
             outline, confidence = _check(edges, max(votes, key=lambda vote: vote.weight).oval)
             outline = outline[::3] / scale
             if confidence >= self.threshold:
-                imprint = lift(scan, outline, 96)  # An O is round too, and so is a curl inside a woodcut.
-                confidence *= imprint.intricacy * min(1.0, 1.4 - 0.7 * imprint.clutter)
+                crop = crop_stamp(scan, outline, 96)  # An O is round too, and so is a curl inside a woodcut.
+                confidence *= crop.stroke_density * min(1.0, 1.4 - 0.7 * crop.clutter)
                 yield Stamp("", outline, confidence, roundness(outline))
 
 
-def _pairs(runs: list[Run]) -> np.ndarray:
+def _pairs(arcs: list[Arc]) -> np.ndarray:
     """Indices of runs that bend towards each other, the longest first. A run is also paired with itself."""
-    middles, centres = np.array([run.middle for run in runs]), np.array([run.centre for run in runs])
-    radii, lengths = np.linalg.norm(centres - middles, axis=1), np.array([len(run.points) for run in runs])
+    middles, centres = np.array([arc.middle for arc in arcs]), np.array([arc.centre for arc in arcs])
+    radii, lengths = np.linalg.norm(centres - middles, axis=1), np.array([len(arc.points) for arc in arcs])
     facing = np.einsum("ijk,ik->ij", middles[None] - middles[:, None], centres - middles) >= 0
     near = np.linalg.norm(centres[None] - centres[:, None], axis=2) < 0.6 * (radii[None] + radii[:, None])
     pairs = np.argwhere(np.triu(facing & facing.T & near))
     return pairs[np.argsort(-lengths[pairs].sum(axis=1), kind="stable")[:MOST_PAIRS]]
 
 
-def _votes(runs: list[Run]) -> Iterator[Vote]:
-    for first, second in _pairs(runs) if runs else ():
-        points = np.concatenate([runs[first].points[::2], runs[second].points[1::2]])
+def _votes(arcs: list[Arc]) -> Iterator[Vote]:
+    for first, second in _pairs(arcs) if arcs else ():
+        points = np.concatenate([arcs[first].points[::2], arcs[second].points[1::2]])
         centre, axes, degrees = oval = cv2.fitEllipseDirect(points)
         if AXES[0] <= min(axes) and max(axes) <= min(AXES[1], 2.6 * min(axes)):
             upright = (points - centre) @ cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2].T
