@@ -3,17 +3,19 @@
 from ocrd_histclf.domain.classification import Classification, DateEstimate, Evidence, Part, Record, Verdict
 from ocrd_histclf.domain.document import Document, DocumentSource, PageSource
 from ocrd_histclf.domain.geometry import Points
-from ocrd_histclf.domain.layout import Line, Page, Provenance, Region, Stamp
+from ocrd_histclf.domain.layout import Cell, Group, Line, Page, Provenance, Region, Stamp
 from ocrd_histclf.domain.scan import Scan
 from ocrd_histclf.domain.text import Glyph, Reading, Word
 
 __all__ = [
+    "Cell",
     "Classification",
     "DateEstimate",
     "Document",
     "DocumentSource",
     "Evidence",
     "Glyph",
+    "Group",
     "Line",
     "Page",
     "PageSource",

@@ -1,13 +1,14 @@
 """Point lists and the few measures that every stage takes of them."""
 
-from dataclasses import fields, is_dataclass, replace
-from typing import Any, TypeAlias, TypeVar
+from dataclasses import is_dataclass, replace
+from functools import cache
+from typing import Annotated, Any, TypeAlias, TypeVar, get_args, get_type_hints
 
 import cv2
 import numpy as np
 
-Points: TypeAlias = np.ndarray
-"""Shape (n, 2): x and y in pixels."""
+Points: TypeAlias = Annotated[np.ndarray, "points"]
+"""Shape (n, 2): x and y in pixels. `moved` transforms every field that is declared with this type."""
 
 T = TypeVar("T")
 
@@ -32,16 +33,28 @@ def thickness(outline: Points) -> float:
 
 
 def moved(value: T, matrix: np.ndarray) -> T:
-    """A layout value, or a tuple of them, with an affine `matrix` applied to every outline and baseline in it."""
-    if isinstance(value, tuple):
-        return tuple(moved(item, matrix) for item in value)  # type: ignore[return-value]
-    if not is_dataclass(value) or isinstance(value, type):
-        return value
-    changes: dict[str, Any] = {}
-    for field in fields(value):
-        item = getattr(value, field.name)
-        if field.name in ("outline", "baseline") and item is not None:
-            changes[field.name] = (item @ matrix[:2, :2].T + matrix[:2, 2]).astype(np.float32)
-        elif field.name in ("regions", "lines", "stamps", "words", "glyphs", "reading", "original"):
-            changes[field.name] = moved(item, matrix)
-    return replace(value, **changes)
+    """A layout value, or a tuple of them, with an affine `matrix` applied to all `Points` in it."""
+    linear, shift = matrix[:2, :2].T, matrix[:2, 2]
+
+    def move(item: Any) -> Any:
+        if isinstance(item, np.ndarray):
+            return (item @ linear + shift).astype(np.float32)
+        if isinstance(item, tuple | list):
+            return tuple(map(move, item))
+        names = _fields_with_points(item.__class__)
+        return replace(item, **{name: move(getattr(item, name)) for name in names}) if names else item
+
+    return move(value)
+
+
+@cache
+def _fields_with_points(cls: type) -> tuple[str, ...]:
+    hints = get_type_hints(cls, include_extras=True) if is_dataclass(cls) else {}
+    return tuple(name for name, hint in hints.items() if _has_points(hint))
+
+
+def _has_points(hint: Any, outer: tuple[Any, ...] = ()) -> bool:
+    if hint == Points or hint in outer:
+        return hint == Points
+    inner = get_type_hints(hint, include_extras=True).values() if is_dataclass(hint) else get_args(hint)
+    return any(_has_points(part, (*outer, hint)) for part in inner)

@@ -1,6 +1,7 @@
 """A page and what stages find on it. Coordinates are pixels of the page's image."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from ocrd_histclf.domain.classification import Classification, Evidence
@@ -8,6 +9,8 @@ from ocrd_histclf.domain.geometry import Points, rectangle
 from ocrd_histclf.domain.text import Reading, Word
 
 UNKNOWN_STAMP = "unknown"
+PICTURES = ("image", "graphic", "line-drawing", "chart", "map")
+"""The kinds of region that hold a picture."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,19 @@ class Line:
     """The fonts that the line's file gives, best first."""
     emphasis: tuple[str, ...] = ()
     """As in `Word`."""
+    direction: str = ""
+    """As in `Region`. Empty where the line runs as its region does."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A region's place in its table. Rows and columns count from 0."""
+
+    row: int
+    column: int
+    row_span: int = 1
+    column_span: int = 1
+    header: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +49,53 @@ class Region:
     id: str
     outline: Points
     kind: str = "text"
-    """text, image, separator, table, noise or other."""
+    """PAGE's element: text, table, separator, music, maths, chem, advert, noise, other, or one of `PICTURES`."""
     lines: tuple[Line, ...] = ()
     text: str = ""
     """A transcription that the region's file does not divide among lines."""
+    type: str = ""
+    """PAGE's `type`, such as paragraph, heading, marginalia or decoration. Any other name is kept too."""
+    regions: tuple["Region", ...] = ()
+    """The regions inside this one, such as a table's cells, in reading order. They follow its own lines."""
+    cell: Cell | None = None
+    confidence: float | None = None
+    direction: str = ""
+    """left-to-right, right-to-left, top-to-bottom or bottom-to-top; empty if it is not stated."""
+
+    def walk(self) -> Iterator["Region"]:
+        """This region and all that lie inside it."""
+        yield self
+        for region in self.regions:
+            yield from region.walk()
+
+
+@dataclass(frozen=True)
+class Group:
+    """A reading order, or a part of one. Its members are groups and the ids of regions."""
+
+    members: tuple["Group | str", ...]
+    ordered: bool = True
+    region: str | None = None
+    """The region that the members lie in."""
+    caption: str = ""
+
+    def ids(self) -> Iterator[str]:
+        if self.region:
+            yield self.region
+        for member in self.members:
+            yield from (member,) if isinstance(member, str) else member.ids()
+
+    def renamed(self, names: Mapping[str, str]) -> "Group":
+        """With the ids replaced. Those that `names` lacks are left out, and so are groups that this empties."""
+        members = (names.get(m) if isinstance(m, str) else m.renamed(names) for m in self.members)
+        kept = (m if not isinstance(m, Group) or m.members else m.region for m in members)
+        return replace(self, members=tuple(filter(None, kept)), region=names.get(self.region or ""))
+
+    @classmethod
+    def of(cls, regions: Iterable[Region], parent: str | None = None) -> "Group":
+        """The regions as they stand, without noise."""
+        members = (cls.of(r.regions, r.id) if r.regions else r.id for r in regions if r.kind != "noise")
+        return cls(tuple(members), region=parent)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +130,7 @@ class Page:
     orientation: float | None = None
     """Degrees of clockwise turn that put the page upright, as in PAGE."""
     regions: tuple[Region, ...] = ()
-    """In reading order."""
+    """The outermost regions, in reading order."""
     stamps: tuple[Stamp, ...] = ()
     language: str | None = None
     """ISO 639-2/B."""
@@ -90,6 +149,10 @@ class Page:
     """The page's position in its document."""
     unit: str = "pixel"
     """Of the coordinates. Only a page that was read from ALTO can have another: mm10 or inch1200."""
+    border: Points | None = None
+    """The outline of the page itself within the scan."""
+    order: Group | None = None
+    """Another tool's reading order, where it has groups or leaves regions out. See `reading_order`."""
 
     @classmethod
     def of_lines(cls, name: str, width: int, height: int, lines: Iterable[Line]) -> "Page":
@@ -98,18 +161,82 @@ class Page:
         return cls(name, width, height, regions=(whole,)).unread()
 
     @property
+    def reading_order(self) -> Group:
+        """`order`, unless a stage has since put the regions in another order; else the regions as they stand."""
+        if self.order:
+            ranks = _ranks(self.order)
+            own = [_rank(region, ranks) for region in self.regions]
+            if own == sorted(own) and own[:1] != [math.inf]:
+                return self.order
+        return Group.of(self.regions)
+
+    def walk(self) -> list[Region]:
+        """All regions, nested ones too, in reading order. One that the order omits follows its parent."""
+        if self.order is None or self.reading_order is not self.order:
+            return [inner for region in self.regions for inner in region.walk()]
+        return [region for _, region in sorted(_ranked(self.regions, _ranks(self.order)), key=lambda pair: pair[0])]
+
+    def in_order(self, order: Group) -> "Page":
+        """This page with its regions sorted by a file's reading order. Those that it omits come last."""
+        ranks = _ranks(order)
+
+        def sort(regions: Iterable[Region], parent: float) -> tuple[Region, ...]:
+            pairs = sorted(((_rank(region, ranks, parent), region) for region in regions), key=lambda pair: pair[0])
+            return tuple(replace(r, regions=sort(r.regions, rank)) if r.regions else r for rank, r in pairs)
+
+        regions = sort(self.regions, math.inf)
+        order = order.renamed({inner.id: inner.id for region in regions for inner in region.walk()})
+        return replace(self, regions=regions, order=order if order.members and order != Group.of(regions) else None)
+
+    @property
     def lines(self) -> tuple[Line, ...]:
-        return tuple(line for region in self.regions for line in region.lines)
+        return tuple(line for region in self.walk() for line in region.lines)
 
     @property
     def text(self) -> str:
         return "\n".join(line.reading.text for line in self.lines if line.reading)
 
+    def map_regions(self, change: Callable[[Region], Region | None]) -> "Page":
+        """This page with `change` applied to every region, the inner ones first. None removes the region."""
+
+        def apply(regions: tuple[Region, ...]) -> tuple[Region, ...]:
+            return tuple(
+                filter(None, (change(replace(r, regions=apply(r.regions)) if r.regions else r) for r in regions))
+            )
+
+        return replace(self, regions=apply(self.regions))
+
     def with_lines(self, changed: Mapping[str, Line]) -> "Page":
         """This page with the lines of the given ids replaced."""
-        regions = (replace(r, lines=tuple(changed.get(line.id, line) for line in r.lines)) for r in self.regions)
-        return replace(self, regions=tuple(regions))
+        return self.map_regions(lambda r: replace(r, lines=tuple(changed.get(line.id, line) for line in r.lines)))
+
+    def without_lines(self, ids: Collection[str], keep: Collection[str] = ()) -> "Page":
+        """This page without those lines. A region that this empties goes too, unless it is a cell or in `keep`."""
+
+        def remaining(region: Region) -> Region | None:
+            lines = tuple(line for line in region.lines if line.id not in ids)
+            stays = lines or not region.lines or region.regions or region.cell or region.id in keep
+            return replace(region, lines=lines) if stays else None
+
+        return self.map_regions(remaining)
 
     def unread(self) -> "Page":
         """This page without its lines' readings."""
         return self.with_lines({line.id: replace(line, reading=None, original=None) for line in self.lines})
+
+
+def _ranks(order: Group) -> dict[str, int]:
+    return {name: rank for rank, name in enumerate(dict.fromkeys(order.ids()))}
+
+
+def _rank(region: Region, ranks: Mapping[str, int], parent: float = math.inf) -> float:
+    """A region's own place in the order, or else that of the first region inside it, or else its parent's."""
+    return ranks.get(region.id, min((ranks[r.id] for r in region.walk() if r.id in ranks), default=parent))
+
+
+def _ranked(
+    regions: Iterable[Region], ranks: Mapping[str, int], parent: float = math.inf
+) -> Iterator[tuple[float, Region]]:
+    for region in regions:
+        yield (rank := _rank(region, ranks, parent)), region
+        yield from _ranked(region.regions, ranks, rank)

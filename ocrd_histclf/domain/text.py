@@ -27,6 +27,8 @@ class Word:
     """Only where the word's file gives it a font of its own."""
     emphasis: tuple[str, ...] = ()
     """What its file says of it, in ALTO's terms: bold, italics, smallcaps and so on."""
+    substitution: tuple[str, str] | None = None
+    """ALTO's SUBS_TYPE and SUBS_CONTENT: HypPart1, HypPart2 or Abbreviation, and the word in full."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,3 +75,5 @@ class Reading:
     model: str = ""
     """The identity of the model that `lattice`, `features` and `seen` come from."""
     seen: Seen | None = field(default=None, repr=False)
+    hyphen: str = ""
+    """The sign at the end of `text`, if it is marked as the hyphen of a broken word (ALTO's HYP)."""

@@ -11,7 +11,7 @@ from ocrd_histclf.domain.geometry import thickness
 from ocrd_histclf.geometry.polygons import corners, polygons, shape
 
 
-def allot(lines: Sequence[Line], regions: Sequence[Points]) -> list[list[Line]]:
+def assign_lines(lines: Sequence[Line], regions: Sequence[Points]) -> list[list[Line]]:
     """The lines of each region. One that crosses from region to region is cut; no part goes to two of them."""
     areas = [shape(outline) for outline in regions]
     tree, shares = shapely.STRtree(areas), [list[Line]() for _ in areas]

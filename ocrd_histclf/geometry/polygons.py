@@ -83,12 +83,12 @@ def settle_words(lines: Iterable[Line]) -> dict[str, Line]:
     readings = {line: {key: r for key in ("reading", "original") if (r := getattr(line, key))} for line in lines}
     words = {line: [*line.words, *(w for r in own.values() for w in r.words)] for line, own in readings.items()}
     words = {line: own for line, own in words.items() if own}
-    settled = _settle_parts(list(words.values()), np.array([shape(line.outline) for line in words], object))
+    clipped = _clip_parts(list(words.values()), np.array([shape(line.outline) for line in words], object))
     return {
         line.id: replace(
             line,
-            words=tuple(settled[word] for word in line.words),
-            **{key: replace(r, words=tuple(settled[word] for word in r.words)) for key, r in readings[line].items()},
+            words=tuple(clipped[word] for word in line.words),
+            **{key: replace(r, words=tuple(clipped[word] for word in r.words)) for key, r in readings[line].items()},
         )
         for line in words
     }
@@ -156,7 +156,7 @@ def _holding_lines(region: Region) -> Region:
     return replace(region, outline=corners(shapely.GeometryCollection([outline, *lines]).convex_hull))
 
 
-def _settle_parts(groups: Sequence[Sequence[Part]], parents: np.ndarray) -> dict[Part, Part]:
+def _clip_parts(groups: Sequence[Sequence[Part]], parents: np.ndarray) -> dict[Part, Part]:
     """Each parent's words or glyphs inside it. They carry text, so one with no area there takes its parent's."""
     parts = [part for group in groups for part in group]
     owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
@@ -168,14 +168,14 @@ def _settle_parts(groups: Sequence[Sequence[Part]], parents: np.ndarray) -> dict
         fitted[indices] = _Parent(parents[owner]).fit([outlines[index] for index in indices])
     fitted = np.where(shapely.is_missing(fitted), parents[owners], fitted)
     spelled = {index: part.glyphs for index, part in enumerate(parts) if isinstance(part, Word) and part.glyphs}
-    glyphs = _settle_parts(list(spelled.values()), fitted[list(spelled)]) if spelled else {}
+    glyphs = _clip_parts(list(spelled.values()), fitted[list(spelled)]) if spelled else {}
     rings, ends = shapely.get_coordinates(fitted).astype(np.float32), shapely.get_num_coordinates(fitted).cumsum()
-    settled = {}
+    clipped = {}
     for index, (part, (start, end)) in enumerate(zip(parts, pairwise([0, *ends.tolist()]), strict=True)):
         changes: Any = {"glyphs": tuple(glyphs[glyph] for glyph in spelled[index])} if index in spelled else {}
         outline = None if part.outline is None else rings[start : end - (end - start > 4)]
-        settled[part] = replace(part, outline=outline, **changes)
-    return settled
+        clipped[part] = replace(part, outline=outline, **changes)
+    return clipped
 
 
 def _cut_boxes(outlines: Sequence[Points], parents: np.ndarray, owners: np.ndarray) -> np.ndarray:

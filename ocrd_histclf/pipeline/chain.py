@@ -8,7 +8,7 @@ from typing import Any
 from ocrd_histclf.api import Classifier
 from ocrd_histclf.domain import Classification, Evidence, Page, PageSource, Record, Scan
 from ocrd_histclf.formats.mods import Finding, findings
-from ocrd_histclf.geometry.polygons import settle
+from ocrd_histclf.geometry.polygons import clip_page
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.pipeline.plan import Plan, make_plan
@@ -45,7 +45,7 @@ def proofread(plan: Plan, tools: Toolbox, page: Page, context: Sequence[str] = (
     """Correct the text, given that of some other pages, and fit the words into their lines."""
     if "correct" in plan:
         [page] = stages.correct(tools("correct", plan["correct"]), [page], context)
-    return settle(page)
+    return clip_page(page)
 
 
 def page_labels(plan: Plan, tools: Toolbox, page: Page) -> Classification | None:

@@ -29,13 +29,13 @@ def deskew(deskewer: Deskewer, scan: Scan, page: Page) -> Page:
 
 def segment(segmenter: Segmenter, scan: Scan, page: Page) -> Page:
     """Find regions and lines or, if the page has regions, the lines in them. Known stamps' lettering is left out."""
-    from ocrd_histclf.geometry.polygons import settle  # shapely is not needed to classify
+    from ocrd_histclf.geometry.polygons import clip_page  # shapely is not needed to classify
 
     upright = Upright(unstamped(scan, page), page, skew=True)
     regions = segmenter.segment(upright.scan, upright.page.regions)
     found = upright.back(replace(upright.page, regions=tuple(regions)))
     known = {line.id for line in page.lines}
-    return settle(_without(found, lettering(scan, found) - known, keep={region.id for region in page.regions}))
+    return clip_page(_without(found, lettering(scan, found) - known, keep={region.id for region in page.regions}))
 
 
 def find_stamps(finder: StampFinder, scan: Scan, page: Page) -> Page:

@@ -11,7 +11,7 @@ from ocrd_histclf.domain import Line, Page
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.page.lattices import put_lattices, with_lattices
 from ocrd_histclf.formats.page.text import put_corrections, put_language
-from ocrd_histclf.geometry.polygons import settle_words
+from ocrd_histclf.geometry.polygons import clip_words
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.pipeline.run import CONTEXT
 from ocrd_histclf.processors.base import StageProcessor, command
@@ -57,7 +57,7 @@ class Correct(StageProcessor):
         context = [self._text(self._files[name]) for name in reversed(before)]
         given = page.with_lines({line.id: replace(line, original=None) for line in page.lines})
         [result] = stages.correct(self.method, [with_lattices(sheet.tree, given)], context)
-        put_corrections(sheet.tree, result.with_lines(settle_words(recut_lines(result, given))))
+        put_corrections(sheet.tree, result.with_lines(clip_words(recut_lines(result, given))))
         put_language(sheet.tree, result.language)
         put_lattices(sheet.tree, given)
         sheet.warnings += result.warnings

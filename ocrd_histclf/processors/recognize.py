@@ -5,7 +5,7 @@ from typing import Any
 
 from ocrd_histclf.formats.page.lattices import put_lattices
 from ocrd_histclf.formats.page.text import put_readings
-from ocrd_histclf.geometry.polygons import settle_words
+from ocrd_histclf.geometry.polygons import clip_words
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.processors.base import StageProcessor, command
 from ocrd_histclf.processors.segment import segment_sheet
@@ -28,7 +28,7 @@ class Recognize(StageProcessor):
         sheet.warnings += read.warnings
         read, outlines = view.leave(read, page), {line.id: line.outline for line in sheet.mended(page).lines}
         lines = (replace(line, outline=outlines[line.id], words=()) for line in read.lines)
-        put_readings(sheet.tree, read if level == "line" else read.with_lines(settle_words(lines)), level)
+        put_readings(sheet.tree, read if level == "line" else read.with_lines(clip_words(lines)), level)
         put_lattices(sheet.tree, read if self.parameter["alternatives"] else unread)
 
 

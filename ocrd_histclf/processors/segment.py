@@ -5,7 +5,7 @@ from dataclasses import replace
 from ocrd_histclf.api import Segmenter
 from ocrd_histclf.formats.page.outlines import clipped, without_known_lines
 from ocrd_histclf.formats.page.regions import add_lines, add_regions, clear, containers
-from ocrd_histclf.geometry.polygons import settle
+from ocrd_histclf.geometry.polygons import clip_page
 from ocrd_histclf.geometry.reading_order import WITH_LINES
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.processors.base import StageProcessor, command
@@ -27,7 +27,7 @@ def segment_sheet(segmenter: Segmenter, sheet: Sheet) -> bool:
         if (border := sheet.border) is not None:
             found = clipped(found, {region.id: border for region in found.regions})
         elif view.transform is not None:
-            found = settle(found)
+            found = clip_page(found)
         add_regions(sheet.tree, found.regions)
     sheet.warnings += found.warnings
     return True

@@ -4,7 +4,7 @@ from shapely import LineString, Polygon, box
 
 from ocrd_histclf.domain import Glyph, Line, Page, Reading, Region, Stamp, Word
 from ocrd_histclf.domain.geometry import rectangle
-from ocrd_histclf.geometry.polygons import repair, settle
+from ocrd_histclf.geometry.polygons import clip_page, repair
 
 
 def assert_inside(points, parent):
@@ -29,7 +29,7 @@ def test_any_points_become_valid_or_are_named(seed):
 
     regions = tuple(Region(f"r{n}", points(), lines=(line(f"r{n}a"), line(f"r{n}b"))) for n in range(25))
     given = Page("p", 120, 90, regions=regions, stamps=(Stamp("s", rectangle(-5, -5, 30.5, 30)),))
-    page = settle(given)
+    page = clip_page(given)
     assert_inside(page.stamps[0].outline, box(0, 0, 119, 89))
     for region in page.regions:
         area = assert_inside(region.outline, box(0, 0, 119, 89))
@@ -45,7 +45,7 @@ def test_any_points_become_valid_or_are_named(seed):
 
 def test_sound_outlines_keep_their_points():
     line = Line("l", rectangle(10, 10, 90, 30), np.float32([(10, 25), (90, 26)]))
-    page = settle(Page("p", 100, 100, regions=(Region("r", rectangle(10, 10, 90, 90), lines=(line,)),)))
+    page = clip_page(Page("p", 100, 100, regions=(Region("r", rectangle(10, 10, 90, 90), lines=(line,)),)))
     assert page.lines[0].outline.tolist() == line.outline.tolist()
     assert page.lines[0].baseline.tolist() == line.baseline.tolist()
     assert not page.warnings
@@ -57,14 +57,14 @@ def test_a_bow_tie_keeps_both_halves():
 
 def test_a_baseline_under_its_outline_is_drawn_into_it():
     line = Line("l", rectangle(10, 10, 90, 30), np.float32([(5, 33), (95, 33)]))
-    baseline = settle(Page("p", 100, 100, regions=(Region("r", line.outline, lines=(line,)),))).lines[0].baseline
+    baseline = clip_page(Page("p", 100, 100, regions=(Region("r", line.outline, lines=(line,)),))).lines[0].baseline
     assert baseline[-1, 0] - baseline[0, 0] > 74
     assert baseline[:, 1].min() >= 28
 
 
 def test_a_line_outside_its_region_is_kept():
     region = Region("r", rectangle(0, 0, 20, 20), lines=(Line("l", rectangle(30, 30, 90, 50)),))
-    assert Polygon(settle(Page("p", 100, 100, regions=(region,))).lines[0].outline).area == 1200
+    assert Polygon(clip_page(Page("p", 100, 100, regions=(region,))).lines[0].outline).area == 1200
 
 
 def test_words_cut_from_a_ragged_line_pass_ocrd_validation():
@@ -72,7 +72,7 @@ def test_words_cut_from_a_ragged_line_pass_ocrd_validation():
     top, bottom = (np.column_stack([xs, y + rng.integers(-2, 3, len(xs))]) for y in (20, 50))
     words = tuple(Word("w", rectangle(x, 0, x + 25, 70)) for x in range(10, 960, 7))
     line = Line("l", np.float32([*top, *bottom[::-1]]), words=words)
-    (settled,) = settle(Page("p", 999, 99, regions=(Region("r", rectangle(0, 0, 998, 98), lines=(line,)),))).lines
+    (settled,) = clip_page(Page("p", 999, 99, regions=(Region("r", rectangle(0, 0, 998, 98), lines=(line,)),))).lines
     for word in settled.words:
         assert 500 < assert_inside(word.outline, Polygon(settled.outline)).area < 900
 
@@ -88,6 +88,6 @@ def test_upright_words_and_their_glyphs_stay_inside_any_line(seed):
         return Line(name, star, words=tuple(Word("", box, glyphs=(Glyph("", box),)) for box in boxes))
 
     region = Region("r", rectangle(0, 0, 99, 99), lines=tuple(line(f"l{n}") for n in range(20)))
-    for settled in settle(Page("p", 100, 100, regions=(region,))).lines:
+    for settled in clip_page(Page("p", 100, 100, regions=(region,))).lines:
         for word in settled.words:
             assert_inside(word.glyphs[0].outline, assert_inside(word.outline, Polygon(settled.outline)))

@@ -13,7 +13,7 @@ from ocrd_histclf.formats.page.read import page_size
 from ocrd_histclf.formats.page.schema import PC, REGIONS
 from ocrd_histclf.formats.page.tree import points_of, put_outline
 from ocrd_histclf.formats.xml import Element, remove, write_points
-from ocrd_histclf.geometry.polygons import repair, settle, shape
+from ocrd_histclf.geometry.polygons import clip_page, repair, shape
 
 NO_AREA = "has no area"
 
@@ -29,7 +29,7 @@ def mend_outlines(tree: Element, page: Page) -> list[str]:
     for region in page.regions:
         lines = tuple(line for line in region.lines if region.id in faults or line.id in faults)
         if lines or region.id in faults:
-            settled = settle(replace(page, regions=(replace(region, lines=lines),), stamps=()))
+            settled = clip_page(replace(page, regions=(replace(region, lines=lines),), stamps=()))
             items = (*settled.regions, *settled.lines)
             for item in items:
                 _put_geometry(elements[item.id], item)
@@ -71,7 +71,7 @@ def clipped(page: Page, outlines: dict[str, Points]) -> Page:
                 yield replace(item, outline=outline)
 
     regions = tuple(cut(page.regions))
-    return settle(replace(page, regions=regions, warnings=tuple(warnings)))
+    return clip_page(replace(page, regions=regions, warnings=tuple(warnings)))
 
 
 def without_known_lines(found: Page, known: Sequence[Line]) -> Page:
