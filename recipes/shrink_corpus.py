@@ -21,7 +21,7 @@ from lxml import etree
 from PIL import Image, ImageOps
 
 from ocrd_histclf.domain.geometry import thickness
-from ocrd_histclf.formats.layout import read_stored
+from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.runtime.parallel import cores
 from ocrd_histclf.training.data import evenly
 from ocrd_histclf.training.processes import map_in_processes
@@ -36,7 +36,7 @@ COORDINATES = ("points", "POINTS", "BASELINE", "HPOS", "VPOS", "WIDTH", "HEIGHT"
 def shrink(source: Path, dest: Path, page: dict[str, str]) -> dict[str, str]:
     image = ImageOps.exif_transpose(Image.open(source / page["image"])).convert("L")
     tree = etree.parse(source / page["gt"]) if page["gt"] else None
-    lines = read_stored(source / page["gt"], words=False).page.lines if tree else ()
+    lines = read_layout(source / page["gt"], words=False).lines if tree else ()
     sizes = [size for line in lines if (size := thickness(line.outline))]
     wanted = LINE_THICKNESS / np.median(sizes) if sizes else LONG_SIDE_WITHOUT_LINES / max(image.size)
     scale = min(1.0, float(wanted))

@@ -23,7 +23,7 @@ class MarkedPage:
     def read(self) -> tuple[Scan, list[Stamp]]:
         """The image, and those of its marked stamps that have an area."""
         scan = read_scan(self.image)
-        marked = read_layout(self.layout, (scan.width, scan.height)).stamps if self.layout else ()
+        marked = read_layout(self.layout, scan).stamps if self.layout else ()
         return scan, [stamp for stamp in marked if len(stamp.outline) > 2 and np.ptp(stamp.outline, axis=0).all()]
 
 

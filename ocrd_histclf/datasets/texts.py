@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.datasets.transcription import normalise
-from ocrd_histclf.formats.layout import read_stored
+from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.text import plain_text
 
 
@@ -25,7 +25,7 @@ def read_text(path: Path) -> list[str]:
     """The lines that are not empty, in the transcription convention."""
     is_layout = path.suffix.lower() == ".xml"
     try:
-        text = plain_text(read_stored(path, words=False).page) if is_layout else path.read_text(encoding="utf-8-sig")
+        text = plain_text(read_layout(path, words=False)) if is_layout else path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text: {error}") from error
     except OSError as error:

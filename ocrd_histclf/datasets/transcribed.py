@@ -29,7 +29,7 @@ def read_transcribed(truth: Truth) -> tuple[Scan, Page]:
     assert truth.truth
     scan = read_scan(truth.image, grey=True)
     if truth.truth.suffix.lower() == ".xml":
-        return scan, read_layout(truth.truth, (scan.width, scan.height))
+        return scan, read_layout(truth.truth, scan)
     try:
         text = truth.truth.read_text(encoding="utf-8-sig").strip()
     except UnicodeDecodeError as error:

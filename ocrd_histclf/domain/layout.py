@@ -144,11 +144,13 @@ class Page:
     provenance: Mapping[str, Provenance] = field(default_factory=dict)
     """By stage, in the order in which the stages ran."""
     image: str = ""
-    """The image's file, as exported files name it."""
+    """The image's file, as the page's own file names it or exported files shall."""
     number: int = 1
     """The page's position in its document."""
     unit: str = "pixel"
     """Of the coordinates. Only a page that was read from ALTO can have another: mm10 or inch1200."""
+    scale: tuple[float, float] = (1, 1)
+    """What x and y of the page's file were multiplied by to fit the scan."""
     border: Points | None = None
     """The outline of the page itself within the scan."""
     order: Group | None = None

@@ -1,49 +1,30 @@
 """Reads a page's layout and text from PAGE or ALTO."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from ocrd_histclf.api import InputError
 from ocrd_histclf.api.errors import about
-from ocrd_histclf.domain import Page
+from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.domain.geometry import moved
 from ocrd_histclf.formats.alto.read import read_alto
 from ocrd_histclf.formats.page.read import read_page
 from ocrd_histclf.formats.page.upgrade import upgrade
-from ocrd_histclf.formats.sizes import scale_to
-from ocrd_histclf.formats.xml import local_name, parse, tidy
+from ocrd_histclf.formats.xml import local_name, parse
+from ocrd_histclf.geometry.scaling import find_scale
 
 
-@dataclass(frozen=True)
-class Stored:
-    """A layout as its file has it, with the file's stem as the page's id. Outlines may be broken or empty."""
+def read_layout(path: Path, scan: Scan | None = None, words: bool = True) -> Page:
+    """The page in the pixels of `scan`, or else in the file's own size and unit. Its id is the file's stem.
 
-    page: Page
-    image: str
-    unit: str = "pixel"
-
-
-def read_stored(path: Path, words: bool = True) -> Stored:
-    """Without `words`, PAGE's words and glyphs are passed over, which is quicker."""
-    root = parse(path)
+    Outlines may be broken or empty. Without `words`, PAGE's words and glyphs are passed over, which is quicker.
+    """
+    root, name = parse(path), Path(path).stem
     with about(path):
-        if local_name(root) != "alto":
-            tree = upgrade(root)
-            return Stored(read_page(tree, Path(path).stem, words), tree.get("imageFilename", ""))
-        image = root.findtext("{*}Description/{*}sourceImageInformation/{*}fileName", "").strip()
-        unit = tidy(root.findtext("{*}Description/{*}MeasurementUnit")).lower()
-        return Stored(read_alto(root, Path(path).stem), image, unit or "pixel")
-
-
-def read_layout(path: Path, size: tuple[int, int] | None = None, words: bool = True) -> Page:
-    """The page in pixels: those of an image of that width and height, or else the file's own."""
-    stored = read_stored(path, words)
-    page = stored.page
-    with about(path):
-        if stored.unit != "pixel" and not (size and page.width and page.height):
-            raise InputError(f"its coordinates are in {stored.unit}, and its size in pixels is not known")
-        if size and (scale := scale_to(page, size)) is not None:
-            page = moved(page, np.diag([*scale, 1]))
-    return replace(page, width=size[0], height=size[1]) if size else page
+        page = read_alto(root, name) if local_name(root) == "alto" else read_page(upgrade(root), name, words)
+        if scan is None:
+            return page
+        scale = find_scale(page, scan)
+    page = page if scale == (1, 1) else moved(page, np.diag([*scale, 1]))
+    return replace(page, width=scan.width, height=scan.height, unit="pixel", scale=scale)

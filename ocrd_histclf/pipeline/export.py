@@ -6,7 +6,7 @@ from pathlib import Path
 from ocrd_histclf.api import InputError
 from ocrd_histclf.formats.alto.write import alto_xml
 from ocrd_histclf.formats.documents import natural_key
-from ocrd_histclf.formats.layout import read_stored
+from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.mets.read import layout_files
 from ocrd_histclf.formats.text import plain_text
 from ocrd_histclf.formats.xml import local_name, parse
@@ -54,11 +54,11 @@ def _layouts(source: Path, group: str | None) -> list[Path]:
 
 
 def _convert(path: Path, output: Path, name: str, forms: Sequence[str], progress: Progress) -> None:
-    stored, alto, text = read_stored(path), output / f"{name}.xml", output / f"{name}.txt"
+    stored, alto, text = read_layout(path), output / f"{name}.xml", output / f"{name}.txt"
     if "text" in forms:
-        content = plain_text(stored.page).encode()
+        content = plain_text(stored).encode()
         if not is_ours(alto):  # plain text bears no signature, so it may be someone's transcription
             spare(text, [checksum(content)], progress)
         write_atomically(text, content)
     if "alto" in forms:
-        write_atomically(alto, alto_xml(stored.page, stored.image, unit=stored.unit))
+        write_atomically(alto, alto_xml(stored))

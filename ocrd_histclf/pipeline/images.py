@@ -51,7 +51,7 @@ def _spare_files(tasks: Sequence[Task]) -> None:
 def _load(task: Task) -> tuple[Task, Scan, Page]:
     scan, page = load_page(task.source)
     if task.lines:
-        page = read_layout(task.lines, (scan.width, scan.height))
+        page = read_layout(task.lines, scan)
         page = page.with_lines({line.id: replace(line, words=(), reading=None, original=None) for line in page.lines})
     return task, scan, page
 

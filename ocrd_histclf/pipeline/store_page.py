@@ -117,10 +117,13 @@ def _exports(
     yield (
         PAGE,
         page_xml(
-            page, images[IMAGE], classification=labels, binarized=images.get(BINARY), file_id=file_id(PAGE, page.id)
+            replace(page, classification=labels),
+            images[IMAGE],
+            binarized=images.get(BINARY),
+            file_id=file_id(PAGE, page.id),
         ),
     )
     if "segment" in plan:
-        yield ALTO, alto_xml(page, images[IMAGE], classification=labels)
+        yield ALTO, alto_xml(replace(page, image=images[IMAGE], classification=labels))
     if "recognize" in plan:
         yield TEXT, plain_text(page).encode()

@@ -2,7 +2,7 @@ import pytest
 
 from fakes import histclf
 from ocrd_histclf.api import InputError
-from ocrd_histclf.formats.layout import read_layout, read_stored
+from ocrd_histclf.formats.layout import read_layout
 
 BOX = 'HPOS="10" VPOS="20" WIDTH="50" HEIGHT="10"'
 
@@ -40,7 +40,7 @@ def test_other_units_need_an_image_only_to_become_pixels(alto, tmp_path):
     with pytest.raises(InputError, match="mm10"):
         read_layout(path)
     assert histclf("export", path, "-o", tmp_path / "out").exit_code == 0
-    exported = read_stored(tmp_path / "out" / "a.xml")
+    exported = read_layout(tmp_path / "out" / "a.xml")
     assert (exported.unit, exported.page.lines[0].baseline.tolist()) == ("mm10", [[10, 28], [60, 28]])
     assert (tmp_path / "out" / "a.txt").read_text() == "Haus\n"
 

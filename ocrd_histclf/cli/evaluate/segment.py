@@ -23,7 +23,7 @@ from ocrd_histclf.registry import Choice, Toolbox
 def _load(item: Truth) -> tuple[Scan, Page]:
     assert item.truth
     scan = read_scan(item.image)
-    return scan, read_layout(item.truth, (scan.width, scan.height))
+    return scan, read_layout(item.truth, scan)
 
 
 def _count(iou: float, choice: Choice, tools: Toolbox, pages: Sequence[tuple[Scan, Page]]) -> list[Counter[str]]:

@@ -46,7 +46,9 @@ def read_alto(root: Element, page_id: str) -> Page:
     width, height = (round(number(pages[0].get(key)) or 0) for key in ("WIDTH", "HEIGHT"))
     rotation = number(pages[0].get("ROTATION"))
     orientation = rotation and 180 - (180 - rotation) % 360
-    return Page(page_id, width, height, orientation, tuple(regions), tuple(stamps))
+    image = root.findtext("{*}Description/{*}sourceImageInformation/{*}fileName", "").strip()
+    unit = tidy(root.findtext("{*}Description/{*}MeasurementUnit")).lower() or "pixel"
+    return Page(page_id, width, height, orientation, tuple(regions), tuple(stamps), image=image, unit=unit)
 
 
 def _ranks(root: Element, page: Element) -> dict[str, int]:

@@ -15,13 +15,10 @@ BLOCKS = {"text": "TextBlock", "separator": "GraphicalElement"}
 ZONES = {"image": "GraphicZone", "table": "TableZone", "noise": "NoiseZone", "other": "OtherZone"}
 
 
-def alto_xml(
-    page: Page, image_path: Path | str, *, classification: Classification | None = None, unit: str = "pixel"
-) -> bytes:
-    """`classification`, the page's own, gives the fonts. `unit` is that of the page's coordinates."""
+def alto_xml(page: Page) -> bytes:
     root = etree.Element(f"{{{NAMESPACE}}}alto", nsmap={None: NAMESPACE}, SCHEMAVERSION="4.4")
     root.set(SCHEMA, f"{NAMESPACE} http://www.loc.gov/standards/alto/v4/alto-4-4.xsd")
-    _Writer(root, page, classification).write(image_path, unit)
+    _Writer(root, page, page.classification).write(page.image, page.unit)
     for section in [section for section in root if not len(section)]:
         root.remove(section)
     return serialise(root)
@@ -38,7 +35,12 @@ class _Writer:
         page = self.page
         size = {"WIDTH": page.width, "HEIGHT": page.height}
         sheet = add(
-            self.layout, "Page", PHYSICAL_IMG_NR=1, LANG=page.language, ROTATION=page.orientation or None, **size
+            self.layout,
+            "Page",
+            PHYSICAL_IMG_NR=page.number,
+            LANG=page.language,
+            ROTATION=page.orientation or None,
+            **size,
         )
         space = add(sheet, "PrintSpace", HPOS=0, VPOS=0, **size)
         blocks = [self._block(space, region) for region in page.regions]

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -60,6 +60,8 @@ class MetsPage:
     label: str = ""
     files: Mapping[str, MetsFile] = field(default_factory=dict)
     """By file group, in the order of the groups. A group's PAGE file hides the images derived with it."""
+    derived: Mapping[str, Sequence[MetsFile]] = field(default_factory=dict)
+    """To write: the derived images, by the group of the PAGE file that names them."""
 
 
 def open_mets(path: Path, keep_spaces: bool = False) -> Element:

@@ -24,11 +24,16 @@ def file_id(group: str, page_id: str) -> str:
 
 
 def mets_xml(
-    name: str, pages: Collection[MetsPage], mods: tuple[str, str, bytes] | None = None, source: Path | None = None
+    name: str,
+    pages: Collection[MetsPage],
+    mods: tuple[str, str, bytes] | None = None,
+    source: Path | None = None,
+    seed: str = "",
 ) -> bytes:
     """The pages' ids must be valid and unique. `mods` is our record's file group, path and content.
 
-    From the METS at `source` come its catalogue records, its rights and its table of contents.
+    From the METS at `source` come its catalogue records, its rights and its table of contents. A document
+    without an identifier gets one made from `seed`, which should be a digest of its images, or else from its name.
     """
     root = etree.Element(METS + "mets", nsmap=NAMESPACES)
     agent = add(add(root, "metsHdr"), "agent", TYPE="OTHER", OTHERTYPE="SOFTWARE", ROLE="CREATOR")
@@ -43,7 +48,7 @@ def mets_xml(
     streams[volume] = _divisions(pages, old)
     page_ids = {page.id for page in pages}
     _keep_links(root, old, volume, page_ids)
-    _identify(root, name, page_ids)
+    _identify(root, name, seed or name, page_ids)
     if mods:
         group, href, content = mods
         add(section, "fileGrp", USE=group).append(_file(RESULT_PREFIX + group, MetsFile(href, MODS_TYPE)))
@@ -81,7 +86,14 @@ def _file(name: str, file: MetsFile) -> Element:
 
 
 def _files(pages: Iterable[MetsPage], group: str) -> Iterator[Element]:
-    return (_file(file_id(group, page.id), page.files[group]) for page in pages if group in page.files)
+    return (_file(name, file) for page in pages for name, file in _named_files(page, group))
+
+
+def _named_files(page: MetsPage, group: str) -> Iterator[tuple[str, MetsFile]]:
+    if group in page.files:
+        yield file_id(group, page.id), page.files[group]
+        for position, image in enumerate(page.derived.get(group, ()), 1):
+            yield f"{file_id(group, page.id)}.IMG-{position}", image
 
 
 def _divisions(pages: Iterable[MetsPage], old: Element) -> Iterator[Element]:
@@ -92,7 +104,8 @@ def _divisions(pages: Iterable[MetsPage], old: Element) -> Iterator[Element]:
         kept = {name: value for name in KEPT if (value := old_divs.get(page.id, {}).get(name))}
         div = etree.Element(METS + "div", {"TYPE": "page", "ID": page.id, "ORDER": str(order), **label, **kept})
         for group in page.files:
-            add(div, "fptr", FILEID=file_id(group, page.id))
+            for name, _ in _named_files(page, group):
+                add(div, "fptr", FILEID=name)
         yield div
 
 
@@ -107,14 +120,14 @@ def _keep_links(root: Element, old: Element, volume: Element, page_ids: set[str]
         add(root, "structLink").extend(links)
 
 
-def _identify(root: Element, name: str, page_ids: set[str]) -> None:
-    """Give a document that has no identifier one that is made from its name, and a logical division if it has none."""
+def _identify(root: Element, name: str, seed: str, page_ids: set[str]) -> None:
+    """Give a document that has no identifier one that is made from `seed`, and a logical division if it has none."""
     ids, section = Ids([*root.xpath("//@ID"), *page_ids]), None
     if not any(identifier.get("type") in IDENTIFIERS for identifier in root.iter(MODS + "identifier")):
         mods = etree.Element(MODS + "mods")
         if root.find(METS + "dmdSec") is None:
             add(add(mods, "titleInfo"), "title", name)
-        add(mods, "identifier", uuid5(NAMESPACE_URL, legal(name)).urn, type="urn")
+        add(mods, "identifier", uuid5(NAMESPACE_URL, legal(seed)).urn, type="urn")
         section = add_section(root, ids("DMD_DOCUMENT"), mods).get("ID")
     if root.find(f"{METS}structMap[@TYPE='LOGICAL']") is None:
         logical = add(root, "structMap", TYPE="LOGICAL")

@@ -8,13 +8,12 @@ from ocrd_histclf import SOFTWARE
 from ocrd_histclf.domain import Classification, Page
 from ocrd_histclf.formats.page.classification import put_classification, put_evidence, put_fonts
 from ocrd_histclf.formats.page.conform import conform
-from ocrd_histclf.formats.page.read import is_stamp, page_size, read_page
+from ocrd_histclf.formats.page.read import is_stamp
 from ocrd_histclf.formats.page.regions import add_regions, is_our_stamp, put_image, put_orientation, put_stamps
 from ocrd_histclf.formats.page.schema import PC, REGIONS
 from ocrd_histclf.formats.page.text import put_language, put_readings
 from ocrd_histclf.formats.page.tree import add_step, new_tree
 from ocrd_histclf.formats.page.upgrade import read_tree
-from ocrd_histclf.formats.sizes import scale_to
 from ocrd_histclf.formats.xml import VERSION, Element, legal, read_points, remove, serialise, write_points
 
 
@@ -29,7 +28,6 @@ def page_xml(
     image_path: Path | str,
     *,
     into: Path | None = None,
-    classification: Classification | None = None,
     level: str = "word",
     binarized: Path | str | None = None,
     file_id: str | None = None,
@@ -41,7 +39,7 @@ def page_xml(
     """
     if into:
         tree, page = open_page(into)[0], replace(page, evidence=None)
-        _put_scan(tree, image_path, (page.width, page.height))
+        _put_scan(tree, image_path, (page.width, page.height), page.scale)
         add_step(tree, "recognition/text-recognition", "histclf", {}, {SOFTWARE: VERSION})
     else:
         tree = new_tree(image_path, page.width, page.height, created)
@@ -53,15 +51,15 @@ def page_xml(
         put_orientation(tree, page.orientation)
     if binarized:
         put_image(tree, binarized, ["binarized"])
-    _put_results(tree, page, level, classification)
+    _put_results(tree, page, level, page.classification)
     if file_id:
         tree.getparent().set("pcGtsId", file_id)
     return serialise(tree)
 
 
-def _put_scan(tree: Element, path: Path | str, size: tuple[int, int]) -> None:
+def _put_scan(tree: Element, path: Path | str, size: tuple[int, int], scale: tuple[float, float]) -> None:
     """Make the file describe this copy of the scan, as `read_layout` does with what it reads."""
-    if page_size(tree) != size and (scale := scale_to(read_page(tree, "", words=False), size)) is not None:
+    if scale != (1, 1):
         remove(tree.iter(PC + "AlternativeImage"))
         for element in tree.iterfind(".//*[@points]"):
             element.set("points", write_points(read_points(element.get("points")) * scale))

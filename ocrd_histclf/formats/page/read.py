@@ -43,6 +43,7 @@ def read_page(page: Element, page_id: str, words: bool = True) -> Page:
         language=read_language(page),
         unreadable=is_unreadable(page),
         evidence=read_evidence(page),
+        image=page.get("imageFilename", ""),
     )
 
 

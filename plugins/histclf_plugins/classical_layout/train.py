@@ -13,7 +13,7 @@ from histclf_plugins.classical_layout.block_classifier import BlockClassifier
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.datasets.ground_truth import Truth, find_truth
 from ocrd_histclf.domain import Page
-from ocrd_histclf.formats.layout import read_layout, read_stored
+from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.kits.blocks import FEATURES, block_features, find_blocks
 from ocrd_histclf.kits.ink import Ink, find_ink
@@ -55,9 +55,7 @@ def _examples(item: Truth) -> tuple[np.ndarray, np.ndarray]:
     if not len(blocks):
         return np.zeros((0, len(FEATURES)), np.float32), np.zeros(0, str)
     counts = np.zeros((len(blocks) + 1, len(KINDS)))
-    np.add.at(
-        counts, (blocks.labels[inked], _kind_map(read_layout(item.truth, (scan.width, scan.height)), ink)[inked]), 1
-    )
+    np.add.at(counts, (blocks.labels[inked], _kind_map(read_layout(item.truth, scan), ink)[inked]), 1)
     counts = counts[1:]
     kinds = np.array(KINDS)[counts.argmax(axis=1)]
     usable = (counts.max(axis=1) > PURITY * counts.sum(axis=1)) & (kinds != "other")
@@ -68,7 +66,7 @@ def _examples(item: Truth) -> tuple[np.ndarray, np.ndarray]:
 
 def _if_illustrated(item: Truth) -> Truth | None:
     assert item.truth
-    regions = read_stored(item.truth).page.regions
+    regions = read_layout(item.truth).regions
     return item if any(region.kind in ("image", "separator") for region in regions) else None
 
 

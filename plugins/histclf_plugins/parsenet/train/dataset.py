@@ -37,7 +37,7 @@ def find(most: int, folders: Sequence[Path]) -> list[Truth]:
 def read_sheet(truth: Truth) -> Sheet | None:
     """None for a page whose text has regions but no lines."""
     scan = read_scan(truth.image, grey=True)
-    layout = read_layout(truth.truth, (scan.width, scan.height)).regions if truth.truth else ()
+    layout = read_layout(truth.truth, scan).regions if truth.truth else ()
     regions = tuple(map(_outlines_only, layout))
     sizes = [thickness(line.outline) for region in regions for line in region.lines]
     complete = truth.row.get("complete") != "0" or truth.row.get("group") == NO_TEXT

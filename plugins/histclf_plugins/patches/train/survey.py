@@ -130,7 +130,7 @@ def _visit(settings: Survey, tools: Toolbox, visits: Sequence[Visit]) -> list[tu
             scan = copy_of(scan, visit.copy, visit.document)
             page = empty_page(page.id, scan)
         if visit.truth:
-            page = replace(page, regions=read_layout(visit.truth, (scan.width, scan.height)).regions)
+            page = replace(page, regions=read_layout(visit.truth, scan).regions)
         else:
             scan, page = upright(tools, scan, page)
         has_lines = page.lines or settings.lines == "detect"
