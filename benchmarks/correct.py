@@ -17,7 +17,7 @@ from timing import time_call
 from histclf_plugins.language import SUMMARIES, train
 from histclf_plugins.language.train.tuning import Example
 from ocrd_histclf.api import TrainingRun
-from ocrd_histclf.datasets.transcribed import find_transcribed
+from ocrd_histclf.datasets.ground_truth import find_transcribed
 from ocrd_histclf.evaluation.correct import correction_counts, summary
 from ocrd_histclf.registry import Choice, Toolbox
 

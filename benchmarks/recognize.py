@@ -18,8 +18,7 @@ import click
 from common import EXISTING, on_one_thread, report, run_tesseract, sample
 from timing import time_call
 
-from ocrd_histclf.datasets.ground_truth import Truth
-from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.evaluation.recognize import TextErrors

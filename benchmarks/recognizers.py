@@ -19,18 +19,16 @@ from timing import time_call
 
 from histclf_plugins.reader.architecture import SHIPPED, Architecture, read_architecture
 from histclf_plugins.reader.train import learn
-from histclf_plugins.reader.train.lines import cut_page
+from histclf_plugins.reader.train.dataset import cut_page
 from histclf_plugins.reader.train.settings import Settings
 from ocrd_histclf.api import TrainingRun
-from ocrd_histclf.datasets.ground_truth import Truth
-from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.evaluation.recognize import TextErrors, compare
 from ocrd_histclf.registry import Choice, Toolbox, load, registry
 from ocrd_histclf.runtime.model import Model
-from ocrd_histclf.training.data import by_document
-from ocrd_histclf.training.processes import map_in_processes
+from ocrd_histclf.training.data import by_document, read_pages
 
 Test = tuple[str, Scan, Page]
 PAGES_A_DOCUMENT, TEST_LINES_A_PAGE = 2, 3
@@ -102,8 +100,8 @@ def listing(truths: list[Truth], folder: Path) -> Path:
 def main(train: Path, dev: Path, output: Path, jobs: int, only: tuple[str, ...], **budget: Any) -> None:
     cv2.setNumThreads(1)  # a forked child would wait for ever for its threads
     truths = first_pages(train)
-    samples = [sample for page in map_in_processes(cut, truths, jobs, "cutting") for sample in page]
-    tests = map_in_processes(test_page, first_pages(dev), jobs, "cutting")
+    samples = [sample for page in read_pages(cut, truths, jobs) for sample in page]
+    tests = read_pages(test_page, first_pages(dev), jobs)
     report(train_lines=len(samples), test_lines=sum(len(page.lines) for *_, page in tests))
     children = []
     for name in only:

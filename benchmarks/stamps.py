@@ -13,9 +13,9 @@ import cv2
 from common import EXISTING, report
 from timing import time_call
 
-from ocrd_histclf.datasets.stamps import find_marked
+from ocrd_histclf.datasets.ground_truth import find_truth, read_stamps
 from ocrd_histclf.domain import Scan
-from ocrd_histclf.evaluation.stamps import Tally, tally
+from ocrd_histclf.evaluation.stamps import StampCounts, count_stamps
 from ocrd_histclf.registry import Choice, Toolbox
 
 ROWS = (("stampnet", False), ("stampnet", True), ("edges", False), ("colour", False))
@@ -25,16 +25,16 @@ ROWS = (("stampnet", False), ("stampnet", True), ("edges", False), ("colour", Fa
 @click.argument("dev", type=EXISTING)
 def main(dev: Path) -> None:
     cv2.setNumThreads(1)
-    tools, totals, seconds = Toolbox(), defaultdict(Tally), Counter()
-    pages = [page for page in find_marked([dev]) if page.checked]
+    tools, totals, seconds = Toolbox(), defaultdict(StampCounts), Counter()
+    pages = [page for page in find_truth([dev]) if page.all_stamps_marked]
     for page in pages:
-        scan, true = page.read()
+        scan, true = read_stamps(page)
         for row in ROWS:
             method, grey = row
             cost, found = time_call(
                 tools("stamps", Choice(method)).find_stamps, Scan(scan.grey if grey else scan.pixels)
             )
-            totals[row] += tally(true, found)
+            totals[row] += count_stamps(true, found)
             seconds[row] += cost.cpu
     for (method, grey), total in totals.items():
         report(method=method, grey=grey, **total.figures(), seconds_a_page=round(seconds[method, grey] / len(pages), 3))

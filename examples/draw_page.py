@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ocrd_histclf.synthesis.wear import bend, noise
+from ocrd_histclf.synthesis.effects import bend, noise
 
 WIDTH, HEIGHT, LEFT, MEASURE, SIZE, LEADING = 1150, 1800, 150, 860, 42, 47
 PARAGRAPHS = (

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from corpus import lineset_files, linesets
 
-from ocrd_histclf.training.data import evenly
+from ocrd_histclf.domain.sampling import spread
 
 HEIGHT = 44
 MOST_LINES = {"fraktur": 2000, "": 175}
@@ -23,7 +23,7 @@ def copy_set(files: dict[str, bytes], most: int | None, dest: Path) -> None:
     stems = [name.removesuffix(".png") for name in files if name.endswith(".png")]
     lines = [(stem, text) for stem in stems if (text := files.get(f"{stem}.gt.txt") or files.get(f"{stem}.txt"))]
     dest.mkdir(parents=True, exist_ok=True)
-    for stem, text in evenly(lines, most or len(lines)):
+    for stem, text in spread(lines, most or len(lines)):
         pixels = cv2.imdecode(np.frombuffer(files[f"{stem}.png"], np.uint8), cv2.IMREAD_GRAYSCALE)
         scale = min(1.0, HEIGHT / len(pixels))
         size = max(1, round(pixels.shape[1] * scale)), round(len(pixels) * scale)

@@ -21,10 +21,10 @@ from lxml import etree
 from PIL import Image, ImageOps
 
 from ocrd_histclf.domain.geometry import thickness
+from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.runtime.parallel import cores
-from ocrd_histclf.training.data import evenly
-from ocrd_histclf.training.processes import map_in_processes
+from ocrd_histclf.training.data import read_pages
 
 LINE_THICKNESS = 34
 LONG_SIDE_WITHOUT_LINES = 1800
@@ -59,9 +59,9 @@ def main(source: Path, dest: Path) -> None:
     for page in read_rows(source / "pages.csv"):
         if page["gt_format"] != "mask":
             documents[page["doc_id"]].append(page)
-    chosen = [page for pages in documents.values() for page in evenly(pages, MOST_PAGES)]
+    chosen = [page for pages in documents.values() for page in spread(pages, MOST_PAGES)]
     (dest / "truth").mkdir(parents=True, exist_ok=True)
-    write_rows(dest / "pages.csv", map_in_processes(partial(shrink, source, dest), chosen, cores(), "shrinking"))
+    write_rows(dest / "pages.csv", read_pages(partial(shrink, source, dest), chosen, cores()))
     shutil.copyfile(source / "documents.csv", dest / "documents.csv")
 
 

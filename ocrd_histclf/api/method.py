@@ -1,5 +1,6 @@
 """How a plugin describes a method, and what its factory and its trainer are given."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -75,6 +76,14 @@ class TrainingRun:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     sources: tuple[Mapping[str, str], ...] = ()
     """Credits for the data, each with a name and a licence, to be kept in the model."""
+    failures: list[str] = field(default_factory=list)
+    """Why pages were left out. `histclf train` lists them at its end, and exits with 1."""
+
+    def leave_out(self, cause: str) -> None:
+        """Report a page that cannot be used. `cause` names its file."""
+        if cause not in self.failures:
+            self.failures.append(cause)
+            logging.getLogger(__name__).error("left out: %s", cause)
 
     def settings(self, kind: type[T]) -> T:
         return settings_from(kind, self.parameters)

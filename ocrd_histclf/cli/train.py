@@ -1,11 +1,6 @@
 """`histclf train`: hands a user's data to the trainer of a method."""
 
-import logging
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +15,7 @@ from ocrd_histclf.runtime.model import DESCRIPTION
 
 
 @dataclass(frozen=True)
-class Outline:
+class Recipe:
     """The keys of a recipe that are not settings of its method."""
 
     method: str | None = None
@@ -67,11 +62,11 @@ def command(
     if (output / DESCRIPTION).exists() and not overwrite:
         raise InputError(f"{output} already holds a model: name another folder, or add --overwrite")
     settings = read_settings(recipe) if recipe else {}
-    planned = settings_from(Outline, {f.name: settings.pop(f.name) for f in fields(Outline) if f.name in settings})
+    common = settings_from(Recipe, {f.name: settings.pop(f.name) for f in fields(Recipe) if f.name in settings})
     if not (steps or minutes):
-        steps, minutes = planned.steps, planned.minutes
+        steps, minutes = common.steps, common.minutes
     given = Path(start) if start and start != "default" else None
-    chosen, model = registry().resolve(stage, Choice(method or planned.method, given))
+    chosen, model = registry().resolve(stage, Choice(method or common.method, given))
     if not chosen.trainer:
         learners = ", ".join(other.name for _, other in registry().methods(stage) if other.trainer) or "none"
         raise InputError(f"the {stage} method {chosen.name!r} does not learn; those that do: {learners}")
@@ -84,31 +79,14 @@ def command(
         steps=steps,
         minutes=minutes,
         parameters=settings | parameters,
-        sources=planned.sources or (),
+        sources=common.sources or (),
         **rest,
     )
     trainer = load(chosen.trainer)
     output.mkdir(parents=True, exist_ok=True)
-    with _logged_errors() as errors:
-        trainer(run)
+    trainer(run)
     for checkpoint in output.glob("*.checkpoint"):
         checkpoint.unlink()
     click.echo(f"Use the model with --model {output}", err=True)
-    if errors:
-        causes = dict.fromkeys(error.getMessage() for error in errors)
-        raise InputError("\n".join(["the model was trained without some pages:", *causes]))
-
-
-@contextmanager
-def _logged_errors() -> Iterator[list[logging.LogRecord]]:
-    """A trainer logs an error for each page that it cannot read, and goes on."""
-    handler = BufferingHandler(sys.maxsize)
-    handler.setLevel(logging.ERROR)
-    loggers = list(map(logging.getLogger, ("ocrd_histclf", "histclf_plugins")))
-    for logger in loggers:
-        logger.addHandler(handler)
-    try:
-        yield handler.buffer
-    finally:
-        for logger in loggers:
-            logger.removeHandler(handler)
+    if run.failures:
+        raise InputError("\n".join(["the model was trained without some pages:", *run.failures]))

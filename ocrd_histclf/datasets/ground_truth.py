@@ -1,25 +1,24 @@
-"""Pairs images with their ground truth, and splits them by document."""
+"""Finds images with their ground truth (PAGE, ALTO, or a `.gt.txt` for the image of a line), and reads it."""
 
 import os
-import random
-import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from operator import attrgetter
 from pathlib import Path
-from typing import TypeVar
+
+import numpy as np
 
 from ocrd_histclf.api import InputError
+from ocrd_histclf.datasets.pairing import TRUTH_FOLDERS, pair, walk
 from ocrd_histclf.datasets.tables import read_table
-from ocrd_histclf.formats.documents import is_image, natural_key, open_document
+from ocrd_histclf.domain import Line, Page, Reading, Region, Scan, Stamp
+from ocrd_histclf.domain.geometry import rectangle
+from ocrd_histclf.formats.documents import is_image, open_document
+from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.imaging.read import read_scan
 
-T = TypeVar("T")
-ENDING = re.compile(r"(\.(gt|bin|nrm))?\.\w+$", re.IGNORECASE)
-"""With what ocropus and its heirs put before the suffix of lines and their texts."""
-TRUTH_FOLDERS = ("truth", "gt", "page", "alto")
-"""Where to look, beside a folder of images or its parent, if the folder holds no ground truth itself."""
+Folders = Iterable[Path] | Path
+NO_LAYOUT = "no image with a PAGE or ALTO file of the same name"
 
 
 @dataclass(frozen=True)
@@ -27,48 +26,109 @@ class Truth:
     document: str
     image: Path
     truth: Path | None = None
-    """PAGE, ALTO, the text of a line, or a mask that `pages.csv` names."""
+    """PAGE, ALTO, the text of a line, or a mask."""
     row: Mapping[str, str] = field(default_factory=dict)
     """The page's columns in `pages.csv` and its document's in `documents.csv`."""
 
+    @property
+    def layout(self) -> Path | None:
+        return self.truth if self.truth and self.truth.suffix.lower() == ".xml" else None
 
-def find_truth(folders: Iterable[Path] | Path) -> list[Truth]:
-    """Every image under the folders, in natural order, with its ground truth if it has any.
+    @property
+    def group(self) -> str:
+        return self.row.get("group", "")
+
+    @property
+    def all_lines_marked(self) -> bool:
+        return self.row.get("complete", "").lower() not in ("0", "0.0", "false", "no")
+
+    @property
+    def all_stamps_marked(self) -> bool:
+        return self.row.get("stamps") != ""
+
+
+def find_truth(
+    folders: Folders, usable: Callable[[Truth], object] = lambda _: True, missing: str = "no images"
+) -> list[Truth]:
+    """The `usable` images under the folders, in natural order. A folder without any is refused as holding `missing`.
 
     A folder's `pages.csv` or `mets.xml` says what belongs together. Without one, files are paired by their stems.
     """
     found: list[Truth] = []
-    for folder in [folders] if isinstance(folders, Path) else map(Path, folders):
-        items = _listed(folder) or _in_workspace(folder) or _paired(folder)
-        if not items:
-            raise InputError(f"{folder} holds no images" if folder.is_dir() else f"{folder} is not a folder")
-        found += items
+    for folder, name in _names([folders] if isinstance(folders, Path) else [*map(Path, folders)]).items():
+        items = _listed(folder) or _in_workspace(folder) or _paired(folder, name)
+        if not (kept := list(filter(usable, items))):
+            raise InputError(f"{folder} holds {missing}" if items or folder.is_dir() else f"{folder} is not a folder")
+        found += kept
     return found
 
 
-def split_by_document(
-    items: Sequence[T], share: float = 0.1, seed: int = 0, key: Callable[[T], str] = attrgetter("document")
-) -> tuple[list[T], list[T]]:
-    """The items to train on, and those held out: `share` of the documents, at least one and never all.
+def find_layouts(folders: Folders) -> list[Truth]:
+    """The pages on which every line is marked."""
+    return find_truth(folders, lambda item: item.layout and item.all_lines_marked, NO_LAYOUT)
 
-    The items of a single document are split among themselves.
-    """
-    keys: list[str] = [key(item) for item in items]
-    if len(set(keys)) == 1:
-        keys = [str(index) for index in range(len(items))]
-    names = sorted(set(keys))
-    count = min(max(round(share * len(names)), int(share > 0)), max(len(names) - 1, 0))
-    held = set(random.Random(seed).sample(names, count))
-    pairs = list(zip(items, keys, strict=True))
-    return [item for item, name in pairs if name not in held], [item for item, name in pairs if name in held]
+
+def find_transcribed(folders: Folders) -> list[Truth]:
+    """The images that have text, less those whose catalogue entry says that it is not what is on the page."""
+    return find_truth(folders, _is_transcribed, "no image with a PAGE, ALTO or .gt.txt file of the same name")
+
+
+def _is_transcribed(item: Truth) -> bool:
+    has_text = item.truth is not None and item.truth.suffix.lower() in (".xml", ".txt")
+    return has_text and item.row.get("transcription", "").lower() not in ("none", "expanded")
+
+
+def read_truth(item: Truth, grey: bool = False) -> tuple[Scan, Page]:
+    """The image, and its layout in the image's pixels. Without PAGE or ALTO the page is empty."""
+    scan = read_scan(item.image, grey=grey)
+    if item.layout:
+        return scan, read_layout(item.layout, scan)
+    return scan, Page(item.image.stem, scan.width, scan.height)
+
+
+def read_stamps(item: Truth) -> tuple[Scan, list[Stamp]]:
+    """The image, and those of its marked stamps that have an area."""
+    scan, page = read_truth(item)
+    return scan, [stamp for stamp in page.stamps if len(stamp.outline) > 2 and np.ptp(stamp.outline, axis=0).all()]
+
+
+def read_transcribed(item: Truth) -> tuple[Scan, Page]:
+    """The grey image and its lines, with the text as the source has it. A line image is a page of one line."""
+    scan, page = read_truth(item, grey=True)
+    if item.layout or not item.truth:
+        return scan, page
+    try:
+        text = item.truth.read_text(encoding="utf-8-sig").strip()
+    except UnicodeDecodeError as error:
+        raise InputError(f"{item.truth} is not UTF-8 text: save it as UTF-8") from error
+    if "\0" in text:
+        raise InputError(f"{item.truth} is not UTF-8 text: it holds zero bytes")
+    if "\n" in text:
+        raise InputError(f"{item.truth} has several lines, but a text file is for one: give a page PAGE or ALTO")
+    whole = rectangle(0, 0, scan.width, scan.height)
+    region = Region("region", whole, lines=(Line("line", whole, reading=Reading(text)),))
+    return scan, Page(page.id, scan.width, scan.height, regions=(region,))
+
+
+def _names(folders: list[Path]) -> dict[Path, str]:
+    """Each folder's name or, where two share one, its path from their common parent."""
+    full = {folder: folder.resolve() for folder in folders}
+    counts = Counter(path.name for path in set(full.values()))
+    return {
+        folder: path.name
+        if counts[path.name] == 1
+        else path.relative_to(os.path.commonpath([*full.values()])).as_posix()
+        for folder, path in full.items()
+    }
 
 
 def _rows(path: Path, *needed: str) -> list[dict[str, str]]:
     """The rows under the first one that names the needed columns, or none."""
     rows = iter(read_table(path) if path.is_file() else ())
     for header in rows:
-        if set(needed) <= set(names := [cell.lower() for cell in header.cells]):
-            return [dict(zip(names, row.cells, strict=True)) for row in rows]
+        names = ["_".join(cell.lower().replace("-", " ").split()) for cell in header.cells]
+        if set(needed) <= set(names):
+            return [dict(zip(names, row.cells, strict=True)) for row in rows if row.cells != header.cells]
     return []
 
 
@@ -84,6 +144,7 @@ def _listed(folder: Path) -> list[Truth]:
             documents.get(row["doc_id"], {}) | row,
         )
         for row in pages
+        if row["image"]
     ]
 
 
@@ -94,58 +155,39 @@ def _in_workspace(path: Path) -> list[Truth]:
     try:
         document = open_document(mets)
     except InputError:
+        if mets == path:
+            raise
         return []
     items = [Truth(document.name, page.path, page.layout) for page in document.pages]
     # Transkribus exports a METS whose images may not be where it says.
     return items if mets == path or any(item.truth and item.image.is_file() for item in items) else []
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = sorted((name for name in folders if not name.startswith(".")), key=natural_key)
-        yield from (Path(parent, name) for name in sorted(names, key=natural_key) if not name.startswith("."))
-
-
-def _stem(path: Path) -> str:
-    return unicodedata.normalize("NFC", ENDING.sub("", path.name))
-
-
-def _paired(folder: Path) -> list[Truth]:
-    """Each file of ground truth goes to the nearest image of its stem, since books share stems such as 0001."""
-    files = list(_walk(folder))
-    images = list(filter(is_image, files))
-    by_stem = defaultdict(list)
-    for image in images:
-        by_stem[_stem(image)].append(image)
-    truths = [path for path in files if path.suffix.lower() in (".xml", ".txt") and _stem(path) in by_stem]
-    if not truths:
-        nearby = (parent / name for parent in folder.absolute().parents[:2] for name in TRUTH_FOLDERS)
-        truths = [path for other in nearby for path in _walk(other) if path.suffix.lower() == ".xml"]
-    pairs: dict[Path, Path] = {}
-    for truth in sorted(truths, key=lambda path: (path.suffix.lower() != ".xml", ".gt." not in path.name.lower())):
-        if candidates := by_stem.get(_stem(truth)):
-            pairs.setdefault(_nearest(truth, candidates), truth)
-    name = folder.resolve().name
+def _paired(folder: Path, name: str) -> list[Truth]:
+    files = list(walk(folder))
+    images = _images(files)
+    pairs = pair(images, (path for path in files if path.suffix.lower() in (".xml", ".txt")))
+    pairs = pairs or _paired_outside(folder, images)
     return [Truth((name / image.parent.relative_to(folder)).as_posix(), image, pairs.get(image)) for image in images]
 
 
-def _nearest(truth: Path, images: list[Path]) -> Path:
-    """The image whose folder shares most of the beginning, and then most of the end, of the truth's."""
-    if len(images) == 1:
-        return images[0]
-    own = truth.absolute().parent.parts
-
-    def nearness(image: Path) -> tuple[int, int, bool]:
-        other = image.absolute().parent.parts
-        return _shared(own, other), _shared(own[::-1], other[::-1]), ".bin." not in image.name.lower()
-
-    first, second = sorted(images, key=nearness, reverse=True)[:2]
-    if nearness(first) == nearness(second) and first.parent != second.parent:
-        raise InputError(f"{truth} fits both {first} and {second}: put it beside its image")
-    return first
+def _images(files: Iterable[Path]) -> list[Path]:
+    """Of 1.jpg and 1.tif in one folder, only the first."""
+    first: dict[Path, Path] = {}
+    for image in filter(is_image, files):
+        first.setdefault(image.with_suffix(""), image)
+    return list(first.values())
 
 
-def _shared(one: Sequence[str], other: Sequence[str]) -> int:
-    return next(
-        (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other))
-    )
+def _paired_outside(folder: Path, images: list[Path]) -> dict[Path, Path]:
+    """For `images/` or `images/book/`, looks in `truth/` and the like. The other books there compete for its files."""
+    own = Path(os.path.abspath(folder))  # noqa: PTH100  (this removes `..` without following links)
+    given = {own / image.relative_to(folder): image for image in images}
+    for top in (own, own.parent):
+        files = [path for name in TRUTH_FOLDERS for path in walk(top.parent / name) if path.suffix.lower() == ".xml"]
+        if top != own:
+            files = [path for path in files if path.parent.parent == top.parent or own.name in path.parent.parts]
+        pairs = pair(_images(walk(top)), files) if files else {}
+        if found := {given[image]: file for image, file in pairs.items() if image in given}:
+            return found
+    return {}

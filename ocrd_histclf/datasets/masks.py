@@ -1,22 +1,23 @@
 """Pages with ink masks, the ground truth of binarization."""
 
 import logging
+import os
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from os.path import commonpath
 from pathlib import Path
 
 import numpy as np
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.datasets.ground_truth import Truth, find_truth
+from ocrd_histclf.datasets.pairing import pair
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.formats.documents import is_image
 from ocrd_histclf.imaging.read import read_scan
 
 log = logging.getLogger(__name__)
+MOST_INK = 0.6
 MARK = r"(est)?gt|masks?|(ground[ ._-]?)?truths?"
 MASK_SUFFIX = re.compile(rf"[ ._-]({MARK})$", re.IGNORECASE)
 MASK_FOLDER = re.compile(rf"(^|[ ._-])({MARK})([ ._-]|$)", re.IGNORECASE)
@@ -42,31 +43,27 @@ def find_masks(folders: Iterable[Path]) -> list[Truth]:
 
 
 def _paired(items: Sequence[Truth], root: Path) -> list[Truth]:
-    masks, pages, pairs = defaultdict(list), [], []
-    for item in items:
-        folders = item.image.relative_to(root).parts[:-1]
-        if MASK_SUFFIX.search(item.image.stem) or any(map(MASK_FOLDER.search, folders)):
-            masks[MASK_SUFFIX.sub("", item.image.stem).casefold()].append(item.image)
-        else:
-            pages.append(item)
+    def is_mask(path: Path) -> bool:
+        folders = Path(os.path.relpath(path.parent, root)).parts
+        return bool(MASK_SUFFIX.search(path.stem) or any(map(MASK_FOLDER.search, folders)))
+
+    pages, masks = [item for item in items if not is_mask(item.image)], filter(is_mask, (item.image for item in items))
+    pairs = pair([page.image for page in pages], masks, lambda path: MASK_SUFFIX.sub("", path.stem).casefold())
     for page in pages:
-        if candidates := masks.get(page.image.stem.casefold()):
-            pairs.append(replace(page, truth=max(candidates, key=lambda mask: _kinship(mask, page.image))))
-        elif masks:
+        if pairs and page.image not in pairs:
             log.warning("%s has no mask and is left out", page.image)
-    return pairs
-
-
-def _kinship(mask: Path, image: Path) -> tuple[int, int]:
-    """Of masks with the same name, the page's is the nearest, then the one in like-named folders."""
-    return len(commonpath([mask, image])), len(set(mask.parts) & set(image.parts))
+    return [replace(page, truth=pairs[page.image]) for page in pages if page.image in pairs]
 
 
 def read_masked_page(item: Truth) -> MaskedPage:
-    """Ink is dark in a mask. A mask that is mostly dark marks its ink in white."""
+    """Ink is black in a mask. It is white if black covers most of the mask and the image is lighter there."""
     assert item.truth
     scan, mask = read_scan(item.image), read_scan(item.truth, grey=True)
     if (mask.width, mask.height) != (scan.width, scan.height):
         raise InputError(f"{item.truth} is {mask.width} x {mask.height}, but its image {scan.width} x {scan.height}")
-    ink = mask.grey < (1 if mask.grey.max() == 1 else 128)
-    return MaskedPage(item.document, scan, ~ink if ink.mean() > 0.6 else ink)
+    black = mask.grey < (int(mask.grey.min()) + int(mask.grey.max())) / 2
+    if black.mean() > 0.5 and scan.grey[black].mean() >= scan.grey[~black].mean():
+        return MaskedPage(item.document, scan, ~black)
+    if black.mean() > MOST_INK:
+        raise InputError(f"{item.truth} is mostly black, and so is its image: it is unclear which part is ink")
+    return MaskedPage(item.document, scan, black)

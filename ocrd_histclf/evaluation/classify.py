@@ -16,7 +16,7 @@ NO_ANSWER = "(none)"
 
 
 @dataclass(frozen=True)
-class Guess:
+class LabelResult:
     true: str
     best: str
     right: bool
@@ -24,7 +24,7 @@ class Guess:
     confidence: float
 
 
-def guesses(cases: Sequence[Case], task: str) -> list[Guess]:
+def label_results(cases: Sequence[Case], task: str) -> list[LabelResult]:
     """The best candidate for each document that has the label, also where it was withheld."""
     found = []
     for item, answer in cases:
@@ -32,7 +32,9 @@ def guesses(cases: Sequence[Case], task: str) -> list[Guess]:
             verdict = answer.labels.get(task)
             best = next(iter(verdict.candidates)) if verdict else NO_ANSWER
             given, confidence = (verdict.label is not None, verdict.confidence) if verdict else (False, 0.0)
-            found.append(Guess(best if best in accepted else accepted[0], best, best in accepted, given, confidence))
+            found.append(
+                LabelResult(best if best in accepted else accepted[0], best, best in accepted, given, confidence)
+            )
     return found
 
 
@@ -50,17 +52,17 @@ def _margin(values: Sequence[float], scale: float = 1.0) -> float:
     return round(scale * 1.96 * float(np.std(values)) / len(values) ** 0.5, 1)
 
 
-def _label_scores(found: list[Guess]) -> dict[str, Any]:
+def _label_scores(found: list[LabelResult]) -> dict[str, Any]:
     by_class = defaultdict(list)
-    for guess in found:
-        by_class[guess.true].append(guess.right)
+    for result in found:
+        by_class[result.true].append(result.right)
     return {
         "n": len(found),
-        "accuracy": _mean([guess.right for guess in found], 100),
-        "margin": _margin([guess.right for guess in found], 100),
+        "accuracy": _mean([result.right for result in found], 100),
+        "margin": _margin([result.right for result in found], 100),
         "mean_recall": _mean([float(np.mean(hits)) for hits in by_class.values()], 100),
-        "answered": _mean([guess.given for guess in found], 100),
-        "precision": _mean([guess.right for guess in found if guess.given], 100),
+        "answered": _mean([result.given for result in found], 100),
+        "precision": _mean([result.right for result in found if result.given], 100),
     }
 
 
@@ -83,7 +85,7 @@ def tasks_of(cases: Sequence[Case]) -> list[str]:
 
 def score(cases: Sequence[Case]) -> dict[str, Any]:
     """Figures for each task; shares are in per cent."""
-    scores = {task: _label_scores(guesses(cases, task)) for task in tasks_of(cases)}
+    scores = {task: _label_scores(label_results(cases, task)) for task in tasks_of(cases)}
     dated = [(item.date, answer.date) for item, answer in cases if item.date]
     return scores | ({"date": _date_scores(dated)} if dated else {})
 

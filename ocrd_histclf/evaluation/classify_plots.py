@@ -8,11 +8,11 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from sklearn.metrics import ConfusionMatrixDisplay
 
-from ocrd_histclf.evaluation.classify import Case, Guess, guesses, tasks_of
+from ocrd_histclf.evaluation.classify import Case, LabelResult, label_results, tasks_of
 
 
 def draw_plots(cases: Sequence[Case], folder: Path) -> None:
-    by_task = {task: guesses(cases, task) for task in tasks_of(cases)}
+    by_task = {task: label_results(cases, task) for task in tasks_of(cases)}
     with rc_context({"text.parse_math": False}):
         figures = {f"confusion-{task}": _confusion(task, found) for task, found in by_task.items()}
         if by_task:
@@ -23,8 +23,8 @@ def draw_plots(cases: Sequence[Case], folder: Path) -> None:
             figure.savefig(folder / f"{name}.png", dpi=120, bbox_inches="tight")
 
 
-def _confusion(task: str, found: list[Guess]) -> Figure:
-    true, best = [guess.true for guess in found], [guess.best for guess in found]
+def _confusion(task: str, found: list[LabelResult]) -> Figure:
+    true, best = [result.true for result in found], [result.best for result in found]
     side = 2.5 + 0.4 * len({*true, *best})
     figure = Figure((side, side))
     axes = figure.add_subplot(title=task)
@@ -32,12 +32,12 @@ def _confusion(task: str, found: list[Guess]) -> Figure:
     return figure
 
 
-def _calibration(by_task: dict[str, list[Guess]]) -> Figure:
+def _calibration(by_task: dict[str, list[LabelResult]]) -> Figure:
     figure = Figure((6, 6))
     axes = figure.add_subplot(xlabel="confidence", ylabel="share that is right", xlim=(0, 1.02), ylim=(0, 1.02))
     axes.axline((0, 0), slope=1, color="grey", linestyle=":")
     for task, found in by_task.items():
-        ranked = np.array(sorted((guess.confidence, guess.right) for guess in found))
+        ranked = np.array(sorted((result.confidence, result.right) for result in found))
         bins = np.array_split(ranked, min(8, max(1, len(ranked) // 12)))
         axes.plot(*np.array([part.mean(axis=0) for part in bins]).T, marker="o", label=f"{task} ({len(found)})")
     axes.legend()

@@ -13,7 +13,7 @@ LEAST_OVERLAP = 0.4
 
 
 @dataclass(frozen=True)
-class Tally:
+class StampCounts:
     """Stamps are counted on the pages that have some; clean pages count only towards `alarms`."""
 
     stamps: int = 0
@@ -22,8 +22,8 @@ class Tally:
     clean_pages: int = 0
     alarms: int = 0
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+    def __add__(self, other: "StampCounts") -> "StampCounts":
+        return StampCounts(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
     def figures(self) -> dict[str, float | None]:
         return {
@@ -42,18 +42,18 @@ def box_overlap(first: Stamp, second: Stamp) -> float:
     return shared / max(sum(map(cv2.contourArea, boxes)) - shared, 1e-6)
 
 
-def tally(true: Sequence[Stamp], found: Sequence[Stamp]) -> Tally:
+def count_stamps(true: Sequence[Stamp], found: Sequence[Stamp]) -> StampCounts:
     """One page's counts."""
     if not true:
-        return Tally(clean_pages=1, alarms=int(bool(found)))
+        return StampCounts(clean_pages=1, alarms=int(bool(found)))
     overlaps = ((box_overlap(a, b), i, j) for i, a in enumerate(true) for j, b in enumerate(found))
-    return Tally(len(true), len(found), len(best_pairs(overlaps, LEAST_OVERLAP)))
+    return StampCounts(len(true), len(found), len(best_pairs(overlaps, LEAST_OVERLAP)))
 
 
-def summary(pages: Sequence[tuple[str, Tally]]) -> dict[str, object]:
+def summary(pages: Sequence[tuple[str, StampCounts]]) -> dict[str, object]:
     """The figures of all named pages together, and the pages on which something went wrong."""
     return {
-        **sum((counts for _, counts in pages), Tally()).figures(),
+        **sum((counts for _, counts in pages), StampCounts()).figures(),
         "missed_on": [name for name, counts in pages if counts.matched < counts.stamps],
         "false_on": [name for name, counts in pages if counts.matched < counts.found or counts.alarms],
     }

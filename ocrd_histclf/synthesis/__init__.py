@@ -1,1 +1,1 @@
-"""Training material made from fonts and text: worn lines, pages and glyphs. Needs no torch."""
+"""Training material made from fonts and text: degraded lines, pages and glyphs. Needs no torch."""

@@ -1,4 +1,4 @@
-"""A page as another library might have copied it."""
+"""Degradations of a real page: grey, bitonal, microfilm, half size, photographed, or with a banner."""
 
 from collections.abc import Callable
 
@@ -57,7 +57,7 @@ def _banner(scan: Scan, _: np.random.Generator) -> np.ndarray:
     return np.vstack([scan.rgb, strip])
 
 
-COPIES: dict[str, Callable[[Scan, np.random.Generator], np.ndarray]] = {
+DEGRADATIONS: dict[str, Callable[[Scan, np.random.Generator], np.ndarray]] = {
     "grey": _grey,
     "bitonal": _bitonal,
     "microfilm": _microfilm,
@@ -67,5 +67,5 @@ COPIES: dict[str, Callable[[Scan, np.random.Generator], np.ndarray]] = {
 }
 
 
-def copy_of(scan: Scan, kind: str, seed: int = 0) -> Scan:
-    return Scan(COPIES[kind](scan, np.random.default_rng(seed)))
+def degrade(scan: Scan, kind: str, seed: int = 0) -> Scan:
+    return Scan(DEGRADATIONS[kind](scan, np.random.default_rng(seed)))

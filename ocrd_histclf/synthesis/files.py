@@ -12,15 +12,15 @@ from ocrd_histclf.api import InputError
 from ocrd_histclf.domain.letters import letters
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.synthesis.fonts import Font
-from ocrd_histclf.synthesis.render import Look, render_glyph, render_line, render_page
+from ocrd_histclf.synthesis.render import RenderSettings, render_glyph, render_line, render_page
 
 
 @dataclass(frozen=True)
-class Order:
+class Dataset:
     output: Path
     fonts: Sequence[Path | None]
     text: Sequence[str]
-    look: Look
+    settings: RenderSettings
     seed: int = 0
 
     def begin(self, number: int) -> tuple[Font, np.random.Generator, str]:
@@ -32,31 +32,31 @@ class Order:
 _font = cache(Font)
 
 
-def write_lines(order: Order, numbers: range) -> None:
+def write_lines(dataset: Dataset, numbers: range) -> None:
     for number in numbers:
-        font, rng, name = order.begin(number)
-        _write_pair(order.output / font.name, name, *render_line(font, order.text, order.look, rng))
+        font, rng, name = dataset.begin(number)
+        _write_pair(dataset.output / font.name, name, *render_line(font, dataset.text, dataset.settings, rng))
 
 
-def write_glyphs(order: Order, numbers: range) -> None:
-    alphabet = sorted({letter for line in order.text for word in line.split() for letter in letters(word)})
+def write_glyphs(dataset: Dataset, numbers: range) -> None:
+    alphabet = sorted({letter for line in dataset.text for word in line.split() for letter in letters(word)})
     for number in numbers:
-        font, rng, name = order.begin(number)
+        font, rng, name = dataset.begin(number)
         if not (known := [letter for letter in alphabet if font.has(letter)]):
             raise InputError(f"the font {font.name} lacks the letters of this text")
-        letter = known[number // len(order.fonts) % len(known)]
-        _write_pair(order.output / font.name, name, render_glyph(font, letter, order.look, rng), letter)
+        letter = known[number // len(dataset.fonts) % len(known)]
+        _write_pair(dataset.output / font.name, name, render_glyph(font, letter, dataset.settings, rng), letter)
 
 
-def write_pages(order: Order, numbers: range) -> None:
+def write_pages(dataset: Dataset, numbers: range) -> None:
     for number in numbers:
-        font, rng, name = order.begin(number)
-        pixels, page = render_page(font, order.text, order.look, rng, name)
+        font, rng, name = dataset.begin(number)
+        pixels, page = render_page(font, dataset.text, dataset.settings, rng, name)
         image = Path("images", font.name, f"{name}.jpg")
-        for folder in (order.output / image.parent, order.output / "truth"):
+        for folder in (dataset.output / image.parent, dataset.output / "truth"):
             folder.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(pixels).save(order.output / image, quality=90)
-        (order.output / "truth" / f"{name}.xml").write_bytes(page_xml(page, ".." / image))
+        Image.fromarray(pixels).save(dataset.output / image, quality=90)
+        (dataset.output / "truth" / f"{name}.xml").write_bytes(page_xml(page, ".." / image))
 
 
 def _write_pair(folder: Path, name: str, pixels: np.ndarray, text: str) -> None:
@@ -65,7 +65,7 @@ def _write_pair(folder: Path, name: str, pixels: np.ndarray, text: str) -> None:
     Image.fromarray(pixels).save(folder / f"{name}.png", compress_level=1)
 
 
-WRITERS: dict[str, Callable[[Order, range], None]] = {
+WRITERS: dict[str, Callable[[Dataset, range], None]] = {
     "lines": write_lines,
     "pages": write_pages,
     "glyphs": write_glyphs,

@@ -1,4 +1,4 @@
-"""A font as a case of sorts: each letter or ligature is drawn once, and lines are put together from the copies."""
+"""A font as bitmaps: each letter or ligature is drawn once, and lines are put together from the copies."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -15,12 +15,12 @@ from PIL import Image, ImageDraw, ImageFont, features
 from ocrd_histclf.api import InputError
 
 BODY = 48
-"""Sorts are drawn with about so many pixels from the top of the ascenders to the foot of the descenders."""
+"""Bitmaps are drawn with about so many pixels from the top of the ascenders to the foot of the descenders."""
 ASCENT, DESCENT = 36, 12
 SUFFIXES = (".ttf", ".otf", ".ttc", ".woff")
 
 # Old fonts often lack combining marks. Each is imitated by another sign, at this share of the body's height.
-STAND_INS = {
+SUBSTITUTES = {
     "\u0300": ("`", 0.16), "\u0301": ("´", 0.16), "\u0302": ("ˆ", 0.16), "\u0303": ("~", 0.11),
     "\u0304": ("-", 0.06), "\u0307": (".", 0.11), "\u0308": ("¨", 0.1), "\u030a": ("o", 0.2),
     "\u030c": ("v", 0.15), "\u0363": ("a", 0.24), "\u0364": ("e", 0.24), "\u0366": ("o", 0.22),
@@ -28,7 +28,7 @@ STAND_INS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Sort:
+class Bitmap:
     ink: np.ndarray
     """Coverage from 0 to 255."""
     left: int
@@ -49,7 +49,7 @@ class Font:
         except Exception as error:
             raise InputError(f"{path} cannot be read as a font: {error}") from error
         self._plain = self._face(self._size, ImageFont.Layout.BASIC)
-        self.sort = lru_cache(4096)(self._sort)
+        self.bitmap = lru_cache(4096)(self._bitmap)
         self.has = lru_cache(4096)(self._has)
 
     def _face(self, size: float, layout: ImageFont.Layout) -> ImageFont.FreeTypeFont:
@@ -79,31 +79,31 @@ class Font:
     def _has(self, letter: str) -> bool:
         """Whether the font can print a letter with its marks."""
         if letter in self.characters:
-            return bool(self.sort(letter).ink.any())
+            return bool(self.bitmap(letter).ink.any())
         base, *marks = list(unicodedata.normalize("NFD", letter))
         return bool(marks) and self.has(base) and all(self._mark(mark) is not None for mark in marks)
 
-    def _sort(self, piece: str) -> Sort:
+    def _bitmap(self, piece: str) -> Bitmap:
         """One letter with its marks; or a ligature or a word, which the font's own rules shape."""
         if piece in self.characters:
             return _drawn(piece, self._plain)
         base, *marks = list(unicodedata.normalize("NFD", piece))
-        if not all(mark in STAND_INS for mark in marks):
+        if not all(mark in SUBSTITUTES for mark in marks):
             return _drawn(piece, self._shaping)
-        sort = self.sort("ı" if base == "i" and self.has("ı") else base)
+        bitmap = self.bitmap("ı" if base == "i" and self.has("ı") else base)
         for mark in marks:
-            sort = _crowned(sort, self._mark(mark))
-        return sort
+            bitmap = _with_mark(bitmap, self._mark(mark))
+        return bitmap
 
     def _mark(self, mark: str) -> np.ndarray | None:
-        if mark not in STAND_INS:
-            return self.sort(mark).ink if mark in self.characters and can_shape() else None
-        sign, share = STAND_INS[mark]
+        if mark not in SUBSTITUTES:
+            return self.bitmap(mark).ink if mark in self.characters and can_shape() else None
+        sign, share = SUBSTITUTES[mark]
         if mark in self.characters and self.has(mark):
-            return self.sort(mark).ink
+            return self.bitmap(mark).ink
         if not self.has(sign):
             return None
-        ink = self.sort(sign).ink
+        ink = self.bitmap(sign).ink
         height = max(2, round(share * BODY))
         width = int(np.clip(height * ink.shape[1] / ink.shape[0], 2, 0.4 * BODY))
         small = cv2.resize(ink, (width, height), interpolation=cv2.INTER_AREA)
@@ -116,24 +116,24 @@ def can_shape() -> bool:
     return bool(features.check("raqm"))
 
 
-def _drawn(text: str, face: ImageFont.FreeTypeFont) -> Sort:
+def _drawn(text: str, face: ImageFont.FreeTypeFont) -> Bitmap:
     left, top, right, foot = (int(edge) for edge in face.getbbox(text, anchor="ls"))
     image = Image.new("L", (max(1, right - left), max(1, foot - top)))
     ImageDraw.Draw(image).text((-left, -top), text, fill=255, font=face, anchor="ls")
     x, y, right, foot = image.getbbox() or (0, 0, 1, 1)
-    return Sort(np.asarray(image)[y:foot, x:right], left + x, top + y, face.getlength(text))
+    return Bitmap(np.asarray(image)[y:foot, x:right], left + x, top + y, face.getlength(text))
 
 
-def _crowned(sort: Sort, mark: np.ndarray | None) -> Sort:
-    """The sort with a mark centred above it."""
+def _with_mark(bitmap: Bitmap, mark: np.ndarray | None) -> Bitmap:
+    """The bitmap with a mark centred above it."""
     if mark is None:
-        return sort
-    rise, width = mark.shape[0] + 2, max(mark.shape[1], sort.ink.shape[1])
-    ink = np.zeros((rise + sort.ink.shape[0], width), np.uint8)
-    for part, top in ((mark, 0), (sort.ink, rise)):
+        return bitmap
+    rise, width = mark.shape[0] + 2, max(mark.shape[1], bitmap.ink.shape[1])
+    ink = np.zeros((rise + bitmap.ink.shape[0], width), np.uint8)
+    for part, top in ((mark, 0), (bitmap.ink, rise)):
         left = (width - part.shape[1]) // 2
         ink[top : top + part.shape[0], left : left + part.shape[1]] = part
-    return Sort(ink, sort.left - (width - sort.ink.shape[1]) // 2, sort.top - rise, sort.advance)
+    return Bitmap(ink, bitmap.left - (width - bitmap.ink.shape[1]) // 2, bitmap.top - rise, bitmap.advance)
 
 
 def find_fonts(places: Iterable[Path]) -> list[Path]:

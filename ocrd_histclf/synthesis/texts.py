@@ -23,7 +23,7 @@ SAMPLE = (
 PLAINER = str.maketrans({"ſ": "s", "ꝛ": "r", "\u0364": "\u0308", "⸗": "-", "¬": "-", "’": "'"})
 LONGEST = 24
 """Longer runs without a space, as in Chinese, are cut into pieces."""
-PATIENCE = 400
+MOST_SKIPPED = 400
 """So many words in a row that a font cannot print end its text."""
 _WORD = re.compile(rf"(?:\S[\u0300-\u036f]*){{1,{LONGEST}}}")
 
@@ -55,7 +55,7 @@ def running_text(lines: Sequence[str], font: Font, historical: float, rng: np.ra
     place, refused, head = int(rng.integers(len(lines))), 0, ""
     first = _WORD.findall(lines[place])
     words = islice(first, int(rng.integers(max(1, len(first) - 8))), None)
-    while refused < PATIENCE:
+    while refused < MOST_SKIPPED:
         for word in words:
             if not head and len(lines) > 1 and word[-1] == "-" and lines[place].endswith(f" {word}"):
                 head = word[:-1]

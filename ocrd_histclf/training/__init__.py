@@ -1,1 +1,1 @@
-"""What trainers share. `data`, `models`, `processes` and `settings` need no torch."""
+"""What trainers share. `data`, `models` and `settings` need no torch."""

@@ -1,6 +1,6 @@
-"""What trainers vary their batches with, on the device. Images are (count, channels, height, width).
+"""Augmentations that trainers share, run on the device. Images are (count, channels, height, width).
 
-Which wear a network sees, and how much, is its plugin's own: that depends on what its input is scaled to.
+Each plugin chooses and doses them itself, since that depends on how its input is scaled.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from torch.nn import functional
 
 
 @dataclass(frozen=True)
-class Dice:
+class Sampler:
     """Random numbers, one for each image of a batch. Given the images' `size`, they broadcast over them."""
 
     count: int
@@ -20,7 +20,7 @@ class Dice:
     size: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, images: Tensor) -> "Dice":
+    def of(cls, images: Tensor) -> "Sampler":
         return cls(len(images), images.device, tuple(images.shape[2:]))
 
     def uniform(self, low: float, high: float, channels: int = 1) -> Tensor:

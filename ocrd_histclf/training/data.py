@@ -3,13 +3,17 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from tqdm import tqdm
+
 from ocrd_histclf.api import InputError, TrainingRun
-from ocrd_histclf.datasets.ground_truth import Truth, split_by_document
-from ocrd_histclf.training.processes import map_in_processes
+from ocrd_histclf.datasets.ground_truth import Truth
+from ocrd_histclf.datasets.splits import split_by_document
+from ocrd_histclf.domain.sampling import spread
+from ocrd_histclf.runtime.failures import Failure
+from ocrd_histclf.runtime.parallel import parallel_map
 
 log = logging.getLogger(__name__)
 Item = TypeVar("Item")
@@ -24,12 +28,6 @@ def split(
     return (items, find(run.dev)) if run.dev else split_by_document(items, share, run.seed)
 
 
-def evenly(items: Sequence[Item], most: int) -> list[Item]:
-    """At most so many, in equal steps from the first to the last."""
-    count = min(len(items), most)
-    return [items[step * (len(items) - 1) // max(count - 1, 1)] for step in range(count)]
-
-
 def by_document(pages: Iterable[Truth]) -> list[list[Truth]]:
     documents = defaultdict(list)
     for page in pages:
@@ -37,28 +35,25 @@ def by_document(pages: Iterable[Truth]) -> list[list[Truth]]:
     return list(documents.values())
 
 
-def thinned(pages: Iterable[Truth], most: int) -> list[Truth]:
-    """At most so many pages of each document."""
-    return [page for document in by_document(pages) for page in evenly(document, most)]
+def limit_per_document(pages: Iterable[Truth], most: int) -> list[Truth]:
+    return [page for document in by_document(pages) for page in spread(document, most)]
 
 
-def tried(read: Callable[[Item], Result], page: Item) -> Result | InputError:
-    try:
-        return read(page)
-    except InputError as error:
-        return error
+def read_pages(
+    read: Callable[[Item], Result], pages: Sequence[Item], jobs: int, leave_out: Callable[[str], object] = log.error
+) -> list[Result]:
+    """What `read` makes of each page, on `jobs` cores. If all pages fail, the first cause is raised.
 
-
-def readable(results: Sequence[Result | InputError]) -> list[Result]:
-    """Of what was `tried`, a page that could not be read is named and left out, unless that is so of all."""
-    errors = [result for result in results if isinstance(result, InputError)]
-    if errors and len(errors) == len(results):
-        raise errors[0]
-    for error in errors:
-        log.error("left out: %s", error)
-    return [result for result in results if not isinstance(result, InputError)]
-
-
-def read_pages(read: Callable[[Item], Result], pages: Sequence[Item], jobs: int) -> list[Result]:
-    """What `read` makes of each `readable` page."""
-    return readable(map_in_processes(partial(tried, read), pages, jobs, "reading"))
+    Otherwise the cause of each failure goes to `leave_out`, which in a trainer is `TrainingRun.leave_out`.
+    """
+    results, causes = [], []
+    for page, result in tqdm(parallel_map(read, pages, jobs), "reading", len(pages), leave=False, disable=None):
+        if isinstance(result, Failure):
+            causes.append((result.about(page.image) if isinstance(page, Truth) else result).cause)
+        else:
+            results.append(result)
+    if causes and not results:
+        raise InputError(causes[0])
+    for cause in causes:
+        leave_out(cause)
+    return results

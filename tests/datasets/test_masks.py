@@ -49,6 +49,17 @@ def test_every_kind_of_mask_gives_the_same_ink(tmp_path, mask):
     assert np.array_equal(read_masked_page(*find_masks([tmp_path])).ink, INK)
 
 
+def test_a_page_without_a_mask_does_not_get_that_of_another_book(tmp_path):
+    write(tmp_path, {"images/a/1.png": PAGE, "images/b/1.png": PAGE, "masks/b/1.png": ~INK})
+    assert [item.image.parent.name for item in find_masks([tmp_path])] == ["b"]
+
+
+def test_a_mask_is_refused_if_its_ink_could_be_either_colour(tmp_path):
+    write(tmp_path, {"a.png": 255 - PAGE, "a_gt.png": INK})
+    with pytest.raises(InputError, match="unclear which part is ink"):
+        read_masked_page(*find_masks([tmp_path]))
+
+
 def test_a_folder_without_masks_is_refused(tmp_path):
     write(tmp_path, {"a.png": PAGE})
     with pytest.raises(InputError, match="no image with a mask"):

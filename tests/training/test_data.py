@@ -6,14 +6,9 @@ import pytest
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.api.method import settings_from
 from ocrd_histclf.runtime.model import Model
-from ocrd_histclf.training.data import evenly, read_pages
+from ocrd_histclf.training.data import read_pages
 from ocrd_histclf.training.models import new_model
 from ocrd_histclf.training.settings import Named, Widths
-
-
-@pytest.mark.parametrize(("most", "chosen"), [(0, ""), (1, "a"), (3, "adg"), (6, "abcdeg"), (99, "abcdefg")])
-def test_an_even_choice_has_as_many_as_were_asked_for(most, chosen):
-    assert "".join(evenly("abcdefg", most)) == chosen
 
 
 def halved(number):
@@ -23,9 +18,10 @@ def halved(number):
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_an_unreadable_page_is_named_and_left_out_unless_all_are(jobs, caplog):
-    assert read_pages(halved, [2, 3, 8], jobs) == [1, 4]
-    assert "3 is odd" in caplog.text
+def test_an_unreadable_page_is_named_and_left_out_unless_all_are(jobs, tmp_path):
+    run = TrainingRun(None, (), tmp_path)
+    assert read_pages(halved, [2, 3, 8, 3], jobs, run.leave_out) == [1, 4]
+    assert run.failures == ["3 is odd"]
     with pytest.raises(InputError, match="1 is odd"):
         read_pages(halved, [1, 3], jobs)
 

@@ -20,7 +20,7 @@ from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline.stages import empty_page
 from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.runtime.files import write_atomically
-from ocrd_histclf.synthesis.degradations import COPIES, copy_of
+from ocrd_histclf.synthesis.degradations import DEGRADATIONS, degrade
 
 Job = tuple[str, int, PageSource]
 """The kind of copy ("" for the page itself), the document's index, and the page."""
@@ -28,7 +28,7 @@ Job = tuple[str, int, PageSource]
 
 def _load(job: Job) -> tuple[Scan, Page]:
     copy, index, source = job
-    scan = copy_of(read_scan(source), copy, index) if copy else read_scan(source)
+    scan = degrade(read_scan(source), copy, index) if copy else read_scan(source)
     return scan, empty_page(source.id, scan)
 
 
@@ -44,7 +44,7 @@ def _examine(choice: Choice, tools: Toolbox, pages: Sequence[tuple[Scan, Page]])
     "--copy",
     "copies",
     multiple=True,
-    type=click.Choice(list(COPIES), case_sensitive=False),
+    type=click.Choice(list(DEGRADATIONS), case_sensitive=False),
     help="Also judge such a copy of each page, and count the labels that change; may be repeated.",
 )
 @options.stage_options

@@ -11,8 +11,7 @@ import click
 from ocrd_histclf.api import Corrector, InputError
 from ocrd_histclf.cli import options
 from ocrd_histclf.cli.evaluate.trial import by_document, show, trial
-from ocrd_histclf.datasets.ground_truth import Truth
-from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_transcribed
 from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.evaluation.correct import correction_counts, summary, true_texts
 from ocrd_histclf.formats.layout import read_layout

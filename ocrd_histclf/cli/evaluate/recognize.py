@@ -11,7 +11,7 @@ import click
 from ocrd_histclf.api import InputError
 from ocrd_histclf.cli import options
 from ocrd_histclf.cli.evaluate.trial import by_document, show, trial
-from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.ground_truth import find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import fold, normalise
 from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.evaluation.recognize import PageErrors, compare, summary

@@ -8,22 +8,13 @@ from typing import Any
 
 import click
 
-from ocrd_histclf.api import InputError
 from ocrd_histclf.cli import options
 from ocrd_histclf.cli.evaluate.trial import by_document, show, trial
-from ocrd_histclf.datasets.ground_truth import Truth, find_truth
+from ocrd_histclf.datasets.ground_truth import find_layouts, read_truth
 from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.evaluation.segment import line_counts, summary
-from ocrd_histclf.formats.layout import read_layout
-from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.registry import Choice, Toolbox
-
-
-def _load(item: Truth) -> tuple[Scan, Page]:
-    assert item.truth
-    scan = read_scan(item.image)
-    return scan, read_layout(item.truth, scan)
 
 
 def _count(iou: float, choice: Choice, tools: Toolbox, pages: Sequence[tuple[Scan, Page]]) -> list[Counter[str]]:
@@ -45,9 +36,5 @@ def command(data: tuple[Path, ...], iou: float, **how: Any) -> None:
 
     Prints JSON, with the worst documents first.
     """
-    truths = [item for item in find_truth(data) if item.truth and item.truth.suffix.lower() == ".xml"]
-    truths = [item for item in truths if item.row.get("complete") != "0"]
-    if not truths:
-        raise InputError("found no ground truth: each image needs a PAGE or ALTO file of the same name")
-    with trial("segment", truths, _load, partial(_count, iou), **how) as results:
+    with trial("segment", find_layouts(data), read_truth, partial(_count, iou), **how) as results:
         show(summary(by_document(results)))

@@ -19,8 +19,8 @@ from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.kits.ink import Ink
 from ocrd_histclf.runtime.gpu import stored_weights
 from ocrd_histclf.runtime.network import onnx_engine
-from ocrd_histclf.training.augment import Dice, grainy, refocused, warped
-from ocrd_histclf.training.data import by_document, read_pages, split, thinned
+from ocrd_histclf.training.augment import Sampler, grainy, refocused, warped
+from ocrd_histclf.training.data import by_document, limit_per_document, read_pages, split
 from ocrd_histclf.training.export import export
 from ocrd_histclf.training.loop import Schedule, begin, fit
 from ocrd_histclf.training.models import new_model, starting_model
@@ -48,17 +48,17 @@ def page_patches(item: Truth, count: int, side: int) -> np.ndarray:
     return writing_patches(scan, Ink.preview(scan), count, side)
 
 
-def gather(items: Sequence[Truth], settings: Settings, side: int, jobs: int) -> np.ndarray:
+def gather(items: Sequence[Truth], settings: Settings, side: int, run: TrainingRun) -> np.ndarray:
     """From `settings.pages` of each document, or from more where that would give under 500 in all."""
-    pages = thinned(items, max(settings.pages, 500 // max(1, len(by_document(items)))))
-    found = read_pages(partial(page_patches, count=settings.patches, side=side), pages, jobs)
+    pages = limit_per_document(items, max(settings.pages, 500 // max(1, len(by_document(items)))))
+    found = read_pages(partial(page_patches, count=settings.patches, side=side), pages, run.jobs, run.leave_out)
     return np.concatenate([np.empty((0, side, side), np.uint8), *found])
 
 
 def batches(patches: Tensor, size: int) -> Iterator[tuple[Tensor, Tensor]]:
     """Patches turned, tilted, scaled and worn, with their number of quarter turns."""
-    dice = Dice(size, patches.device, (SIDE, SIDE))
-    uniform, reach = dice.uniform, 0.35 * ROOMY / 2
+    rand = Sampler(size, patches.device, (SIDE, SIDE))
+    uniform, reach = rand.uniform, 0.35 * ROOMY / 2
     while True:
         chosen = patches[torch.randint(len(patches), (size,), device=patches.device), None] / 255
         turns = uniform(0, 4).floor().clamp(max=3)
@@ -66,7 +66,7 @@ def batches(patches: Tensor, size: int) -> Iterator[tuple[Tensor, Tensor]]:
         across, down = zoom * uniform(0.85, 1.18), zoom * uniform(0.85, 1.18)
         rows = [across * angle.cos(), -across * angle.sin(), uniform(-reach, reach)]
         rows += [down * angle.sin(), down * angle.cos(), uniform(-reach, reach)]
-        image = warped(chosen, torch.stack(rows, -1).view(-1, 2, 3), dice.size)
+        image = warped(chosen, torch.stack(rows, -1).view(-1, 2, 3), rand.size)
         image = refocused(image, uniform(-0.8, 1)).clamp(0, 1)
         image = torch.lerp(image, ((image - uniform(0.25, 0.55)) * 12).sigmoid(), uniform(-1, 1).clamp(min=0))
         image = grainy(image ** (1.5 ** uniform(-1, 1)) * uniform(0.7, 1.2), uniform(0, 0.06))
@@ -76,7 +76,7 @@ def batches(patches: Tensor, size: int) -> Iterator[tuple[Tensor, Tensor]]:
 def train(run: TrainingRun) -> None:
     settings, device, start = run.settings(Settings), begin(run), starting_model(run, "upright")
     taught, held = split(run, find_truth, settings.held_out)
-    patches, unseen = gather(taught, settings, ROOMY, run.jobs), gather(held, settings, SIDE, run.jobs)
+    patches, unseen = gather(taught, settings, ROOMY, run), gather(held, settings, SIDE, run)
     if not len(patches):
         raise InputError("the training pages show no writing")
     config = start.config if start else {"widths": settings.widths}

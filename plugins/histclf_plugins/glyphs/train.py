@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,14 +15,14 @@ from torch.nn import functional
 from histclf_plugins.glyphs.cutting import SIZE, cut_words, glyph_image, network_input
 from histclf_plugins.glyphs.network import GlyphNet
 from ocrd_histclf.api import InputError, TrainingRun
-from ocrd_histclf.datasets.ground_truth import Truth
-from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import normalise, symbols
 from ocrd_histclf.domain.letters import letters
+from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.kits.line_images import INK, PAPER
 from ocrd_histclf.kits.recognition import crop_lines
-from ocrd_histclf.training.augment import Dice, warped
-from ocrd_histclf.training.data import evenly, read_pages, split
+from ocrd_histclf.training.augment import Sampler, warped
+from ocrd_histclf.training.data import read_pages, split
 from ocrd_histclf.training.export import export
 from ocrd_histclf.training.inherit import inherit
 from ocrd_histclf.training.loop import Schedule, begin, fit
@@ -46,7 +45,7 @@ class Settings:
 
 def train(run: TrainingRun) -> None:
     settings, device, start = run.settings(Settings), begin(run), starting_model(run, "glyphs")
-    glyphs, checks = (_load(truths, run.jobs) for truths in split(run, _find))
+    glyphs, checks = (_load(truths, run) for truths in split(run, find_transcribed))
     config: dict[str, Any] = {"channels": settings.channels, "hidden": settings.hidden, "letters": []}
     config |= start.config if start else {}
     counts = Counter(letter for _, letter in glyphs)
@@ -67,17 +66,13 @@ def train(run: TrainingRun) -> None:
     examples = [[network_input(images[first::size][:size])] for first, size in ((0, 64), (-1, 1), (0, 500))]
     export(network, model, examples, {"glyphs": {0: "batch"}}, op_types_to_quantize=["Conv", "Relu"])
     if checks:
-        scores["held_out_accuracy"] = _accuracy(network, evenly(checks, 3000), known)
+        scores["held_out_accuracy"] = _accuracy(network, spread(checks, 3000), known)
         log.info("%.1f %% of the held-out glyphs are named right", scores["held_out_accuracy"])
     replace(model, scores=scores).save()
 
 
-def _find(folders: Sequence[Path]) -> list[Truth]:
-    return [truth for folder in folders for truth in find_transcribed(folder)]
-
-
-def _load(truths: Sequence[Truth], jobs: int) -> Labelled:
-    return [glyph for page in read_pages(_labelled, truths, jobs) for glyph in page]
+def _load(truths: Sequence[Truth], run: TrainingRun) -> Labelled:
+    return [glyph for page in read_pages(_labelled, truths, run.jobs, run.leave_out) for glyph in page]
 
 
 def _labelled(truth: Truth) -> Labelled:
@@ -108,7 +103,7 @@ def _batches(images: Tensor, labels: Tensor, size: int) -> Iterator[tuple[Tensor
         chosen = torch.randint(len(images), (size,), device=images.device)
         glyphs = (images[chosen, None].float() - PAPER) / (INK - PAPER)
         moves = upright + spread * torch.randn(size, 2, 3, device=images.device)
-        yield warped(glyphs, moves, (SIZE, SIZE)) * Dice.of(glyphs).uniform(0.75, 1.25), labels[chosen]
+        yield warped(glyphs, moves, (SIZE, SIZE)) * Sampler.of(glyphs).uniform(0.75, 1.25), labels[chosen]
 
 
 def _accuracy(network: GlyphNet, glyphs: Labelled, known: Sequence[str]) -> float:

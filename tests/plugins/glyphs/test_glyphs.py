@@ -6,7 +6,7 @@ import pytest
 
 from commands import histclf
 from histclf_plugins.glyphs.cutting import SIZE, cut_words
-from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.ground_truth import find_transcribed, read_transcribed
 from ocrd_histclf.kits.line_images import INK, PAPER
 from ocrd_histclf.registry import Choice, Toolbox
 

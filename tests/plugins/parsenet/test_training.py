@@ -13,7 +13,7 @@ from histclf_plugins.parsenet.maps import Map  # noqa: E402
 from histclf_plugins.parsenet.tracing import find_traces  # noqa: E402
 from histclf_plugins.parsenet.train.batches import Windows  # noqa: E402
 from histclf_plugins.parsenet.train.collage import collage  # noqa: E402
-from histclf_plugins.parsenet.train.examples import Sheet, example  # noqa: E402
+from histclf_plugins.parsenet.train.examples import LayoutPage, example  # noqa: E402
 from ocrd_histclf.domain import Line, Page, Region  # noqa: E402
 from ocrd_histclf.domain.geometry import rectangle  # noqa: E402
 from ocrd_histclf.evaluation.segment import match  # noqa: E402
@@ -24,14 +24,14 @@ from ocrd_histclf.runtime.model import Model  # noqa: E402
 QUICK = ["--steps", "2", "-P", "window", "128", "-P", "batch", "2"]
 
 
-def sheet(seed=0, complete=True):
+def page(seed=0, complete=True):
     page, rows = typeset(seed=seed)
     lines = tuple(Line(f"l{y}", rectangle(left, y - 22, right, y + 8)) for left, y, right, _ in rows)
-    return Sheet(aged(page), (Region("r", rectangle(50, 40, 750, 500), lines=lines),), 30.0, complete)
+    return LayoutPage(aged(page), (Region("r", rectangle(50, 40, 750, 500), lines=lines),), 30.0, complete)
 
 
 def whole_page(source, monkeypatch):
-    """The targets and weights of a sheet at half its size."""
+    """The targets and weights of a page at half its size."""
     monkeypatch.setattr(Windows, "_view", lambda *_: np.array([[2, 0, 416], [0, 2, 416]]))
     batch = Windows([example(source)], np.ones(1), 1, 416, torch.device("cpu"), 1).draw()
     return batch.targets[0].numpy(), batch.weights[0].numpy()
@@ -42,28 +42,28 @@ def pages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
     for seed in range(4):
         image = folder / f"{seed}.png"
-        Image.fromarray(sheet(seed).pixels).save(image)
-        image.with_suffix(".xml").write_bytes(page_xml(Page("p", 800, 600, regions=sheet(seed).regions), image))
+        Image.fromarray(page(seed).pixels).save(image)
+        image.with_suffix(".xml").write_bytes(page_xml(Page("p", 800, 600, regions=page(seed).regions), image))
     return folder
 
 
 def test_true_maps_give_the_true_lines_back(monkeypatch):
-    maps, _ = whole_page(sheet(), monkeypatch)
+    maps, _ = whole_page(page(), monkeypatch)
     maps[: Map.ABOVE] = 12 * maps[: Map.ABOVE] - 6
     found = [2 * trace.line().outline for trace in find_traces(maps)]
-    assert len(found) == len(match([line.outline for line in sheet().lines], found, 0.85)) == 12
+    assert len(found) == len(match([line.outline for line in page().lines], found, 0.85)) == 12
 
 
 def test_an_incomplete_page_teaches_nothing_away_from_its_lines(monkeypatch):
     for complete in (True, False):
-        _, weights = whole_page(sheet(complete=complete), monkeypatch)
+        _, weights = whole_page(page(complete=complete), monkeypatch)
         assert weights[Map.CORE, 18, 100] > 0
         assert (weights[Map.CORE, 140, 100] > 0) == complete
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_lines_of_a_collage_lie_on_its_ink(seed):
-    pasted = collage([sheet(), sheet(1)], [], np.random.default_rng(seed))
+    pasted = collage([page(), page(1)], [], np.random.default_rng(seed))
     boxes = [np.int32(line.outline[[0, 2]]) for line in pasted.lines if line.outline.max() < len(pasted.pixels)]
     assert len(boxes) > 5
     assert all(np.ptp(pasted.pixels[top:bottom, left:right]) > 30 for (left, top), (right, bottom) in boxes)

@@ -16,7 +16,7 @@ from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.registry import Toolbox, registry
 from ocrd_histclf.runtime.model import Model
-from ocrd_histclf.synthesis.degradations import COPIES, copy_of
+from ocrd_histclf.synthesis.degradations import DEGRADATIONS, degrade
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "page.jpg"
 
@@ -48,9 +48,9 @@ def test_the_form_of_the_file_and_its_turn_change_no_label(tmp_path):
     assert [labels(record) for record in classify(*tmp_path.iterdir())] == [["printed", None, "antiqua"]] * 6
 
 
-@pytest.mark.parametrize("kind", COPIES)
+@pytest.mark.parametrize("kind", DEGRADATIONS)
 def test_another_kind_of_copy_changes_no_label(kind):
-    classifier, scan = Toolbox()("classify"), copy_of(read_scan(EXAMPLE), kind)
+    classifier, scan = Toolbox()("classify"), degrade(read_scan(EXAMPLE), kind)
     (evidence,) = classifier.examine([(scan, stages.empty_page("p", scan))])
     assert labels(classifier.conclude("page", {"p": evidence}).as_json()) == ["printed", None, "antiqua"]
 

@@ -13,7 +13,7 @@ from rapidfuzz.distance import Levenshtein
 
 from ocrd_histclf.api import ModelError
 from ocrd_histclf.cli import main
-from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.ground_truth import find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import normalise
 from ocrd_histclf.domain import Line, Page, Region, Scan
 from ocrd_histclf.domain.geometry import bounds, rectangle

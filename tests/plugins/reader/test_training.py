@@ -14,9 +14,10 @@ from histclf_plugins.reader.network.decoders import Decoder  # noqa: E402
 from histclf_plugins.reader.network.rectification import ThinPlateSpline  # noqa: E402
 from histclf_plugins.reader.train.assessment import curve  # noqa: E402
 from histclf_plugins.reader.train.batches import Batches, chances  # noqa: E402
-from histclf_plugins.reader.train.lines import Sample, load_lines  # noqa: E402
+from histclf_plugins.reader.train.dataset import Sample, load_lines  # noqa: E402
 from histclf_plugins.reader.train.loss import merge_symbols  # noqa: E402
 from histclf_plugins.reader.train.settings import Settings  # noqa: E402
+from ocrd_histclf.api import TrainingRun  # noqa: E402
 from ocrd_histclf.kits.line_images import INK  # noqa: E402
 from ocrd_histclf.runtime.model import Model  # noqa: E402
 
@@ -25,7 +26,7 @@ TINY = {"height": 24, "channels": [16, 32, 32], "blocks": [0, 1], "size": 64, "l
 
 def rendered(folder, text, count):
     (source := folder.with_suffix(".txt")).write_text(text, encoding="utf-8")
-    histclf("synthesize", "lines", "-o", folder, "--text", source, "--count", count, "--wear", 0)
+    histclf("synthesize", "lines", "-o", folder, "--text", source, "--count", count, "--degrade", 0)
     return folder
 
 
@@ -130,7 +131,7 @@ def test_texts_are_normalised_and_lines_with_gaps_left_out(few, tmp_path):
     for name, text in {"a": "\ufeffM^re é¬\r\n", "b": "a ~~~ b", "c": "да 1", "d": "", "e": "שלום"}.items():
         shutil.copy(image, tmp_path / f"{name}.png")
         (tmp_path / f"{name}.gt.txt").write_bytes(text.encode())
-    lines = load_lines(40, Settings(foreign=("cyrillic",)), 1, [tmp_path])
+    lines = load_lines(40, Settings(foreign=("cyrillic",)), TrainingRun(None, (), tmp_path), [tmp_path])
     assert [line.text for line in lines] == ["Mre e\u0301-", "\ufffd\ufffd 1"]
 
 

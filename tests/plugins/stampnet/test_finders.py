@@ -6,7 +6,7 @@ import pytest
 from fakes import histclf
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Page, Scan, Stamp
-from ocrd_histclf.evaluation.stamps import Tally, box_overlap, tally
+from ocrd_histclf.evaluation.stamps import StampCounts, box_overlap, count_stamps
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.registry import Choice, Toolbox
@@ -89,7 +89,9 @@ def test_a_renamed_group_serves_as_an_example(tmp_path):
 
 def test_one_found_stamp_matches_only_one_true_stamp():
     true = [Stamp("", outline()), Stamp("", outline() + 10)]
-    assert tally(true, true[:1]) + tally([], true) == Tally(stamps=2, found=1, matched=1, clean_pages=1, alarms=1)
+    assert count_stamps(true, true[:1]) + count_stamps([], true) == StampCounts(
+        stamps=2, found=1, matched=1, clean_pages=1, alarms=1
+    )
 
 
 def test_evaluation_names_the_pages_that_went_wrong(tmp_path):

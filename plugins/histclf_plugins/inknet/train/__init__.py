@@ -12,8 +12,8 @@ from torch.nn import functional
 from histclf_plugins.inknet import inference
 from histclf_plugins.inknet.inputs import MULTIPLE
 from histclf_plugins.inknet.network import build
-from histclf_plugins.inknet.train.crops import Atlas
-from histclf_plugins.inknet.train.wear import damaged
+from histclf_plugins.inknet.train.augment import degraded
+from histclf_plugins.inknet.train.crops import PagePool
 from ocrd_histclf.api import TrainingRun
 from ocrd_histclf.datasets.masks import find_masks, read_masked_page
 from ocrd_histclf.evaluation.binarize import ink_scores, summary
@@ -39,15 +39,15 @@ class Settings:
     crop: Annotated[int, Field(ge=2 * MULTIPLE, multiple_of=MULTIPLE)] = 256
     batch: PositiveInt = 4
     batches_at_once: PositiveInt = 1
-    """How many batches are cut and damaged together. More keep a GPU busy."""
+    """How many batches are cut and degraded together. More keep a GPU busy."""
     rate: PositiveFloat | None = None
     """The default is 0.004, or a tenth of that when going on from a model."""
     held_out: Share = 0.1
 
 
-def batches(atlas: Atlas, settings: Settings) -> Iterator[tuple[Tensor, ...]]:
+def batches(pool: PagePool, settings: Settings) -> Iterator[tuple[Tensor, ...]]:
     while True:
-        tensors = damaged(atlas.crops(settings.batch * settings.batches_at_once, settings.crop))
+        tensors = degraded(pool.crops(settings.batch * settings.batches_at_once, settings.crop))
         yield from zip(*(tensor.split(settings.batch) for tensor in tensors), strict=True)
 
 
@@ -59,11 +59,11 @@ def ink_loss(logits: Tensor, mask: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits, mask) + 0.3 * (1 - overlap).mean()
 
 
-def calibration(atlas: Atlas) -> list[list[np.ndarray]]:
-    """Damaged crops of several sizes, as inference would pass them."""
+def calibration(pool: PagePool) -> list[list[np.ndarray]]:
+    """Degraded crops of several sizes, as inference would pass them."""
     examples = []
     for size in (3, 4, 5, 4, 4, 4):
-        grey, colour, depth, _ = damaged(atlas.crops(size, MULTIPLE * size))
+        grey, colour, depth, _ = degraded(pool.crops(size, MULTIPLE * size))
         examples.append([tensor.cpu().numpy() for tensor in (grey.byte(), colour.round().byte(), depth)])
     return examples
 
@@ -71,14 +71,14 @@ def calibration(atlas: Atlas) -> list[list[np.ndarray]]:
 def train(run: TrainingRun) -> None:
     settings, device, start = run.settings(Settings), begin(run), starting_model(run, "inknet")
     parts = split(run, find_masks, settings.held_out)
-    pages, held_pages = (read_pages(read_masked_page, items, run.jobs) for items in parts)
+    pages, held_pages = (read_pages(read_masked_page, items, run.jobs, run.leave_out) for items in parts)
     config = start.config if start else {"width": settings.width}
     network = build(config)
     if start:
         network.load_state_dict(stored_weights(start))
     schedule = Schedule(1000, settings.rate or (4e-4 if start else 4e-3), "muon", keep_statistics=bool(start))
-    atlas = Atlas(pages, device)
-    stream, examples = batches(atlas, settings), calibration(atlas)
+    pool = PagePool(pages, device)
+    stream, examples = batches(pool, settings), calibration(pool)
 
     def loss(batch: tuple[Tensor, ...]) -> Tensor:
         return ink_loss(network(*batch[:3]).float(), batch[3])

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from histclf_plugins.inknet.inputs import ink_depth
 from ocrd_histclf.datasets.masks import MaskedPage
-from ocrd_histclf.training.augment import Dice
+from ocrd_histclf.training.augment import Sampler
 
 LEAST_SCALE, MOST_SCALE = 0.35, 2.8
 
@@ -31,7 +31,7 @@ class Crops:
         return steps.view(1, 1, 1, -1), steps.view(1, 1, -1, 1)
 
 
-class Atlas:
+class PagePool:
     """The pages end to end, each pixel as four bytes: red, green, blue and ink."""
 
     def __init__(self, pages: Sequence[MaskedPage], device: torch.device) -> None:
@@ -47,10 +47,10 @@ class Atlas:
     def crops(self, count: int, side: int) -> Crops:
         chosen = torch.multinomial(self.weights, count, replacement=True).view(-1, 1, 1, 1)
         blank = self.depths.new_empty(count, 1, side, side)
-        crops, dice = Crops(blank, blank, self.depths[chosen]), Dice.of(blank)
+        crops, rand = Crops(blank, blank, self.depths[chosen]), Sampler.of(blank)
         width, height = self.sizes[chosen].unbind(-1)
-        x, y = _warp(crops, dice)
-        x, y = x + dice.uniform(0.1, 0.9) * width, y + dice.uniform(0.1, 0.9) * height
+        x, y = _warp(crops, rand)
+        x, y = x + rand.uniform(0.1, 0.9) * width, y + rand.uniform(0.1, 0.9) * height
         left, top = x.floor(), y.floor()
         # Pages repeat beyond their edges: mirroring them would label mirror writing as ink.
         columns = [(left.int() + step) % width for step in (0, 1)]
@@ -64,11 +64,11 @@ class Atlas:
         return channels.permute(0, 3, 1, 2).contiguous().float()
 
 
-def _warp(crops: Crops, dice: Dice) -> tuple[Tensor, Tensor]:
+def _warp(crops: Crops, rand: Sampler) -> tuple[Tensor, Tensor]:
     """Where each pixel of a crop lies on its page, from the crop's centre."""
-    middling = (dice.uniform(0, 1) + dice.uniform(0, 1)) / 2
+    middling = (rand.uniform(0, 1) + rand.uniform(0, 1)) / 2
     scale = LEAST_SCALE * (MOST_SCALE / LEAST_SCALE) ** middling
-    angle = dice.uniform(-0.08, 0.08) + dice.sometimes(0.12) * dice.uniform(0, 4).floor() * pi / 2
+    angle = rand.uniform(-0.08, 0.08) + rand.sometimes(0.12) * rand.uniform(0, 4).floor() * pi / 2
     x, y = crops.axes()
-    x, y = (x + y * dice.uniform(-0.2, 0.2) * dice.sometimes(0.5)) / scale, y * dice.uniform(0.85, 1.18) / scale
+    x, y = (x + y * rand.uniform(-0.2, 0.2) * rand.sometimes(0.5)) / scale, y * rand.uniform(0.85, 1.18) / scale
     return x * angle.cos() - y * angle.sin(), x * angle.sin() + y * angle.cos()

@@ -16,15 +16,14 @@ from histclf_plugins.language.train import tuning
 from histclf_plugins.language.train.counting import estimate
 from histclf_plugins.language.train.material import Material, babble, collect, lexicon_of
 from ocrd_histclf.api import InputError, TrainingRun
-from ocrd_histclf.datasets.ground_truth import Truth
-from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import has_gap, normalise
 from ocrd_histclf.domain import Page
 from ocrd_histclf.evaluation.correct import true_texts
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.runtime.files import write_atomically
 from ocrd_histclf.runtime.model import Model
-from ocrd_histclf.training.data import read_pages, thinned
+from ocrd_histclf.training.data import limit_per_document, read_pages
 from ocrd_histclf.training.models import new_model
 
 log = logging.getLogger(__name__)
@@ -108,7 +107,7 @@ def count_languages(model: Model, materials: dict[str, Material], settings: Sett
 def read_examples(run: TrainingRun, settings: Settings) -> list[tuning.Example]:
     """Some pages of each held-out document as our recognizer reads them, and all that another engine has read."""
     pages = [page for folder in run.dev for page in find_transcribed(folder)]
-    ours = {page.image for page in thinned(pages, settings.pages)}
+    ours = {page.image for page in limit_per_document(pages, settings.pages)}
 
     def read(item: Truth) -> list[tuning.Example]:
         scan, true = read_transcribed(item)
@@ -118,7 +117,7 @@ def read_examples(run: TrainingRun, settings: Settings) -> list[tuning.Example]:
         return [tuning.Example(item.document, page, _truth(true, page)) for page in found]
 
     chosen = [page for page in pages if page.image in ours or _reading_of(page.image, settings.readings)]
-    return [example for examples in read_pages(read, chosen, 1) for example in examples]
+    return [example for examples in read_pages(read, chosen, 1, run.leave_out) for example in examples]
 
 
 def _truth(true: Page, read: Page) -> dict[str, str]:

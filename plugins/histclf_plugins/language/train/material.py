@@ -14,8 +14,8 @@ from histclf_plugins.language.languages import BIBLIOGRAPHIC, VARIETY, language_
 from histclf_plugins.language.lexicon import Lexicon
 from histclf_plugins.language.spelling import WORD, decomposed, plain
 from histclf_plugins.language.vocabulary import entries_in
+from ocrd_histclf.datasets.ground_truth import find_transcribed
 from ocrd_histclf.datasets.texts import find_texts, read_text
-from ocrd_histclf.datasets.transcribed import find_transcribed
 from ocrd_histclf.formats.page.schema import LANGUAGES
 
 log = logging.getLogger(__name__)

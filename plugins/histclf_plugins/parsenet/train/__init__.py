@@ -45,10 +45,10 @@ class Settings:
 def train(run: TrainingRun) -> None:
     settings, device, start = run.settings(Settings), begin(run), starting_model(run, "parsenet")
     truths, held = split(run, partial(dataset.find, settings.pages_per_document), settings.held_out)
-    pages = dataset.load(truths, settings.groups, settings.collages, run.jobs)
+    pages = dataset.load(truths, settings.groups, settings.collages, run)
     if not any(len(item.spans) for item in pages[0]):
         raise InputError("found no text lines: each image needs a PAGE or ALTO file of the same name, with lines")
-    trial_pages = dataset.load(held, {}, 0, run.jobs)
+    trial_pages = dataset.load(held, {}, 0, run)
 
     torch.backends.cudnn.benchmark = True
     windows = Windows(*pages, settings.batch, settings.window, device, run.seed)

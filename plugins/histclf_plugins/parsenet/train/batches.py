@@ -8,8 +8,8 @@ import torch
 from torch.nn import functional
 
 from histclf_plugins.parsenet.maps import INSET, STRIDE, THICKNESS, Map
+from histclf_plugins.parsenet.train.augment import degrade
 from histclf_plugins.parsenet.train.examples import KNOTS, LABEL_STRIDE, LINE_UNIT, Example, Flag
-from histclf_plugins.parsenet.train.wear import wear
 from ocrd_histclf.training.augment import places
 
 TOO_SMALL = 5.5
@@ -42,7 +42,7 @@ class Windows:
     def __iter__(self) -> Iterator[Batch]:
         while True:
             batch = self.draw()
-            yield batch._replace(images=wear(batch.images))
+            yield batch._replace(images=degrade(batch.images))
 
     def draw(self) -> Batch:
         chosen = self.rng.choice(len(self.examples), self.count, p=self.shares)

@@ -6,65 +6,65 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from histclf_plugins.parsenet.train.examples import Sheet
+from histclf_plugins.parsenet.train.examples import LayoutPage
 from ocrd_histclf.domain import Region
 from ocrd_histclf.domain.geometry import moved, rectangle, thickness
 
 SIDE = 1300
-Cutting = tuple[np.ndarray, Region]
+Clipping = tuple[np.ndarray, Region]
 """Ink on white, and its layout in the same pixels."""
 
 
-def columns(sheet: Sheet) -> list[Region]:
+def columns(page: LayoutPage) -> list[Region]:
     """The regions that are plain columns: several lines, most of them as wide as the region."""
 
     def is_column(region: Region) -> bool:
         widths = np.array([np.ptp(line.outline[:, 0]) for line in region.lines])
         whole = np.ptp(np.vstack([line.outline for line in region.lines])[:, 0])
-        return bool(np.median(widths) > max(0.85 * whole, 6 * sheet.thickness))
+        return bool(np.median(widths) > max(0.85 * whole, 6 * page.thickness))
 
-    return [region for region in sheet.regions if sheet.complete and len(region.lines) >= 6 and is_column(region)]
+    return [region for region in page.regions if page.complete and len(region.lines) >= 6 and is_column(region)]
 
 
 class _Canvas:
     def __init__(self) -> None:
         self.pixels, self.regions = np.full((SIDE, SIDE), 255, np.uint8), list[Region]()
 
-    def paste(self, cutting: Cutting, x: float, y: float) -> float:
-        """Returns the y of the cutting's lower edge."""
-        x, y, ink = int(x), int(y), cutting[0]
+    def paste(self, clipping: Clipping, x: float, y: float) -> float:
+        """Returns the y of the clipping's lower edge."""
+        x, y, ink = int(x), int(y), clipping[0]
         place = self.pixels[y : y + len(ink), x : x + ink.shape[1]]
         np.minimum(place, ink[: len(place), : place.shape[1]], out=place)
-        self.regions.append(moved(cutting[1], np.array([[1, 0, x], [0, 1, y]])))
+        self.regions.append(moved(clipping[1], np.array([[1, 0, x], [0, 1, y]])))
         return y + len(ink)
 
 
-def collage(texts: Sequence[Sheet], pictures: Sequence[np.ndarray], rng: np.random.Generator) -> Sheet:
+def collage(texts: Sequence[LayoutPage], pictures: Sequence[np.ndarray], rng: np.random.Generator) -> LayoutPage:
     """A newspaper or a title page, mostly from the first of `texts`."""
     canvas = _Canvas()
     size = (_title_page if rng.random() < 0.5 else _newspaper)(canvas, texts, pictures, rng)
-    return Sheet((canvas.pixels * rng.uniform(0.6, 1)).astype(np.uint8), tuple(canvas.regions), size)
+    return LayoutPage((canvas.pixels * rng.uniform(0.6, 1)).astype(np.uint8), tuple(canvas.regions), size)
 
 
 def _newspaper(
-    canvas: _Canvas, texts: Sequence[Sheet], pictures: Sequence[np.ndarray], rng: np.random.Generator
+    canvas: _Canvas, texts: Sequence[LayoutPage], pictures: Sequence[np.ndarray], rng: np.random.Generator
 ) -> float:
     size = texts[0].thickness
     top = rng.uniform(1, 4) * size
     if rng.random() < 0.35:
         ruler = _ruler(int(size * rng.uniform(2, 6)), rng), Region("", rectangle(0, 0, 1, 1), "other")
         top = canvas.paste(ruler, rng.uniform(0, 0.3 * SIDE), top) + size
-    for sheet in texts[1:]:
-        headline = _line(sheet, rng.uniform(1, 4), SIDE, rng)
+    for page in texts[1:]:
+        headline = _line(page, rng.uniform(1, 4), SIDE, rng)
         top = canvas.paste(headline, rng.uniform(0, 0.3 * SIDE), top) + rng.uniform(0, 1) * size
     cuttings = [_cut(texts[0], column, 1.0) for column in columns(texts[0])[:3]]
     ruled, x = rng.random() < 0.55, rng.uniform(0, 4) * size
     gap = size * (rng.uniform(0.15, 1.0) if ruled else rng.uniform(0.4, 1.4))
     while x < SIDE:
-        cutting = cuttings[rng.integers(len(cuttings))]
-        width, y = cutting[0].shape[1], top + rng.choice([0, rng.uniform(0, size)])
+        clipping = cuttings[rng.integers(len(cuttings))]
+        width, y = clipping[0].shape[1], top + rng.choice([0, rng.uniform(0, size)])
         while y < SIDE:
-            piece = _picture(pictures, width, rng) if pictures and rng.random() < 0.2 else cutting
+            piece = _picture(pictures, width, rng) if pictures and rng.random() < 0.2 else clipping
             y = canvas.paste(piece, x, y) + rng.uniform(0, 1.5) * size
         x += width + gap
         if ruled:
@@ -74,7 +74,7 @@ def _newspaper(
 
 
 def _title_page(
-    canvas: _Canvas, texts: Sequence[Sheet], pictures: Sequence[np.ndarray], rng: np.random.Generator
+    canvas: _Canvas, texts: Sequence[LayoutPage], pictures: Sequence[np.ndarray], rng: np.random.Generator
 ) -> float:
     """Centred lines of many sizes, mostly in a frame."""
     size, left, top = texts[0].thickness, int(rng.uniform(0.15, 0.33) * SIDE), int(rng.uniform(0.05, 0.2) * SIDE)
@@ -86,20 +86,20 @@ def _title_page(
         canvas.regions += [Region("", rectangle(*side), "image") for side in sides]
     y = top + rng.uniform(0, 2) * size
     while True:
-        sheet, large = texts[int(rng.integers(len(texts))) * (rng.random() < 0.3)], rng.random() < 0.35
+        page, large = texts[int(rng.integers(len(texts))) * (rng.random() < 0.3)], rng.random() < 0.35
         zoom, leading = rng.uniform(1.5, 4) if large else rng.uniform(0.7, 1.2), rng.uniform(0, 0.5) * size
         for _ in range(1 if large else rng.integers(1, 6)):
-            cutting = _line(sheet, zoom, int((right - left) * min(0.96, rng.uniform(0.15, 1.5))), rng)
-            if y + len(cutting[0]) > bottom:
+            clipping = _line(page, zoom, int((right - left) * min(0.96, rng.uniform(0.15, 1.5))), rng)
+            if y + len(clipping[0]) > bottom:
                 return size * rng.uniform(1, 2)
-            y = canvas.paste(cutting, (SIDE - cutting[0].shape[1]) / 2, y) + leading
+            y = canvas.paste(clipping, (SIDE - clipping[0].shape[1]) / 2, y) + leading
         y += rng.exponential(0.7) * size
 
 
-def _line(sheet: Sheet, zoom: float, longest: int, rng: np.random.Generator) -> Cutting:
-    """The beginning of one of a sheet's lines, at times as pale as a rubric."""
-    column = columns(sheet)[0]
-    pixels, region = _cut(sheet, replace(column, lines=(column.lines[rng.integers(len(column.lines))],)), zoom)
+def _line(page: LayoutPage, zoom: float, longest: int, rng: np.random.Generator) -> Clipping:
+    """The beginning of one of a page's lines, at times as pale as a rubric."""
+    column = columns(page)[0]
+    pixels, region = _cut(page, replace(column, lines=(column.lines[rng.integers(len(column.lines))],)), zoom)
     corner, (line,) = np.array([longest, SIDE], np.float32), region.lines
     baseline = None if line.baseline is None else np.minimum(line.baseline, corner)
     line = replace(line, outline=np.minimum(line.outline, corner), baseline=baseline)
@@ -108,7 +108,7 @@ def _line(sheet: Sheet, zoom: float, longest: int, rng: np.random.Generator) -> 
     return pixels, replace(region, outline=np.minimum(region.outline, corner), lines=(line,))
 
 
-def _cut(sheet: Sheet, region: Region, zoom: float) -> Cutting:
+def _cut(page: LayoutPage, region: Region, zoom: float) -> Clipping:
     """A region's lines, levelled and enlarged, with their paper made white."""
     longest = max(region.lines, key=lambda line: np.ptp(line.outline[:, 0]))
     angle = (cv2.minAreaRect(longest.outline)[2] + 45) % 90 - 45
@@ -117,7 +117,7 @@ def _cut(sheet: Sheet, region: Region, zoom: float) -> Cutting:
     matrix[:, 2] -= points.min(axis=0)
     width, height = np.ptp(points, axis=0).astype(int) + 1
     region = replace(moved(region, matrix), outline=rectangle(0, 0, width, height))
-    pixels = cv2.warpAffine(sheet.pixels, matrix, (width, height), flags=cv2.INTER_CUBIC, borderValue=255)
+    pixels = cv2.warpAffine(page.pixels, matrix, (width, height), flags=cv2.INTER_CUBIC, borderValue=255)
     inside = np.zeros_like(pixels)
     for line in region.lines:
         cv2.fillPoly(inside, [np.int32(line.outline)], 1)
@@ -126,7 +126,7 @@ def _cut(sheet: Sheet, region: Region, zoom: float) -> Cutting:
     return np.where(inside, cv2.convertScaleAbs(pixels, alpha=255 / paper), np.uint8(255)), region
 
 
-def _picture(pictures: Sequence[np.ndarray], width: int, rng: np.random.Generator) -> Cutting:
+def _picture(pictures: Sequence[np.ndarray], width: int, rng: np.random.Generator) -> Clipping:
     source = pictures[int(rng.integers(len(pictures)))]
     height = max(1, int(width * min(len(source) / source.shape[1], 1.3) * rng.uniform(0.6, 1)))
     pixels = cv2.resize(source, (width, height), interpolation=cv2.INTER_AREA)
@@ -146,14 +146,14 @@ def _ruler(height: int, rng: np.random.Generator) -> np.ndarray:
     return 255 - ruler if rng.random() < 0.4 else ruler
 
 
-def pictures_on(sheet: Sheet) -> list[np.ndarray]:
+def pictures_on(page: LayoutPage) -> list[np.ndarray]:
     """The marked pictures of a page or, on a page with no layout at all, its middle if that is busy."""
-    height, width = sheet.pixels.shape
-    boxes = [cv2.boundingRect(np.int32(r.outline).clip(0)) for r in sheet.regions if r.kind == "image"]
-    if not sheet.regions:
+    height, width = page.pixels.shape
+    boxes = [cv2.boundingRect(np.int32(r.outline).clip(0)) for r in page.regions if r.kind == "image"]
+    if not page.regions:
         boxes = [(width // 5, height // 5, 3 * width // 5, 3 * height // 5)]
-    written = np.zeros_like(sheet.pixels)
-    cv2.fillPoly(written, [np.int32(line.outline) for line in sheet.lines if boxes], 1)
+    written = np.zeros_like(page.pixels)
+    cv2.fillPoly(written, [np.int32(line.outline) for line in page.lines if boxes], 1)
     windows = [np.s_[y : y + h, x : x + w] for x, y, w, h in boxes]
-    crops = [sheet.pixels[window] for window in windows if written[window].sum() <= 0.05 * written[window].size]
-    return [crop for crop in crops if min(crop.shape) > 6 * sheet.thickness and crop.std() > 30]
+    crops = [page.pixels[window] for window in windows if written[window].sum() <= 0.05 * written[window].size]
+    return [crop for crop in crops if min(crop.shape) > 6 * page.thickness and crop.std() > 30]

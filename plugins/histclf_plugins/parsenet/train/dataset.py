@@ -9,14 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from histclf_plugins.parsenet.train.collage import collage, columns, pictures_on
-from histclf_plugins.parsenet.train.examples import Example, Sheet, example
-from ocrd_histclf.datasets.ground_truth import Truth, find_truth
+from histclf_plugins.parsenet.train.examples import Example, LayoutPage, example
+from ocrd_histclf.api import TrainingRun
+from ocrd_histclf.datasets.ground_truth import NO_LAYOUT, Truth, find_truth, read_truth
 from ocrd_histclf.domain import Region
 from ocrd_histclf.domain.geometry import moved, thickness
-from ocrd_histclf.formats.layout import read_layout
-from ocrd_histclf.imaging.read import read_scan
-from ocrd_histclf.training.data import read_pages, thinned
-from ocrd_histclf.training.processes import map_in_processes
+from ocrd_histclf.training.data import limit_per_document, read_pages
 
 log = logging.getLogger(__name__)
 KEPT_THICKNESS = 24.0
@@ -27,25 +25,20 @@ NO_TEXT = "non-text"
 
 def find(most: int, folders: Sequence[Path]) -> list[Truth]:
     """The pages that have a layout or are listed as having no text: at most `most` of each document."""
-
-    def is_usable(page: Truth) -> bool:
-        return bool(page.truth and page.truth.suffix.lower() == ".xml") or page.row.get("group") == NO_TEXT
-
-    return thinned(filter(is_usable, find_truth(folders)), most)
+    return limit_per_document(find_truth(folders, lambda page: page.layout or page.group == NO_TEXT, NO_LAYOUT), most)
 
 
-def read_sheet(truth: Truth) -> Sheet | None:
+def read_page(truth: Truth) -> LayoutPage | None:
     """None for a page whose text has regions but no lines."""
-    scan = read_scan(truth.image, grey=True)
-    layout = read_layout(truth.truth, scan).regions if truth.truth else ()
-    regions = tuple(map(_outlines_only, layout))
+    scan, layout = read_truth(truth, grey=True)
+    regions = tuple(map(_outlines_only, layout.regions))
     sizes = [thickness(line.outline) for region in regions for line in region.lines]
-    complete = truth.row.get("complete") != "0" or truth.row.get("group") == NO_TEXT
+    complete = truth.all_lines_marked or truth.group == NO_TEXT
     if not sizes and (not complete or any(region.kind == "text" for region in regions)):
         return None
     size = float(np.median(sizes)) if sizes else KEPT_THICKNESS * max(scan.width, scan.height) / SIDE_WITHOUT_LINES
     scale = min(1.0, KEPT_THICKNESS / size)
-    return Sheet(scan.scaled(scale), moved(regions, np.diag([scale, scale, 1])), size * scale, complete)
+    return LayoutPage(scan.scaled(scale), moved(regions, np.diag([scale, scale, 1])), size * scale, complete)
 
 
 def _outlines_only(region: Region) -> Region:
@@ -53,55 +46,55 @@ def _outlines_only(region: Region) -> Region:
     return replace(region, lines=tuple(lines))
 
 
-def _prepare(truth: Truth) -> tuple[Truth, Sheet, Example] | None:
-    sheet = read_sheet(truth)
-    return (truth, sheet, example(sheet)) if sheet else None
+def _prepare(truth: Truth) -> tuple[Truth, LayoutPage, Example] | None:
+    page = read_page(truth)
+    return (truth, page, example(page)) if page else None
 
 
-def _paste(material: tuple[list[Sheet], list[np.ndarray], np.random.Generator]) -> Example:
-    return example(collage(*material))
+def _paste(parts: tuple[list[LayoutPage], list[np.ndarray], np.random.Generator]) -> Example:
+    return example(collage(*parts))
 
 
 def load(
-    truths: Sequence[Truth], groups: Mapping[str, float], collages: float, jobs: int
+    truths: Sequence[Truth], groups: Mapping[str, float], collages: float, run: TrainingRun
 ) -> tuple[list[Example], np.ndarray]:
     """Examples and their shares, of which `collages` goes to pasted pages."""
-    prepared = read_pages(_prepare, truths, jobs)
+    prepared = read_pages(_prepare, truths, run.jobs, run.leave_out)
     read = list(filter(None, prepared))
     if len(read) < len(prepared):
         log.warning("%d pages are left out: their text has no lines", len(prepared) - len(read))
     if not read:
         return [], np.zeros(0)
-    kept, sheets, examples = (list(column) for column in zip(*read, strict=True))
-    shares = _shares(kept, sheets, groups)
-    pasted = _collages(sheets, shares, round(collages * len(sheets)), jobs)
+    kept, pages, examples = (list(column) for column in zip(*read, strict=True))
+    shares = _shares(kept, pages, groups)
+    pasted = _collages(pages, shares, round(collages * len(pages)), run.jobs)
     log.info("%d pages with %d lines, and %d collages", len(kept), sum(len(e.spans) for e in examples), len(pasted))
     return examples + pasted, np.append((1 - collages) * shares, np.full(len(pasted), collages / max(len(pasted), 1)))
 
 
-def _shares(truths: Sequence[Truth], sheets: Sequence[Sheet], groups: Mapping[str, float]) -> np.ndarray:
+def _shares(truths: Sequence[Truth], pages: Sequence[LayoutPage], groups: Mapping[str, float]) -> np.ndarray:
     """A document weighs the square root of its pages, an incomplete page a third. `groups` sets the sums."""
-    pages = Counter(truth.document for truth in truths)
-    shares = np.array([pages[truth.document] ** -0.5 for truth in truths])
-    shares *= [1 if sheet.complete else 1 / 3 for sheet in sheets]
+    counts = Counter(truth.document for truth in truths)
+    shares = np.array([counts[truth.document] ** -0.5 for truth in truths])
+    shares *= [1 if page.complete else 1 / 3 for page in pages]
     shares /= shares.sum()
-    names = np.array([truth.row.get("group", "") for truth in truths])
+    names = np.array([truth.group for truth in truths])
     for name in set(groups) & set(names):
         shares[names == name] *= groups[name] / shares[names == name].sum()
     return shares / shares.sum()
 
 
-def _collages(sheets: Sequence[Sheet], shares: np.ndarray, count: int, jobs: int) -> list[Example]:
-    chances = shares * [bool(columns(sheet)) for sheet in sheets]
+def _collages(pages: Sequence[LayoutPage], shares: np.ndarray, count: int, jobs: int) -> list[Example]:
+    chances = shares * [bool(columns(page)) for page in pages]
     if not chances.any():
         return []
-    rng, pictures = np.random.default_rng(0), [picture for sheet in sheets for picture in pictures_on(sheet)]
-    material = [
+    rng, pictures = np.random.default_rng(0), [picture for page in pages for picture in pictures_on(page)]
+    parts = [
         (
-            [sheets[index] for index in rng.choice(len(sheets), rng.integers(1, 4), p=chances / chances.sum())],
+            [pages[index] for index in rng.choice(len(pages), rng.integers(1, 4), p=chances / chances.sum())],
             [pictures[index] for index in rng.permutation(len(pictures))[:2]],
             np.random.default_rng(seed),
         )
         for seed in range(count)
     ]
-    return map_in_processes(_paste, material, jobs, "pasting")
+    return read_pages(_paste, parts, jobs)

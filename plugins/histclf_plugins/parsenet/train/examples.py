@@ -28,7 +28,7 @@ LINE_UNIT = 64
 
 
 @dataclass(frozen=True)
-class Sheet:
+class LayoutPage:
     """A grey page with its true layout. Unless it is `complete`, there may be lines that have no outline."""
 
     pixels: np.ndarray
@@ -52,18 +52,18 @@ class Example:
     thickness: float
 
 
-def example(sheet: Sheet) -> Example:
-    labels = np.zeros([-(-side // LABEL_STRIDE) for side in sheet.pixels.shape], np.int32)
-    turns = [(line, _turn(line, sheet.thickness)) for line in sheet.lines]
+def example(page: LayoutPage) -> Example:
+    labels = np.zeros([-(-side // LABEL_STRIDE) for side in page.pixels.shape], np.int32)
+    turns = [(line, _turn(line, page.thickness)) for line in page.lines]
     traced = [trace(line) for line, turn in turns if not turn and np.ptp(line.outline, axis=0).min() >= 2]
     spans = np.array([span for span, _ in traced], np.float32).reshape(-1, 4)
     curves = np.array([curve for _, curve in traced], np.float32).reshape(-1, KNOTS, 4)
     _draw_lines(labels, spans, curves)
-    flags = _region_flags(sheet, labels)
+    flags = _region_flags(page, labels)
     for line, turn in turns:
         if turn:
             _fill(flags, line.outline, turn)
-    return Example(sheet.pixels, labels * LINE_UNIT + flags, spans, curves, sheet.thickness)
+    return Example(page.pixels, labels * LINE_UNIT + flags, spans, curves, page.thickness)
 
 
 def _turn(line: Line, usual: float) -> int:
@@ -123,18 +123,18 @@ def _draw_lines(labels: np.ndarray, spans: np.ndarray, curves: np.ndarray) -> No
             _fill(labels, outline, number)
 
 
-def _region_flags(sheet: Sheet, lines: np.ndarray) -> np.ndarray:
+def _region_flags(page: LayoutPage, lines: np.ndarray) -> np.ndarray:
     flags = np.zeros(lines.shape, np.uint8)
-    if not sheet.complete:
-        reach = 2 * round(0.3 * sheet.thickness / LABEL_STRIDE) + 1
+    if not page.complete:
+        reach = 2 * round(0.3 * page.thickness / LABEL_STRIDE) + 1
         flags = cv2.erode(np.uint8(lines == 0), np.ones((reach, reach), np.uint8)) * int(Flag.UNKNOWN)
-    if not sheet.regions:
+    if not page.regions:
         flags |= int(Flag.MAYBE_PICTURE)
-    for region in _with_area(sheet.regions):
+    for region in _with_area(page.regions):
         if region.kind == "image":
             _fill(flags, region.outline, Flag.PICTURE)
     borders = np.zeros_like(flags)
-    for region in _with_area(sheet.regions):
+    for region in _with_area(page.regions):
         if region.lines:
             cv2.polylines(borders, _fixed(region.outline), True, int(Flag.BORDER), thickness=3, shift=4)
     return flags | borders

@@ -29,7 +29,7 @@ from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Toolbox
 from ocrd_histclf.runtime.failures import Failure
 from ocrd_histclf.runtime.files import write_atomically
-from ocrd_histclf.synthesis.degradations import copy_of
+from ocrd_histclf.synthesis.degradations import degrade
 
 log = logging.getLogger(__name__)
 MARGIN = 4 / 3
@@ -127,7 +127,7 @@ def _visit(settings: Survey, tools: Toolbox, visits: Sequence[Visit]) -> list[tu
     for visit in visits:
         scan, page = load_page(visit.source)
         if visit.copy:
-            scan = copy_of(scan, visit.copy, visit.document)
+            scan = degrade(scan, visit.copy, visit.document)
             page = empty_page(page.id, scan)
         if visit.truth:
             page = replace(page, regions=read_layout(visit.truth, scan).regions)

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from histclf_plugins.patches.network import standardised
-from ocrd_histclf.training.augment import Dice, enlarged, grainy, verso, warped
+from ocrd_histclf.training.augment import Sampler, enlarged, grainy, verso, warped
 
 
 class Tiles:
@@ -24,7 +24,7 @@ class Tiles:
 
     def worn(self, indices: Tensor, size: Sequence[int]) -> Tensor:
         """Standardised patches, each as if from another scanner."""
-        tiles, dice = self.pixels[indices].float(), Dice(len(indices), self.device)
+        tiles, dice = self.pixels[indices].float(), Sampler(len(indices), self.device)
         scale, aspect = dice.uniform(-0.3, 0.3).exp(), dice.uniform(-0.06, 0.06).exp()
         turn, shear = dice.uniform(-0.035, 0.035), dice.uniform(-0.04, 0.04)
         slack = (tiles.shape[3] - size[1]) / 2, min(16, size[0] / 8)
@@ -41,7 +41,7 @@ class Tiles:
 
 
 def _wear(pixels: Tensor) -> Tensor:
-    dice = Dice.of(pixels)
+    dice = Sampler.of(pixels)
     coarse = enlarged(functional.avg_pool2d(pixels, 2), dice.size)
     pixels = pixels + dice.sometimes(0.25, 0.05, 0.3) * verso(coarse)
     pixels = pixels.lerp(coarse, dice.sometimes(0.6, -0.8, 1.0))  # sharpened or soft

@@ -10,15 +10,16 @@ import torch
 from histclf_plugins.reader.architecture import Architecture, read_architecture
 from histclf_plugins.reader.train.assessment import assess
 from histclf_plugins.reader.train.batches import Batches
-from histclf_plugins.reader.train.lines import Sample, choose_alphabet, load_lines
+from histclf_plugins.reader.train.dataset import Sample, choose_alphabet, load_lines
 from histclf_plugins.reader.train.loss import Learner
 from histclf_plugins.reader.train.settings import Settings
 from histclf_plugins.reader.train.validation import error_rates
 from histclf_plugins.reader.train.weights import take_over, write_networks
 from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.runtime.gpu import torch_device
 from ocrd_histclf.runtime.model import Model
-from ocrd_histclf.training.data import evenly, split
+from ocrd_histclf.training.data import split
 from ocrd_histclf.training.loop import Schedule, begin, fit
 from ocrd_histclf.training.models import new_model, starting_model
 
@@ -30,7 +31,7 @@ def train(run: TrainingRun) -> None:
     start = starting_model(run, "reader")
     plan = _architecture(settings, start)
     torch_device(run.device)
-    learn(run, settings, plan, *split(run, partial(load_lines, plan.height, settings, run.jobs)), start)
+    learn(run, settings, plan, *split(run, partial(load_lines, plan.height, settings, run)), start)
 
 
 def learn(
@@ -57,12 +58,12 @@ def learn(
     batches = Batches(samples, alphabet, settings, device, run.seed, varied=plan.sees_whole_line)
     rate = settings.rate or (1e-3 if start else 2e-3)
     schedule = Schedule(1000 if start else 20_000, rate, settings.optimizer, settings.weight_decay)
-    validate = partial(error_rates, learner, evenly(held_out, 1200 if device.type == "cuda" else 100))
+    validate = partial(error_rates, learner, spread(held_out, 1200 if device.type == "cuda" else 100))
     spent = fit(learner, learner, batches, run, schedule, validate if held_out and plan.has_ctc else None)
 
     model = new_model(run, "recognize", "reader", config)
     write_networks(learner, model, samples)
-    calibration, scores = assess(model, evenly(held_out, 3000 if plan.has_ctc else 200), run)
+    calibration, scores = assess(model, spread(held_out, 3000 if plan.has_ctc else 200), run)
     config["calibration"] = config.get("calibration", {}) | calibration
     replace(model, config=config, scores={"lines": len(samples), **spent, **scores}).save()
 

@@ -12,7 +12,7 @@ from scipy.optimize import isotonic_regression
 
 from histclf_plugins.reader.decoding import Decoding
 from histclf_plugins.reader.engine import LineReader
-from histclf_plugins.reader.train.lines import Sample
+from histclf_plugins.reader.train.dataset import Sample
 from ocrd_histclf.api import Options, TrainingRun
 from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Glyph, Reading, Word

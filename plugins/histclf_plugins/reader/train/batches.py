@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from histclf_plugins.reader.architecture import FRAME
-from histclf_plugins.reader.train.lines import Sample
+from histclf_plugins.reader.train.augment import degrade, distort
+from histclf_plugins.reader.train.dataset import Sample
 from histclf_plugins.reader.train.settings import Settings
-from histclf_plugins.reader.train.wear import distort, wear
 from ocrd_histclf.api import InputError
 from ocrd_histclf.kits.line_images import INK, PAPER
 
@@ -92,7 +92,7 @@ class Batches:
         table = np.stack([row * source_width + start, self.widths[line], self.offsets[line], self.either_s[line]])
         source, either_s = self._assemble(self._send(table), rows, source_width)
         scales = self._send(np.stack([zoom, stretch]).astype(np.float32))
-        images = wear(distort(source, scales[0], scales[1], width, strength), strength)
+        images = degrade(distort(source, scales[0], scales[1], width, strength), strength)
         frames = (torch.arange(0, width, FRAME, device=self.device) / scales[1][:, None]).long()
         targets, lengths = self._texts(row, line, rows)
         return Batch(images, self._send(targets), lengths, either_s.gather(1, frames.clamp(max=source_width - 1)))

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from histclf_plugins.reader.inputs import network_input
-from histclf_plugins.reader.train.lines import Sample
+from histclf_plugins.reader.train.dataset import Sample
 from histclf_plugins.reader.train.loss import Learner
 from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.evaluation.recognize import TextErrors

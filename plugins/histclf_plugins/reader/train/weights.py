@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from histclf_plugins.reader.inputs import network_input
-from histclf_plugins.reader.train.lines import Sample
+from histclf_plugins.reader.train.dataset import Sample
 from histclf_plugins.reader.train.loss import Learner
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.training.export import export, export_float, save_weights

@@ -16,23 +16,24 @@ from safetensors.torch import load_file
 from histclf_plugins.stampnet import maps
 from histclf_plugins.stampnet.inference import StampNetFinder
 from histclf_plugins.stampnet.network import StampNet
-from histclf_plugins.stampnet.train.composing import Composer
+from histclf_plugins.stampnet.train.batches import StampBatches
+from histclf_plugins.stampnet.train.dataset import gather_marks, load_pages
 from histclf_plugins.stampnet.train.loss import stamp_loss
-from histclf_plugins.stampnet.train.material import gather_marks, load_sheets
 from ocrd_histclf.api import InputError, Options, TrainingRun
-from ocrd_histclf.datasets.stamps import MarkedPage, find_marked
-from ocrd_histclf.evaluation.stamps import Tally, tally
+from ocrd_histclf.datasets.ground_truth import Truth, find_truth, read_stamps
+from ocrd_histclf.domain.sampling import spread
+from ocrd_histclf.evaluation.stamps import StampCounts, count_stamps
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.runtime.gpu import stored_weights
 from ocrd_histclf.runtime.model import Model
-from ocrd_histclf.training.data import evenly, read_pages, split
+from ocrd_histclf.training.data import read_pages, split
 from ocrd_histclf.training.export import export
 from ocrd_histclf.training.loop import Schedule, begin, fit
 from ocrd_histclf.training.models import new_model, starting_model
 from ocrd_histclf.training.settings import BatchSize, Probability
 
 log = logging.getLogger(__name__)
-FAINT_ALARM = 0.15
+HARD_NEGATIVE_THRESHOLD = 0.15
 
 
 @dataclass(frozen=True)
@@ -66,35 +67,37 @@ def _network(start: Model | None, backbone: Path | None) -> StampNet:
     return network
 
 
-def _example(page: MarkedPage) -> list[np.ndarray]:
+def _example(page: Truth) -> list[np.ndarray]:
     scan = read_scan(page.image)
     return [maps.network_input(scan, maps.network_scale(scan))]
 
 
-def _export(network: StampNet, model: Model, pages: Sequence[MarkedPage]) -> None:
+def _export(network: StampNet, model: Model, pages: Sequence[Truth]) -> None:
     stamped_first = sorted(pages, key=lambda page: page.layout is None)[:160]
-    export(network, model, read_pages(_example, evenly(stamped_first, 16), 1), {"pixels": {2: "height", 3: "width"}})
+    export(network, model, read_pages(_example, spread(stamped_first, 16), 1), {"pixels": {2: "height", 3: "width"}})
 
 
-def _score(model: Model, pages: Sequence[MarkedPage], run: TrainingRun) -> Tally:
+def _score(model: Model, pages: Sequence[Truth], run: TrainingRun) -> StampCounts:
     finder = StampNetFinder(Options(run.stage, model.path, threads=run.jobs))
 
-    def compared(page: MarkedPage) -> Tally:
-        scan, true = page.read()
-        return tally(true, finder.find_stamps(scan))
+    def compared(page: Truth) -> StampCounts:
+        scan, true = read_stamps(page)
+        return count_stamps(true, finder.find_stamps(scan))
 
-    return sum(read_pages(compared, [page for page in pages if page.checked], 1), Tally())
+    return sum(
+        read_pages(compared, [page for page in pages if page.all_stamps_marked], 1, run.leave_out), StampCounts()
+    )
 
 
 def train(run: TrainingRun) -> None:
     settings, device, start = run.settings(Settings), begin(run), starting_model(run, "stampnet")
     torch.backends.cudnn.benchmark = True
     network = _network(start, settings.backbone)
-    pages, held = split(run, find_marked)
-    suspicious = Options(run.stage, run.start, parameters={"threshold": FAINT_ALARM})
-    sheets = load_sheets(pages, run.jobs, StampNetFinder(suspicious) if start else None)
+    pages, held = split(run, find_truth)
+    suspicious = Options(run.stage, run.start, parameters={"threshold": HARD_NEGATIVE_THRESHOLD})
+    sheets = load_pages(pages, run, StampNetFinder(suspicious) if start else None)
     log.info("%d pages with %d stamps", len(sheets), sum(len(sheet.outlines) for sheet in sheets))
-    composer = Composer(
+    batches = StampBatches(
         sheets, gather_marks(sheets, settings.invented, run.seed), settings.batch, settings.crop, device
     )
     del sheets
@@ -102,7 +105,7 @@ def train(run: TrainingRun) -> None:
 
     def loss(_step: int) -> torch.Tensor:
         with torch.autocast(device.type, enabled=False):
-            batch = composer()
+            batch = batches()
         return stamp_loss(network(batch.pixels), batch, directions)
 
     steps, rate = (300, 2e-4) if start else (5000, 2e-3)

@@ -5,8 +5,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from histclf_plugins.stampnet.maps import STRIDE, UNIT
-from histclf_plugins.stampnet.train.composing import Batch
-from histclf_plugins.stampnet.train.material import UNKNOWN
+from histclf_plugins.stampnet.train.batches import Batch
+from histclf_plugins.stampnet.train.dataset import UNKNOWN
 
 
 def rays(outlines: Tensor, centres: Tensor, directions: Tensor) -> Tensor:

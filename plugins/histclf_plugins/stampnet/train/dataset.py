@@ -1,4 +1,4 @@
-"""What training pages are composed from: real pages, and marks to print on them."""
+"""What batches are composed from: real pages, and marks to print on them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,8 +10,8 @@ import numpy as np
 
 from histclf_plugins.stampnet import maps
 from histclf_plugins.stampnet.train.drawing import draw_decoy, draw_stamp
-from ocrd_histclf.api import StampFinder
-from ocrd_histclf.datasets.stamps import MarkedPage
+from ocrd_histclf.api import StampFinder, TrainingRun
+from ocrd_histclf.datasets.ground_truth import Truth, read_stamps
 from ocrd_histclf.domain import Points, Scan, Stamp
 from ocrd_histclf.domain.geometry import bounds, rectangle
 from ocrd_histclf.evaluation.stamps import box_overlap
@@ -40,7 +40,7 @@ class Mark:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class StampPage:
     pixels: np.ndarray
     """The page, squeezed into a square of `PAGE_SIDE`."""
     size: tuple[float, float]
@@ -51,7 +51,7 @@ class Sheet:
     """All of its stamps are marked."""
     document: str
     marks: list[Mark]
-    alarms: list[np.ndarray]
+    false_positives: list[np.ndarray]
     """Where the model that is trained further sees a stamp that is not there."""
 
 
@@ -104,41 +104,43 @@ def _real_decoy(scan: Scan, stamps: Sequence[Points], random: np.random.Generato
     return _mark("real decoy", imprint.ink * cv2.blur(_faded_edge(imprint.mask(MARGIN * 0.8)), (9, 9)))
 
 
-def _alarms(finder: StampFinder, scan: Scan, marked: Sequence[Stamp]) -> list[np.ndarray]:
+def _false_positives(finder: StampFinder, scan: Scan, marked: Sequence[Stamp]) -> list[np.ndarray]:
     false = (found for found in finder.find_stamps(scan) if not any(box_overlap(found, true) for true in marked))
     return [stamp.outline.mean(axis=0) for stamp in false]
 
 
-def _load(finder: StampFinder | None, numbered: tuple[int, MarkedPage]) -> Sheet:
+def _load(finder: StampFinder | None, numbered: tuple[int, Truth]) -> StampPage:
     seed, page = numbered
-    scan, marked = page.read()
+    scan, marked = read_stamps(page)
     stamps = [stamp.outline for stamp in marked]
     scale = maps.network_scale(scan)
     source = scan.level(PAGE_SIDE / min(scan.width, scan.height), colour=True)[0]
     marks = [mark for outline in stamps for mark in _real_stamp(scan, outline)]
-    return Sheet(
+    return StampPage(
         cv2.resize(source, (PAGE_SIDE, PAGE_SIDE), interpolation=cv2.INTER_LINEAR),
         (scan.width * scale, scan.height * scale),
         [_convex(outline) * scale for outline in stamps],
         [_shape(outline) for outline in stamps],
-        page.checked,
+        page.all_stamps_marked,
         page.document,
         [*marks, _real_decoy(scan, stamps, np.random.default_rng(seed))],
-        [centre * scale for centre in _alarms(finder, scan, marked)] if finder and page.checked else [],
+        [centre * scale for centre in _false_positives(finder, scan, marked)]
+        if finder and page.all_stamps_marked
+        else [],
     )
 
 
-def load_sheets(pages: Sequence[MarkedPage], jobs: int, finder: StampFinder | None = None) -> list[Sheet]:
-    return read_pages(partial(_load, finder), list(enumerate(pages)), jobs)
+def load_pages(pages: Sequence[Truth], run: TrainingRun, finder: StampFinder | None = None) -> list[StampPage]:
+    return read_pages(partial(_load, finder), list(enumerate(pages)), run.jobs, run.leave_out)
 
 
-def stamp_weights(sheets: Sequence[Sheet]) -> list[float]:
+def stamp_weights(sheets: Sequence[StampPage]) -> list[float]:
     """How often to show each page's stamps, so that a long document with one stamp does not drown the others."""
     counts = Counter(sheet.document for sheet in sheets if sheet.outlines)
     return [counts[sheet.document] ** -0.6 if sheet.outlines else 0.0 for sheet in sheets]
 
 
-def gather_marks(sheets: Sequence[Sheet], invented: int, seed: int) -> list[Mark]:
+def gather_marks(sheets: Sequence[StampPage], invented: int, seed: int) -> list[Mark]:
     """Real and drawn marks, weighted so that each source has its share."""
     random = np.random.default_rng(seed)
     marks = [

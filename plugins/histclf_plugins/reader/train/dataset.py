@@ -12,9 +12,8 @@ import cv2
 import numpy as np
 
 from histclf_plugins.reader.train.settings import Settings
-from ocrd_histclf.api import InputError
-from ocrd_histclf.datasets.ground_truth import Truth
-from ocrd_histclf.datasets.transcribed import find_transcribed, read_transcribed
+from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import has_gap, normalise, symbols
 from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.kits.line_images import centre_line_of, straighten
@@ -42,11 +41,9 @@ class Sample:
         return self.columns.T[MARGIN:-MARGIN]
 
 
-def load_lines(height: int, settings: Settings, jobs: int, folders: Sequence[Path]) -> list[Sample]:
-    truths = [
-        (truth, truth.row.get("group") or folder.name) for folder in folders for truth in find_transcribed(folder)
-    ]
-    pages = read_pages(partial(cut_page, height, settings.foreign), truths, jobs)
+def load_lines(height: int, settings: Settings, run: TrainingRun, folders: Sequence[Path]) -> list[Sample]:
+    truths = [(truth, truth.group or folder.name) for folder in folders for truth in find_transcribed(folder)]
+    pages = read_pages(partial(cut_page, height, settings.foreign), truths, run.jobs, run.leave_out)
     samples = [sample for page, _ in pages for sample in page]
     if skipped := sum(count for _, count in pages):
         log.info(

@@ -1,4 +1,4 @@
-"""What ink, paper, age and a scanner do to clean letters. `amount` is 0 for none and 1 for an ordinary old book."""
+"""Ink, paper and scanner effects for rendered text. `amount` is 0 for none and 1 for an ordinary old book."""
 
 from functools import cache
 
@@ -25,14 +25,14 @@ def noise(shape: tuple[int, ...], grain: float, rng: np.random.Generator) -> np.
     return cv2.copyMakeBorder(part, 0, shape[0] - part.shape[0], 0, shape[1] - part.shape[1], cv2.BORDER_WRAP)
 
 
-def bend(ink: np.ndarray, waver: float, rng: np.random.Generator) -> np.ndarray:
+def bend(ink: np.ndarray, bending: float, rng: np.random.Generator) -> np.ndarray:
     """Moves every point a little, so that no two copies of a letter are alike."""
-    across = np.arange(ink.shape[1], dtype=np.float32) + waver * noise(ink.shape, 9, rng)
-    down = np.arange(ink.shape[0], dtype=np.float32)[:, None] + waver * noise(ink.shape, 14, rng)
+    across = np.arange(ink.shape[1], dtype=np.float32) + bending * noise(ink.shape, 9, rng)
+    down = np.arange(ink.shape[0], dtype=np.float32)[:, None] + bending * noise(ink.shape, 14, rng)
     return cv2.remap(ink, across, down, cv2.INTER_LINEAR)
 
 
-def impress(ink: np.ndarray, amount: float, rng: np.random.Generator) -> np.ndarray:
+def roughen(ink: np.ndarray, amount: float, rng: np.random.Generator) -> np.ndarray:
     """Ink that spreads or starves, with ragged edges, gaps and specks. Thin strokes are never wiped out."""
     if not amount:
         return ink
