@@ -3,7 +3,7 @@ from PIL import Image
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.datasets.ground_truth import Truth, find_truth, read_transcribed
-from ocrd_histclf.datasets.splits import split_by_document
+from ocrd_histclf.datasets.splits import assign_folds, split_by_document
 
 
 def pairs(root, names, folder="."):

@@ -136,7 +136,7 @@ def _measure_all(
         return measure(subject, names), subject.blank
 
     pages = [(item, page) for item in collection if item.labels for page in spread(item.document.pages, most)]
-    found = survey(pages, look, run.jobs)
+    found = survey(pages, look, run)
     blanks: Counter[str] = Counter()
     for item, (_, blank) in found:
         blanks[str(item.labels)] += 1 if blank else -2

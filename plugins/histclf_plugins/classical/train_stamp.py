@@ -27,7 +27,7 @@ def train(run: TrainingRun) -> None:
     def look(scan: Scan, page: Page) -> list[np.ndarray]:
         return [pattern(scan, stamp.outline) for stamp in finder.find_stamps(scan)]
 
-    found = survey([(item, page) for item in collection if item.labels for page in item.document.pages], look, run.jobs)
+    found = survey([(item, page) for item in collection if item.labels for page in item.document.pages], look, run)
     labels = [{task: values[0] for task, values in item.labels.items()} for item, stamps in found for _ in stamps]
     if not labels:
         raise InputError("found no stamp on these pages")

@@ -94,7 +94,7 @@ def survey(collection: Sequence[Labelled], settings: Survey, run: TrainingRun, f
     """Read the survey in `folder`, after making it if it is not there."""
     if not (folder / "survey.json").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        _make(list(_visits(collection, settings, run)), settings, run.jobs, folder)
+        _make(list(_visits(collection, settings, run)), settings, run, folder)
     stored = json.loads((folder / "survey.json").read_bytes())
     sheets = [Sheet(**sheet) for sheet in stored["sheets"]]
     features, letters = (np.load(folder / f"{name}.npy").astype(np.float32) for name in SEEN)
@@ -146,14 +146,14 @@ def _visit(settings: Survey, tools: Toolbox, visits: Sequence[Visit]) -> list[tu
     return results
 
 
-def _make(visits: list[Visit], settings: Survey, jobs: int, folder: Path) -> None:
+def _make(visits: list[Visit], settings: Survey, run: TrainingRun, folder: Path) -> None:
     sheets: list[Sheet] = []
     sights, start = [], 0
-    with Workers("cpu", jobs, len(visits)) as workers, (folder / "tiles.u8").open("wb") as file:
+    with Workers("cpu", run.jobs, len(visits)) as workers, (folder / "tiles.u8").open("wb") as file:
         results = workers.map(partial(_visit, settings), visits)
         for visit, result in tqdm(results, "finding the writing", len(visits), unit="page", disable=None):
             if isinstance(result, Failure):
-                log.error("left out: %s", result.about(visit.source).cause)
+                run.leave_out(result.about(visit.source).cause)
             elif len(tiles := result[1]):
                 sight = result[0]
                 facts = sight.weight, sight.text, sight.confidence, sight.imprint, sight.language
