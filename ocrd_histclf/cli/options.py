@@ -33,6 +33,9 @@ data = click.argument("data", nargs=-1, required=True, type=EXISTING)
 documents = click.argument("documents", nargs=-1, required=True, type=PATH)
 images = click.argument("images", nargs=-1, required=True, type=PATH)
 output = click.option("--output", "-o", required=True, type=OUTPUT, help="The folder for the results.")
+overwrite = click.option(
+    "--overwrite", is_flag=True, help="Replace files that were changed, or were made from other input or by others."
+)
 overlay = click.option("--overlay", is_flag=True, help="Also draw each result on its page, as overlays/<stem>.jpg.")
 deskew = click.option("--deskew/--no-deskew", default=True, help="Put turned pages upright first. [default: deskew]")
 

@@ -1,10 +1,16 @@
 """Brings what earlier releases stored up to the current format, in memory. Stored files are never rewritten."""
 
+import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
+
+from ocrd_histclf.runtime.files import STATE, checksum, digest, read_state
 
 MODEL_FORMAT = 2
 """Releases 0.1.0 and 0.2.0 wrote format 1. Format 2 adds `thresholds`."""
+FOLDER_FORMAT = 2
+"""Of the notes in an output folder. Those of 0.1.0 and 0.2.0 are format 1, and state none."""
 
 FORMAT_1_THRESHOLDS: Mapping[str, Mapping[str, float]] = {}
 """By method, the thresholds that were constants in the code. Stored models depend on them, so they never change."""
@@ -14,3 +20,45 @@ def migrate_model(description: Mapping[str, Any]) -> dict[str, Any]:
     """The content of a `model.json` in the current format. `config` is left alone, since it is part of the identity."""
     thresholds = {**FORMAT_1_THRESHOLDS.get(description["method"], {}), **description.get("thresholds", {})}
     return {**description, "format": MODEL_FORMAT, "thresholds": thresholds}
+
+
+def format_1_checksums(folder: Path, name: str) -> list[str]:
+    """The checksums of what an earlier release wrote as this file. Release 0.1.0 noted only that of its table."""
+    notes, path = folder / STATE, folder / name
+    if name == "documents.csv" and digest(path.read_bytes()) in read_state(notes / "table.json").get("ours", ()):
+        return [checksum(path)]
+    if "/" not in name:
+        return list(read_state(notes / f"{name[:240]}.json").get("ours", ()))
+    if name.startswith(("report/", "examples/group-")):  # made only to be shown
+        return [checksum(path)]
+    key = path.stem.removeprefix(f"{path.parent.name}_")
+    known = read_state(notes / "pages" / f"{key}.json").get("checksums", {})
+    return [known[name]] if name in known else []
+
+
+def migrate_page_state(folder: Path, state: dict[str, Any]) -> dict[str, Any]:
+    """A workspace's note on a page. Format 1 did not say which stages and settings had made it, nor from what."""
+    if not state or "format" in state:
+        return state
+    files = state["files"]
+    shown = {"binarize": "OCR-D-IMG-BIN", "segment": "OCR-D-OCR-ALTO", "recognize": "OCR-D-OCR-TXT"}
+    stages = [stage for stage, group in shown.items() if group in files] + ["classify"] * bool(state["evidence"])
+    image = folder / files["OCR-D-IMG"]
+    source = {"version": None, "checksum": checksum(image) if image.is_file() else None, "frame": None}
+    return {**state, "format": FOLDER_FORMAT, "input": source, "stages": dict.fromkeys(stages), "exported": None}
+
+
+def format_1_record(folder: Path) -> dict[str, Any] | None:
+    """A workspace's record as the fields of `Record`. Format 1 kept it only in the report."""
+    script = folder / "report" / "document.js"
+    if not script.is_file():
+        return None
+    text = script.read_text()
+    stored = json.JSONDecoder().raw_decode(text, text.index('{"document"'))[0]
+
+    def classification(answers: Mapping[str, Any]) -> dict[str, Any]:
+        labels = {task: answer for task, answer in answers.items() if isinstance(answer, dict) and "label" in answer}
+        return {"labels": labels, "date": answers["date"]}
+
+    parts = [{**part, "classification": classification(part)} for part in stored.get("parts", ())]
+    return {"document": stored["document"], "classification": classification(stored), "parts": parts}

@@ -39,7 +39,9 @@ def conclude(name: str, evidence: Mapping[str, Evidence], calibration: Calibrati
     if len(parts) > 1:
         largest = max(zip(runs, parts, strict=True), key=lambda pair: len(pair[0]))[1]
         return Record(name, _common_ground(largest, parts), pages, tuple(parts), language)
-    return Record(name, parts[0].classification if parts else _without_votes(evidence.values()), pages, language=language)
+    return Record(
+        name, parts[0].classification if parts else _without_votes(evidence.values()), pages, language=language
+    )
 
 
 def _language(pages: Collection[Evidence]) -> str | None:
