@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from ocrd_histclf.domain.letters import normalised_form
+
 # Ligatures and abbreviation signs that MUFI and OCR-D place in the private-use area.
 _PRIVATE_USE = {
     "\ue42c": "aͤ", "\ue644": "oͤ", "\ue665": "p̃", "\ue72b": "uͤ", "\ue8bf": "q;", "\ueada": "ſt", "\ueba2": "ſi",
@@ -22,7 +24,6 @@ _TABLE = str.maketrans(
     | {sign: unicodedata.normalize("NFKC", sign) for sign in _SPELLED_OUT}
     | dict.fromkeys("^⟦⟧◌\ufeff\u200b\u200c\u200d\u200e\u200f")
 )
-_DISPUTED = str.maketrans("vVjJꝛ\u0364\u0304–—=`„“”«»", "uUiIr\u0308\u0303---'" + 5 * '"')
 
 _UNKNOWN = "[\ue000-\uf8ff\U000f0000-\U0010ffff\ufffd]"
 _NOT_TRANSCRIBED = r"~~+|><|<>|⟦\s*⟧|\[+[\s?.…xX]*\]+"
@@ -56,5 +57,4 @@ def symbols(text: str) -> str:
 
 def fold(text: str) -> str:
     """The text for comparison, without the distinctions on which transcribers disagree."""
-    text = unicodedata.normalize("NFKD", normalise(text)).translate(_DISPUTED)
-    return re.sub(r" (?=[.,;:!?/)])", "", " ".join(text.split()))
+    return normalised_form(" ".join(unicodedata.normalize("NFKD", normalise(text)).split()))

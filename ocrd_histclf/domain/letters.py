@@ -1,11 +1,26 @@
-"""Letters as a reader counts them: each with the marks that follow it."""
+"""Letters, each with the marks that follow it, and which of their variants count as the same."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 
 FOREIGN = "\N{REPLACEMENT CHARACTER}"
 """Stands for any letter of a writing system that a recognizer can tell from its own but cannot read."""
+SHAPES = str.maketrans("ſꝛı\u0364\u0304\u0305¬⸗‐‑–—=’‘ʼ`„“”«»", "sri\u0308\u0303\u0303" + 7 * "-" + 4 * "'" + 5 * '"')
+"""From the variant shapes of a letter or sign, in NFD, to its usual one."""
+FOLDING = SHAPES | str.maketrans("vVjJ", "uUiI")
+_SPACE_BEFORE_STOP = re.compile(r" (?=[.,;:!?/)])")
+
+
+def fold_letters(text: str) -> str:
+    """NFD text with one symbol for all variants of a letter or sign. Its length stays."""
+    return text.translate(FOLDING)
+
+
+def normalised_form(text: str) -> str:
+    """NFD text without the distinctions on which transcribers disagree."""
+    return _SPACE_BEFORE_STOP.sub("", fold_letters(text))
 
 
 def is_mark(symbol: str) -> bool:

@@ -1,4 +1,4 @@
-"""A quick look at a page's ink: its contrast with the paper, a mask, its components and the size of the writing."""
+"""A quick analysis of a page's ink: its contrast with the paper, a mask, its components and the size of the writing."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,6 +1,6 @@
 """Straightened line images, with the way back to the page.
 
-A line's baseline gives its course, and its outline gives its ends, its middle and its size. Nothing is masked,
+A line's baseline gives its path, and its outline gives its ends, its middle and its size. Nothing is masked,
 so that tight polygons, smooth outlines and rectangles around the same writing give much the same image.
 """
 
@@ -84,7 +84,7 @@ def _usable(baseline: Points | None) -> np.ndarray | None:
 
 
 def _extents(outline: np.ndarray, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The highest and the lowest point at which the outline crosses each station."""
+    """The highest and the lowest point at which the outline crosses each sample."""
     run, rise = (np.concatenate([outline[1:], outline[:1]]) - outline).T
     with np.errstate(all="ignore"):
         share = (samples[:, None] - outline[:, 0]) / run
@@ -98,7 +98,7 @@ def _trend(centres: np.ndarray, degree: int) -> np.ndarray:
 
 
 def _followed(baseline: np.ndarray, along: np.ndarray) -> np.ndarray:
-    """The baseline's height at each station, with its corners rounded."""
+    """The baseline's height at each sample, with its corners rounded."""
     order = np.argsort(baseline[:, 0])
     heights = np.interp(along, baseline[order, 0], baseline[order, 1])
     heights[1:-1] = (heights[:-2] + heights[1:-1] + heights[2:]) / 3

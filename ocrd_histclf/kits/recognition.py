@@ -1,4 +1,4 @@
-"""What all recognizers do around their own work: cut a page's lines, and place the symbols read back on it."""
+"""What all recognizers do around their own work: crop a page's lines, and place the symbols read back on it."""
 
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -34,7 +34,7 @@ class DecodedLine:
 
 
 def crop_lines(scan: Scan, page: Page, height: int) -> tuple[list[LineCrop], Page]:
-    """The lines that can be cut, and the page without its old readings and with a warning for each other line."""
+    """The lines that can be cropped, and the page without its old readings and with a warning for each other line."""
     crops, warnings = [], []
     for line in page.lines:
         try:

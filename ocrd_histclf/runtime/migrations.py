@@ -12,8 +12,22 @@ MODEL_FORMAT = 2
 FOLDER_FORMAT = 2
 """Of the notes in an output folder. Those of 0.1.0 and 0.2.0 are format 1, and state none."""
 
-FORMAT_1_THRESHOLDS: Mapping[str, Mapping[str, float]] = {}
+FORMAT_1_THRESHOLDS: Mapping[str, Mapping[str, float]] = {
+    "parsenet": {"min_confidence": 0.64},
+    "reader": {"legible": 0.45, "retry_resized": 0.9, "retry_turned": 0.6, "overrule_foreign": 0.85},
+    "upright": {"vote_power": 32, "abstention": 0.45},
+}
 """By method, the thresholds that were constants in the code. Stored models depend on them, so they never change."""
+
+FORMAT_1_RERANKER_FEATURES = (
+    *("score", "behind_best", "optical", "general_lm", "adapted_lm", "longer", "posterior", "risk_saved"),
+    *("page_fit", "page_unknown", "page_words", "page_spans", "length", "starts_line", "ends_line", "broken"),
+    *("capitalised", "upper_case", "has_digit", "has_confidence", "confidence", "read_posterior", "read_optical"),
+    *("read_lm", "distance", "confusion", "more_spaces", "only_spaces", "only_case", "only_marks", "same_words"),
+    *("same_phonetic_key", "same_consonants", "several_edits", "old_unknown", "old_grade", "old_count"),
+    *("new_unknown", "new_grade", "new_count"),
+)
+"""The inputs, in order, of a corrector whose `config` lists no `features`."""
 
 
 def migrate_model(description: Mapping[str, Any]) -> dict[str, Any]:

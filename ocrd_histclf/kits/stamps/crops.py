@@ -1,4 +1,4 @@
-"""What every stamp finder shares: lifting a stamp's ink off the paper, and naming its shape and colour."""
+"""What every stamp finder shares: cropping a stamp, separating its ink, and naming its shape and colour."""
 
 import colorsys
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from ocrd_histclf.domain import Points, Scan, Stamp
 from ocrd_histclf.domain.geometry import bounds, rectangle
 
 MARGIN = 1.25
-"""The side of an imprint, in diameters of its stamp."""
+"""The side of a crop, in diameters of its stamp."""
 SECTORS, LEAST_PURITY = 8, 0.012
 HUES = ((22, "red"), (60, "orange"), (180, "green"), (245, "blue"), (325, "violet"), (360, "red"))
 

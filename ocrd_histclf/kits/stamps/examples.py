@@ -16,7 +16,7 @@ from ocrd_histclf.kits.stamps.matching import Gallery, pattern
 
 Find = Callable[[Scan], Sequence[Stamp]]
 CUT_OUT, CANVAS = 256, 1280
-"""A cut-out is laid at this size on a sheet of this size, so that a finder sees a stamp as it would on a page."""
+"""A cut-out is laid at this size on a canvas of this size, so that a finder sees a stamp as it would on a page."""
 
 
 def list_examples(folder: Path) -> list[tuple[str, Path]]:

@@ -1,12 +1,13 @@
 """Tells a stamp's own lettering from the text that lies under it."""
 
-from functools import cached_property
+from functools import partial
 from itertools import product
 
 import cv2
 import numpy as np
 
 from ocrd_histclf.domain import Line, Page, Points, Scan, Stamp
+from ocrd_histclf.domain.scan import DerivedScan
 from ocrd_histclf.kits.stamps.crops import overlap
 
 Box = tuple[slice, slice]
@@ -69,27 +70,12 @@ def lettering(scan: Scan, page: Page) -> set[str]:
     return {line.id for line, stamp in pairs if not _in_other_ink(scan, line, stamp)}
 
 
-class _FadedScan(Scan):
-    """Copies only the view that is asked for. A patch is a box of the page, a mask in it and the new colours."""
-
-    coloured = True
-
-    def __init__(self, source: Scan, patches: list[tuple[Box, np.ndarray, np.ndarray]]) -> None:
-        self.source, self.patches, self.width, self.height = source, patches, source.width, source.height
-
-    @cached_property
-    def pixels(self) -> np.ndarray:  # type: ignore[override]
-        return self._patched("pixels")
-
-    @cached_property
-    def grey(self) -> np.ndarray:
-        return self._patched("grey")
-
-    def _patched(self, view: str) -> np.ndarray:
-        whole = getattr(self.source, view).copy()
-        for box, mask, colours in self.patches:
-            whole[box][mask] = getattr(Scan(colours), view)[mask]
-        return whole
+def _patched(patches: list[tuple[Box, np.ndarray, np.ndarray]], pixels: np.ndarray) -> np.ndarray:
+    """A copy of grey or RGB pixels. A patch is a box of the page, a mask in it and the new colours."""
+    whole = pixels.copy()
+    for box, mask, colours in patches:
+        whole[box][mask] = (colours if pixels.ndim == 3 else Scan(colours).grey)[mask]
+    return whole
 
 
 def unstamped(scan: Scan, page: Page) -> Scan:
@@ -101,4 +87,4 @@ def unstamped(scan: Scan, page: Page) -> Scan:
             box, mask = _patch(scan, stamp.outline)
             tones = (np.arange(256)[:, None] * (paper / paper[channel])).clip(0, 255).astype(np.uint8)
             patches.append((box, mask, tones[scan.pixels[box][..., channel]]))
-    return _FadedScan(scan, patches) if patches else scan
+    return DerivedScan(scan, partial(_patched, patches), scan.width, scan.height) if patches else scan

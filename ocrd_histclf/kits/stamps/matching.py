@@ -19,7 +19,7 @@ SIDE = 96
 RINGS, ANGLES = 20, 96
 LEAST_SIMILARITY = 0.3
 LINK_THRESHOLD = 0.4
-"""Likeness that joins two stamps in a group. It is stricter, as one wrong link unites two groups."""
+"""The similarity that joins two stamps in a group. It is stricter, as one wrong link unites two groups."""
 REPRESENTATIVES = 6
 SHORTLIST = 8
 """How many of the known stamps are fitted closely."""

@@ -1,4 +1,4 @@
-"""The MLP that names the kind of each RLSA block."""
+"""The MLP that predicts the kind of each RLSA block."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.perceptron import run_perceptron
 
 TEXT_PRIOR = 3.0
-"""Another kind must be this many times as likely as text, since writing that is named otherwise is not read."""
+"""Another kind must be this many times as likely as text, since writing that is classified otherwise is not read."""
 
 
 class BlockClassifier:

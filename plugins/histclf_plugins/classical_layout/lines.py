@@ -35,7 +35,7 @@ class CentreBand:
 
 
 class Strip:
-    """The ink along a spine, straightened."""
+    """The ink along a centre band, straightened."""
 
     def __init__(self, band: CentreBand, letters: np.ndarray) -> None:
         self.band, self.reach = band, round(2 * band.height)
@@ -58,7 +58,7 @@ class Strip:
         return np.vstack([self.edge(columns, top), self.edge(columns, bottom)[::-1]])
 
     def body(self) -> Span:
-        """The dense rows around the spine, from the x-height to the baseline."""
+        """The dense rows around the centre, from the x-height to the baseline."""
         near = slice(self.reach // 2 + self.reach // 4, self.reach + self.reach // 4 + 1)
         peak = near.start + int(self.profile[near].argmax())
         dense = spans(self.profile >= 0.4 * self.profile[peak], self.band.height / 4)
@@ -137,7 +137,7 @@ def _own_words(line: Line) -> Line:
 def page_regions(
     foreground: Foreground, line_bands: Iterable[CentreBand], given: Sequence[Region], level: Level
 ) -> tuple[Region, ...]:
-    """What a segmenter returns: the lines on the spines, in regions of their own or in the given ones."""
+    """What a segmenter returns: the lines on the centre bands, in regions of their own or in the given ones."""
     shortest = 0.3 if given else 1.5  # a lone figure passes for writing only where a region says so
     found = (_line(Strip(band, foreground.letters), foreground.size, shortest, level) for band in line_bands)
     lines = _without_fragments([line for line in found if line], foreground.letters.shape)

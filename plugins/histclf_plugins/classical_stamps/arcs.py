@@ -30,12 +30,12 @@ class Edges:
         self.mask = cv2.Canny(self.dx, self.dy, 14, 32, L2gradient=True) // 255
 
     def arcs(self) -> list[Arc]:
-        """The longest arcs. A junction shows as a sharp bend in the trace around an edge, so both are cut."""
-        traces = cv2.findContours(self.mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
-        traces = [trace for trace in traces if len(trace) >= 2 * SHORTEST]
-        if not traces:
+        """The longest arcs. A junction shows as a sharp bend in the contour around an edge, so both are cut."""
+        contours = cv2.findContours(self.mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+        contours = [contour for contour in contours if len(contour) >= 2 * SHORTEST]
+        if not contours:
             return []
-        points = np.concatenate(traces).reshape(-1, 2).astype(np.float32)
+        points = np.concatenate(contours).reshape(-1, 2).astype(np.float32)
         places = points.view(np.complex64)[:, 0]
         before, after = places - np.roll(places, CHORD), np.roll(places, -CHORD) - places
         bends = np.abs(np.angle(after * before.conj()))

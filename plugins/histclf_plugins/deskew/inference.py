@@ -1,11 +1,11 @@
 """The two deskewers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from histclf_plugins.deskew.patches import network_input, writing_patches
-from ocrd_histclf.api import InputError, Options
+from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.kits.ink import Ink
 from ocrd_histclf.kits.skew import find_skew
@@ -13,33 +13,20 @@ from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 from ocrd_histclf.runtime.perceptron import softmax
 
-GLANCE, STUDY = 6, 24
-"""Patches for the first look at a page, and for a page that does not seem upright."""
-STRICTNESS = 32
-"""A patch's vote is its probability to this power: cloth and hatching reach 0.9, but only writing 0.99."""
-DOUBT = 0.45
-"""Votes for no answer, so that one or two patches cannot turn a page."""
+FEW_PATCHES, MANY_PATCHES = 6, 24
+"""Patches for the first test of a page, and for a page that does not seem upright."""
 
 
 @dataclass(frozen=True)
 class SkewSettings:
-    max_skew: float = 20
+    max_skew: float = field(default=20, metadata={"ge": 0, "le": 45})
     """The largest skew looked for, in degrees."""
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.max_skew <= 45:
-            raise InputError("setting max_skew: must lie between 0 and 45")
 
 
 @dataclass(frozen=True)
 class UprightSettings(SkewSettings):
-    certainty: float = 0.85
-    """The share of the evidence that must speak for a turn."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not 0.5 <= self.certainty <= 1:
-            raise InputError("setting certainty: must lie between 0.5 and 1")
+    certainty: float = field(default=0.85, metadata={"ge": 0.5, "le": 1})
+    """The share of the votes that a turn needs."""
 
 
 class Profile:
@@ -53,7 +40,9 @@ class Profile:
 class Upright:
     def __init__(self, options: Options) -> None:
         self.settings = options.settings(UprightSettings)
-        self.network = Network(Model.open(options.model, "upright"), options, "histclf_plugins.deskew.network:build")
+        model = Model.open(options.model, "upright")
+        self.vote_power, self.abstention = model.thresholds["vote_power"], model.thresholds["abstention"]
+        self.network = Network(model, options, "histclf_plugins.deskew.network:build")
 
     def deskew(self, scan: Scan) -> float:
         ink = Ink.preview(scan)
@@ -62,18 +51,22 @@ class Upright:
         return 180 - (180 - angle) % 360
 
     def quarter_turns(self, scan: Scan, ink: Ink) -> int:
-        """How many clockwise quarter turns put the page upright; 0 in doubt."""
-        glance = writing_patches(scan, ink, GLANCE)
-        if not len(glance) or self.probabilities(glance)[:, 0].mean() > 0.5:
+        """How many clockwise quarter turns put the page upright; 0 if that is uncertain."""
+        patches = writing_patches(scan, ink, FEW_PATCHES)
+        if not len(patches) or self.probabilities(patches)[:, 0].mean() > 0.5:
             return 0
-        shares = self.shares(writing_patches(scan, ink, STUDY))
+        shares = self.shares(writing_patches(scan, ink, MANY_PATCHES))
         return int(shares.argmax()) if shares.max() >= self.settings.certainty else 0
 
     def shares(self, patches: np.ndarray) -> np.ndarray:
-        """Each turn's share of the votes. A patch votes as far as it gives the same answer from all four sides."""
-        views = [np.roll(self.probabilities(np.rot90(patches, k, (1, 2))), -k, axis=1) for k in range(4)]
-        votes = (np.mean(views, axis=0) ** STRICTNESS).sum(axis=0)
-        return votes / (votes.sum() + DOUBT)
+        """Each turn's share of the votes. A patch is classified in all four rotations.
+
+        Its vote is its mean probability to a high power: cloth and hatching reach 0.9, but only writing 0.99.
+        Some votes are added for no answer, so that one or two patches cannot turn a page.
+        """
+        rotations = [np.roll(self.probabilities(np.rot90(patches, k, (1, 2))), -k, axis=1) for k in range(4)]
+        votes = (np.mean(rotations, axis=0) ** self.vote_power).sum(axis=0)
+        return votes / (votes.sum() + self.abstention)
 
     def probabilities(self, patches: np.ndarray) -> np.ndarray:
         return softmax(self.network(network_input(patches))[0].astype(float))

@@ -1,12 +1,12 @@
-"""Names each glyph, and hands its n best answers on as a lattice."""
+"""Classifies each glyph, and hands its n best answers on as a lattice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from histclf_plugins.glyphs.cutting import SIZE, cut_words, glyph_image, network_input
-from ocrd_histclf.api import InputError, Options
+from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Page, Reading, Scan
 from ocrd_histclf.domain.text import Lattice
 from ocrd_histclf.kits.recognition import DecodedLine, LineCrop, crop_lines, reading_of, with_readings
@@ -16,13 +16,10 @@ from ocrd_histclf.runtime.network import Network
 
 @dataclass(frozen=True)
 class Settings:
-    best: int = 5
+    best: int = field(default=5, metadata={"ge": 1})
     """Answers kept for each glyph."""
     glyphs: bool = True
-
-    def __post_init__(self) -> None:
-        if self.best < 1:
-            raise InputError("setting best: it must be at least 1")
+    """Give each word's glyphs too."""
 
 
 class GlyphReader:
@@ -48,14 +45,14 @@ class GlyphReader:
         best = np.argsort(-np.exp(scores), axis=1)[:, : self.settings.best]
         chances = np.exp(np.take_along_axis(scores, best, axis=1))
         word_starts, entries = np.cumsum([len(word) for word in words])[:-1].tolist(), []
-        for index, (span, seen) in enumerate(zip(spans, features, strict=True)):
+        for index, (span, vector) in enumerate(zip(spans, features, strict=True)):
             if index in word_starts:
-                entries.append((" ", span, 1.0, seen))
+                entries.append((" ", span, 1.0, vector))
             letter = self.letters[best[index, 0]]
-            entries += [(symbol, span, chances[index, 0] ** (1 / len(letter)), seen) for symbol in letter]
+            entries += [(symbol, span, chances[index, 0] ** (1 / len(letter)), vector) for symbol in letter]
         frames = self._frames(np.insert(best, word_starts, -1, axis=0), np.insert(chances, word_starts, 1, axis=0))
-        symbols, extents, probabilities, looks = zip(*entries, strict=True)
-        decoded_line = DecodedLine(symbols, np.array(extents) / crop.image.shape[1], np.array(probabilities), looks)
+        symbols, extents, probabilities, vectors = zip(*entries, strict=True)
+        decoded_line = DecodedLine(symbols, np.array(extents) / crop.image.shape[1], np.array(probabilities), vectors)
         lattice = Lattice.best_of(self.alphabet, frames, self.settings.best)
         reading = reading_of(decoded_line, crop.centre_line, {}, self.settings.glyphs)
         return replace(reading, lattice=lattice, features=features.mean(axis=0), model=self.model.identity)

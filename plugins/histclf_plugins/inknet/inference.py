@@ -1,14 +1,14 @@
 """Runs the network over a page, tile by tile."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import ceil, log
 
 import cv2
 import numpy as np
 
 from histclf_plugins.inknet.inputs import MULTIPLE, ink_depth, network_inputs
-from ocrd_histclf.api import InputError, Options
+from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.kits.ink import is_bitonal
 from ocrd_histclf.kits.tiles import tiles
@@ -22,17 +22,13 @@ FAR_WEIGHT = 0.2
 
 @dataclass(frozen=True)
 class Settings:
-    threshold: float = 0.35
+    threshold: float = field(default=0.35, metadata={"gt": 0, "lt": 1})
     """The probability above which a pixel is ink."""
-    certainty: float = 0.85
+    certainty: float = field(default=0.85, metadata={"gt": 0, "lt": 1})
     """The probability that a mark must reach somewhere to be kept."""
 
-    def __post_init__(self) -> None:
-        if not (0 < self.threshold < 1 and 0 < self.certainty < 1):
-            raise InputError("settings threshold and certainty: must lie between 0 and 1")
 
-
-def two_looks(network: Callable[..., list[np.ndarray]], tile: Scan, depth: float) -> np.ndarray:
+def two_scale_logits(network: Callable[..., list[np.ndarray]], tile: Scan, depth: float) -> np.ndarray:
     """Logits of ink at full size, blended with those at half size, where soft strokes are sharper."""
     views = tile.pixels, tile.scaled(0.5, tile.coloured)
     near, far = (network(*network_inputs(view, depth))[0][0, 0, : view.shape[0], : view.shape[1]] for view in views)
@@ -54,7 +50,7 @@ def find_ink(network: Callable[..., list[np.ndarray]], scan: Scan, settings: Set
     depth, ink = ink_depth(scan), np.empty((scan.height, scan.width), bool)
     steps = [MULTIPLE * ceil(side / ceil(side / TILE) / MULTIPLE) for side in ink.shape]  # equal parts
     for seen, kept, place in tiles(ink.shape, steps, OVERLAP):
-        ink[place] = hysteresis(two_looks(network, Scan(scan.pixels[seen]), depth), settings)[kept]
+        ink[place] = hysteresis(two_scale_logits(network, Scan(scan.pixels[seen]), depth), settings)[kept]
     return ink
 
 

@@ -14,6 +14,15 @@ SUMMARIES = {
 @hookimpl
 def histclf_correct() -> list[Method]:
     return [
-        Method(name, summary, f"{__name__}.inference:{name}", f"{__name__}.train:{name}", MODEL, name == "contextual")
+        Method(
+            name,
+            summary,
+            factory=f"{__name__}.inference:{name}",
+            trainer=f"{__name__}.train:{name}",
+            model=MODEL,
+            default=name == "contextual",
+            settings=f"{__name__}.inference:Settings",
+            provides=(LanguageIdentifier,),
+        )
         for name, summary in SUMMARIES.items()
     ]

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from histclf_plugins.language.spelling import edits, plain
+from histclf_plugins.language.spelling import edits
+from ocrd_histclf.domain.letters import fold_letters
 
-UNHEARD_OF = -10.0
+UNSEEN_CONFUSION = -10.0
 """The log-probability of a confusion of one symbol that was not learned; each further symbol costs half as much."""
 
 Confusions = Mapping[str, Mapping[str, float]]
@@ -31,12 +32,12 @@ def confused(key: str, swaps: Swaps) -> Iterator[str]:
 
 
 def changes(read: str, meant: str) -> Iterator[tuple[str, str]]:
-    read, meant = plain(read), plain(meant)
+    read, meant = fold_letters(read), fold_letters(meant)
     return ((read[start:stop], meant[first:last]) for start, stop, first, last in edits(read, meant))
 
 
 def likelihood(confusions: Confusions, read: str, meant: str) -> float:
     return sum(
-        confusions.get(wrong, {}).get(right, UNHEARD_OF * (1 + max(len(wrong), len(right))) / 2)
+        confusions.get(wrong, {}).get(right, UNSEEN_CONFUSION * (1 + max(len(wrong), len(right))) / 2)
         for wrong, right in changes(read, meant)
     )

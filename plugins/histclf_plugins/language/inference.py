@@ -1,24 +1,22 @@
-"""The two correctors. Each finds doubtful words, gathers evidence on their alternatives, and lets a judge decide."""
+"""The two correctors. Each finds candidates for uncertain words, and a reranker decides which to accept."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from histclf_plugins.language import judge
-from histclf_plugins.language.alternatives import lattice_doubts
 from histclf_plugins.language.confusions import Confusions
-from histclf_plugins.language.evidence import Change, Witness
-from histclf_plugins.language.fluency import fluencies
-from histclf_plugins.language.languages import Guess, identify, varieties_of
+from histclf_plugins.language.features import Change, FeatureExtractor
+from histclf_plugins.language.languages import LanguageEstimate, identify, varieties_of
+from histclf_plugins.language.lattice_candidates import lattice_candidates
 from histclf_plugins.language.lexicon import Lexicon
-from histclf_plugins.language.neighbours import lexicon_doubts
+from histclf_plugins.language.lexicon_candidates import lexicon_candidates
+from histclf_plugins.language.lm_scores import score_candidates
+from histclf_plugins.language.page_text import PageText, Span
+from histclf_plugins.language.reranker import Reranker
 from histclf_plugins.language.rewrite import rewritten
-from histclf_plugins.language.sheet import Doubt, Sheet
 from histclf_plugins.language.spelling import decomposed, words_in
 from histclf_plugins.language.vocabulary import LISTED_GRADE, Vocabulary, entries_in
 from ocrd_histclf.api import InputError, ModelError, Options
@@ -28,11 +26,11 @@ from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.runtime.model import Model
 
 MOST_CONTEXT = 40_000
-"""Characters of other pages that count as evidence."""
+"""Characters of other pages that are used."""
 SHORT_PAGE = 200
-"""A page with fewer characters borrows from the others to tell its language."""
+"""A page with fewer characters is joined with the others to identify its language."""
 SHORT_LINE = 15
-STRANGE = -4.2
+LEAST_CORRECTED_FIT = -4.2
 """Text that fits every language worse than this is left alone."""
 CAUTION = {"lattice": 1, "text": 2}
 """Bare text may be right, and only look wrong to a model of another dialect."""
@@ -45,12 +43,8 @@ class Settings:
     """Use only this language of the model, instead of finding it from the text."""
     words: Path | None = None
     """A file of words that are right, such as names."""
-    caution: float = 1.25
+    caution: float = field(default=1.25, metadata={"ge": 0, "le": 1000})
     """How many times more it harms to spoil a word than it helps to mend one."""
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.caution <= 1000:
-            raise InputError("caution must be from 0 to 1000")
 
 
 class Corrector:
@@ -62,73 +56,78 @@ class Corrector:
             raise InputError(f"the word list {settings.words} holds no words")
         self.listed = Lexicon.of(dict.fromkeys(listed, LISTED_GRADE))
         self.confusions: dict[str, Confusions] = dict(model.config["confusions"])
-
-    @cached_property
-    def _judges(self) -> dict[str, dict[str, np.ndarray]]:
-        judges: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
-        for key, array in self.model.arrays("judges").items():
-            name, _, part = key.rpartition(".")
-            judges[name][part] = array
-        return dict(judges)
+        self.reranker = Reranker(model)
 
     def correct(self, pages: Sequence[Page], context: Sequence[str] = ()) -> list[Page]:
         texts = [page.text for page in pages]
         return [self._corrected(page, [*nearest(texts, index), *context]) for index, page in enumerate(pages)]
 
     def language_of(self, text: str) -> str | None:
-        """The ISO 639-2/B code, if the text leaves no doubt."""
+        """The ISO 639-2/B code, if the text is long and clear enough."""
         return identify(decomposed(text), self.varieties).language
 
     def _corrected(self, page: Page, others: Sequence[str]) -> Page:
-        sheet = Sheet(page)
-        if not sheet.lines:
+        page_text = PageText(page)
+        if not page_text.lines:
             return page
-        guess, changes = self.examine(sheet, others)
+        detected, changes = self.propose(page_text, others)
         by_line = defaultdict(list)
         for source, found in changes.items():
             caution = self.settings.caution * CAUTION[source]
-            for pair in judge.accepted(self._judges[f"{self.method}.{source}"], found, caution):
-                by_line[pair[0].doubt.line].append(pair)
-        lines = {sheet.lines[index].id: rewritten(sheet.lines[index], pairs) for index, pairs in by_line.items()}
-        given = guess.main.language if self.settings.language else None
-        return replace(page.with_lines(lines), language=given or guess.language or page.language)
+            for pair in self.reranker.accepted(self.reranker.weights(self.method, source), found, caution):
+                by_line[pair[0].span.line].append(pair)
+        lines = {
+            page_text.lines[index].id: rewritten(page_text.lines[index], pairs) for index, pairs in by_line.items()
+        }
+        given = detected.main.language if self.settings.language else None
+        return replace(page.with_lines(lines), language=given or detected.language or page.language)
 
-    def examine(self, sheet: Sheet, others: Sequence[str]) -> tuple[Guess, dict[str, list[Change]]]:
+    def propose(self, page_text: PageText, others: Sequence[str]) -> tuple[LanguageEstimate, dict[str, list[Change]]]:
         """The page's language, and the possible changes to its lines with a `lattice` and to those of bare `text`."""
-        elsewhere = _elsewhere(sheet, others)
-        borrowed = elsewhere[: 4 * SHORT_PAGE] if len(sheet.text) < SHORT_PAGE else ""
-        guess = identify(f"{sheet.text}\n{borrowed}", self.varieties)
-        if guess.fit < STRANGE:
-            return guess, {}
-        document = f"{sheet.padded}{elsewhere}"
-        lexicons = [variety.lexicon for variety in guess.shares]
-        vocabulary = Vocabulary(lexicons, self.listed, document, guess.main.language)
+        elsewhere = _elsewhere(page_text, others)
+        borrowed = elsewhere[: 4 * SHORT_PAGE] if len(page_text.text) < SHORT_PAGE else ""
+        detected = identify(f"{page_text.text}\n{borrowed}", self.varieties)
+        if detected.fit < LEAST_CORRECTED_FIT:
+            return detected, {}
+        document = f"{page_text.padded}{elsewhere}"
+        lexicons = [variety.lexicon for variety in detected.shares]
+        vocabulary = Vocabulary(lexicons, self.listed, document, detected.main.language)
         sources = defaultdict(list)
-        for index, reading in enumerate(sheet.readings):
+        for index, reading in enumerate(page_text.readings):
             sources["lattice" if reading.lattice else "text"].append(index)
         changes = {}
         for source, lines in sources.items():
-            doubts = self._doubts(sheet, lines, source == "lattice", guess, vocabulary)
-            fluency = fluencies(sheet, doubts, guess, document) if doubts and self.method == "contextual" else None
-            witness = Witness(sheet, vocabulary, self.confusions[source], source == "lattice", guess.fit)
-            changes[source] = witness.changes(doubts, fluency)
-        return guess, changes
+            spans = self._spans(page_text, lines, source == "lattice", detected, vocabulary)
+            lm_scores = (
+                score_candidates(page_text, spans, detected, document)
+                if spans and self.method == "contextual"
+                else None
+            )
+            extractor = FeatureExtractor(
+                page_text, vocabulary, self.confusions[source], source == "lattice", detected.fit
+            )
+            changes[source] = extractor.changes(spans, lm_scores)
+        return detected, changes
 
-    def _doubts(self, sheet: Sheet, lines: list[int], lattice: bool, guess: Guess, known: Vocabulary) -> list[Doubt]:
+    def _spans(
+        self, page_text: PageText, lines: list[int], lattice: bool, detected: LanguageEstimate, known: Vocabulary
+    ) -> list[Span]:
         if not lattice:
-            doubts = list(lexicon_doubts(sheet, lines, known, self.confusions["text"], self.method == "contextual"))
+            spans = list(
+                lexicon_candidates(page_text, lines, known, self.confusions["text"], self.method == "contextual")
+            )
         elif self.method == "contextual":
-            doubts = lattice_doubts(sheet, lines, guess.main.ngrams)
+            spans = lattice_candidates(page_text, lines, detected.main.ngrams)
         else:
-            doubts = _lexical_doubts(sheet, lines, known, self.confusions["lattice"])
-        for doubt in doubts:
-            fixed = self._fixed(doubt.text)
-            doubt.options = {
+            spans = _lexical_candidates(page_text, lines, known, self.confusions["lattice"])
+        for span in spans:
+            fixed = self._fixed(span.text)
+            span.candidates = {
                 text: seen
-                for text, seen in doubt.options.items()
+                for text, seen in span.candidates.items()
                 if FOREIGN not in text and (not fixed or fixed <= self._fixed(text))
             }
-        return [doubt for doubt in doubts if doubt.options and FOREIGN not in doubt.text]
+        return [span for span in spans if span.candidates and FOREIGN not in span.text]
 
     def _fixed(self, text: str) -> set[str]:
         """What no change may touch: numbers, the words of the user's list, and emoji and mathematical letters."""
@@ -136,26 +135,28 @@ class Corrector:
         return {*_NUMBER.findall(text), *listed, *(sign for sign in text if sign > "\uffff")}
 
 
-def _elsewhere(sheet: Sheet, others: Sequence[str]) -> str:
-    """The other pages as one text, without lines of this page: a second scan of it would vouch for its misreadings."""
-    own = {line for line in sheet.text.split("\n") if len(line) > SHORT_LINE}
+def _elsewhere(page_text: PageText, others: Sequence[str]) -> str:
+    """The other pages as one text, without lines of this page: a second scan of it would repeat its misreadings."""
+    own = {line for line in page_text.text.split("\n") if len(line) > SHORT_LINE}
     lines = decomposed("\n".join(others)[:MOST_CONTEXT]).split("\n")
     return "\n".join(line for line in lines if line not in own)
 
 
-def _lexical_doubts(sheet: Sheet, lines: list[int], known: Vocabulary, confusions: Confusions) -> list[Doubt]:
+def _lexical_candidates(page_text: PageText, lines: list[int], known: Vocabulary, confusions: Confusions) -> list[Span]:
     """Unknown words, with the recognizer's alternatives that are known and with the lexicon's nearest words."""
 
     def is_known(text: str) -> bool:
         return all(map(known.grade, words_in(text)))
 
-    doubts = {(d.line, d.start, d.stop): d for d in lexicon_doubts(sheet, lines, known, confusions)}
-    for doubt in lattice_doubts(sheet, lines, None):
-        if not is_known(doubt.text):
-            options = {text: seen for text, seen in doubt.options.items() if is_known(text)}
-            place = doubt.line, doubt.start, doubt.stop
-            doubts[place] = replace(doubt, options=doubts[place].options | options if place in doubts else options)
-    return list(doubts.values())
+    spans = {(d.line, d.start, d.stop): d for d in lexicon_candidates(page_text, lines, known, confusions)}
+    for span in lattice_candidates(page_text, lines, None):
+        if not is_known(span.text):
+            known_ones = {text: seen for text, seen in span.candidates.items() if is_known(text)}
+            place = span.line, span.start, span.stop
+            spans[place] = replace(
+                span, candidates=spans[place].candidates | known_ones if place in spans else known_ones
+            )
+    return list(spans.values())
 
 
 def nearest(texts: Sequence[str], index: int, most: int = 15) -> list[str]:

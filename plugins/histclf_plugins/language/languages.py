@@ -22,7 +22,7 @@ BIBLIOGRAPHIC = {
     "pt": "por", "ca": "cat", "nl": "dut", "da": "dan", "sv": "swe", "fi": "fin", "pl": "pol", "cs": "cze",
     "sk": "slo", "hu": "hun",
 }  # fmt: skip
-GLANCE, SAMPLE = 300, 1200
+SHORT_SAMPLE, SAMPLE = 300, 1200
 """In characters."""
 SHORTLIST = 6
 ORDER = 5
@@ -60,7 +60,7 @@ class Variety:
 
 
 @dataclass(frozen=True)
-class Guess:
+class LanguageEstimate:
     shares: Mapping[Variety, float]
     """The one or two varieties whose mixture explains the text best, the main one first."""
     fit: float
@@ -82,10 +82,10 @@ def varieties_of(model: Model, language: str | None = None) -> list[Variety]:
     return chosen
 
 
-def identify(text: str, varieties: list[Variety]) -> Guess:
-    """A glance at a few lines leaves a shortlist, which a longer sample decides."""
-    glance = _scores(text, varieties, GLANCE).sum(axis=1)
-    varieties = [varieties[index] for index in np.argsort(-glance, kind="stable")[:SHORTLIST]]
+def identify(text: str, varieties: list[Variety]) -> LanguageEstimate:
+    """A short sample gives a shortlist, and a longer one chooses from it."""
+    first_scores = _scores(text, varieties, SHORT_SAMPLE).sum(axis=1)
+    varieties = [varieties[index] for index in np.argsort(-first_scores, kind="stable")[:SHORTLIST]]
     scores = _scores(text, varieties, SAMPLE)
     totals = scores.sum(axis=1)
     main, fit = varieties[totals.argmax()], float(totals.max()) / scores.shape[1]
@@ -93,7 +93,7 @@ def identify(text: str, varieties: list[Variety]) -> Guess:
     sure = scores.shape[1] >= LEAST_LETTERS and fit >= LEAST_FIT and (totals.max() - rivals >= LEAST_LEAD).all()
     known = [main.lexicon.grade(key) > 0 for key in words_in(text[: 2 * SAMPLE]) if len(key) > 1]
     named = main.language if sure and sum(known) > LEAST_KNOWN * len(known) and main.language != UNDETERMINED else None
-    return Guess(_mixture(np.exp(scores), varieties), fit, named)
+    return LanguageEstimate(_mixture(np.exp(scores), varieties), fit, named)
 
 
 def _scores(text: str, varieties: list[Variety], size: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from functools import cached_property
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from histclf_plugins.language.spelling import plain
+from ocrd_histclf.domain.letters import fold_letters
 
 LAST = chr(0x10FFFF)
 
@@ -22,7 +22,7 @@ class Lexicon:
 
     @classmethod
     def of(cls, grades: Mapping[str, int]) -> "Lexicon":
-        entries = sorted(grades, key=plain)
+        entries = sorted(grades, key=fold_letters)
         return cls(entries, [grades[entry] for entry in entries])
 
     @classmethod

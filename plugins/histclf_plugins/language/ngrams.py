@@ -10,6 +10,8 @@ STEPS = 16
 """Log-probabilities are kept in bytes, with so many steps to one nat."""
 UNSEEN = -14.0
 """The log-probability of a symbol that the model has never met."""
+WEIGHT, BONUS = 0.5, 1.0
+"""The weight of the language model against the recognizer, and the bonus for each symbol."""
 
 
 def places_in(ordered: np.ndarray, keys: np.ndarray) -> np.ndarray:
@@ -71,3 +73,8 @@ class NGrams:
         following = np.zeros_like(states)
         following[:, 1:] = found[:, :-1]
         return following, self._sum(states, found, axis=1)
+
+    def scorer(self, states: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`advance`, weighted for a beam search."""
+        following, scores = self.advance(states, points)
+        return following, WEIGHT * scores + BONUS

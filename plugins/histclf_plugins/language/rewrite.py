@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from histclf_plugins.language.evidence import Change
+from histclf_plugins.language.features import Change
 from ocrd_histclf.domain import Glyph, Line, Points, Word
 from ocrd_histclf.domain.letters import letters
 
@@ -18,8 +18,8 @@ def rewritten(line: Line, changes: Sequence[tuple[Change, float]]) -> Line:
     texts = reading.text.split()
     outlined = len(reading.words) == len(texts)
     words = list(reading.words) if outlined else [Word(text) for text in texts]
-    for change, confidence in sorted(changes, key=lambda pair: -pair[0].doubt.start):
-        place = slice(change.doubt.start, change.doubt.stop)
+    for change, confidence in sorted(changes, key=lambda pair: -pair[0].span.start):
+        place = slice(change.span.start, change.span.stop)
         words[place] = _words(words[place], unicodedata.normalize("NFC", change.text).split(), confidence, line)
     text = " ".join(word.text for word in words)
     corrected = replace(reading, text=text, words=tuple(words) if outlined else (), lattice=None)

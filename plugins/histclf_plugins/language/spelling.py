@@ -10,13 +10,12 @@ from functools import cache, lru_cache
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-SHAPES = str.maketrans("ſꝛı\u0364\u0304\u0305¬⸗‐‑–—=’‘ʼ`„“”«»", "sri\u0308\u0303\u0303" + 7 * "-" + 4 * "'" + 5 * '"')
-_PLAIN = SHAPES | str.maketrans("vVjJ", "uUiI")
+from ocrd_histclf.domain.letters import FOLDING, fold_letters
+
 WORD = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f\u1dc0-\u1dff⁊])+")
 MARK = re.compile("[\u0300-\u036f\u1dc0-\u1dff]")
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "ſt", "ﬆ": "st"}
 _LIGATURE = re.compile("[ﬀ-ﬆ]")
-_LOOSE_STOP = re.compile(r" (?=[.,;:!?/)])")
 _RESPELLINGS = {
     "th": "t", "ph": "f", "ae": "e", "æ": "e", "oe": "e", "œ": "e", "ß": "s", "z": "s", "ck": "c", "k": "c",
     "ie": "i", "dt": "t", "oi": "ai", "w": "u", "mb": "m",
@@ -31,31 +30,21 @@ def decomposed(text: str) -> str:
     return unicodedata.normalize("NFD", _LIGATURE.sub(lambda match: _LIGATURES[match[0]], text))
 
 
-def plain(text: str) -> str:
-    """The text with one symbol for all shapes of a letter or sign. Its length stays."""
-    return text.translate(_PLAIN)
-
-
-def gist(text: str) -> str:
-    """Two readings with the same gist are the same to the corrector."""
-    return _LOOSE_STOP.sub("", plain(text))
-
-
 def words_in(text: str) -> list[str]:
     """The keys under which a lexicon would hold the words of a text."""
-    return WORD.findall(plain(text).lower())
+    return WORD.findall(fold_letters(text).lower())
 
 
 @lru_cache(4096)
-def sound(word: str) -> str:
+def phonetic_key(word: str) -> str:
     """What the spellings of a word over the centuries tend to share: `seyn` and `sein`, `vppon` and `upon`."""
-    bare = MARK.sub("", plain(word).lower()).replace("y", "i")
+    bare = MARK.sub("", fold_letters(word).lower()).replace("y", "i")
     return _DOUBLED.sub(r"\1", _RESPELLED.sub(lambda match: _RESPELLINGS[match[0]], bare))
 
 
 def consonants(word: str) -> str:
     """Dialects and periods differ most in their vowels."""
-    return _VOWELS.sub("", sound(word))
+    return _VOWELS.sub("", phonetic_key(word))
 
 
 def code_points(text: str) -> np.ndarray:
@@ -65,13 +54,13 @@ def code_points(text: str) -> np.ndarray:
 @cache
 def _symbol_table() -> np.ndarray:
     table = np.arange(0x10000, dtype=np.uint16)
-    table[list(_PLAIN)] = list(_PLAIN.values())
+    table[list(FOLDING)] = list(FOLDING.values())
     table[ord("0") : ord("9") + 1] = ord("0")
     return table
 
 
 def symbols(points: np.ndarray) -> np.ndarray:
-    """Code points as language models see them: plain, and all digits alike, since no number is likelier."""
+    """Code points as language models see them: folded, and all digits alike, since no number is likelier."""
     return _symbol_table().take(points, mode="clip")
 
 
@@ -89,7 +78,7 @@ def edits(read: str, meant: str) -> list[tuple[int, int, int, int]]:
 def respelled(word: str, entry: str, long_s: bool) -> str:
     """`word` changed into a lexicon's entry, in its own case and with its own shapes wherever the two agree."""
     result = word
-    for start, stop, first, last in reversed(edits(plain(word).lower(), plain(entry))):
+    for start, stop, first, last in reversed(edits(fold_letters(word).lower(), fold_letters(entry))):
         piece = entry[first:last]
         if word.isupper():
             piece = piece.upper()

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 
 from histclf_plugins.language.lexicon import Lexicon
-from histclf_plugins.language.spelling import SHAPES, WORD, plain
+from histclf_plugins.language.spelling import WORD
+from ocrd_histclf.domain.letters import SHAPES, fold_letters
 
 LISTED_GRADE = 8
 """A word of the user's list counts as a fairly common one."""
@@ -24,7 +25,7 @@ class Vocabulary:
         self._entries = Counter(entries_in(document))
         self._counts: Counter[str] = Counter()
         for entry, count in self._entries.items():
-            self._counts[plain(entry)] += count
+            self._counts[fold_letters(entry)] += count
         self.grade = cache(self._grade)
 
     def _grade(self, key: str) -> int:
@@ -39,10 +40,10 @@ class Vocabulary:
 
     @cached_property
     def _recurring(self) -> Lexicon:
-        return Lexicon.of({entry: 1 for entry in self._entries if self._counts[plain(entry)] > 1})
+        return Lexicon.of({entry: 1 for entry in self._entries if self._counts[fold_letters(entry)] > 1})
 
     def near(self, key: str, distance: int, local: bool) -> list[str]:
         """Known words near `key`. With `local`, only those of the document and of the user's list."""
         sources = (self._recurring, self.listed) if local else (self._recurring, *self.lexicons)
-        found = {plain(entry): entry for source in reversed(sources) for entry in source.near(key, distance)}
+        found = {fold_letters(entry): entry for source in reversed(sources) for entry in source.near(key, distance)}
         return [entry for other, entry in found.items() if self.grade(other) or self.count(other) > self.count(key)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from histclf_plugins.parsenet.tracing import Trace
+from histclf_plugins.parsenet.candidates import Candidate
 
 LEAST_ROWS = 7
 # In thicknesses of the line:
@@ -17,32 +17,34 @@ ALIGNED = 0.3
 NEXT_ROW = 2.0
 
 
-def parted(traces: Sequence[Trace], grey: np.ndarray) -> list[Trace]:
-    gaps = [(number, *gap) for number, trace in enumerate(traces) for gap in _gaps(trace, grey)]
-    places = [(number, stop) for number, _, stop in gaps] + [(number, 0) for number in range(len(traces))]
-    resumes = np.array([(traces[n].x[at], traces[n].y[at], traces[n].size) for n, at in places]).reshape(-1, 3)
+def split_at_gutters(candidates: Sequence[Candidate], grey: np.ndarray) -> list[Candidate]:
+    gaps = [(number, *gap) for number, candidate in enumerate(candidates) for gap in _gaps(candidate, grey)]
+    places = [(number, stop) for number, _, stop in gaps] + [(number, 0) for number in range(len(candidates))]
+    resumes = np.array([(candidates[n].x[at], candidates[n].y[at], candidates[n].size) for n, at in places]).reshape(
+        -1, 3
+    )
     with_gaps, with_starts = _rows_in_line(resumes[: len(gaps)]), _rows_in_line(resumes)
     cuts: dict[int, list[int]] = defaultdict(list)
     for index, (number, start, stop) in enumerate(gaps):
-        trace = traces[number]
-        wide = trace.x[stop] - trace.x[start - 1] > WIDER_THAN_A_SPACE * trace.size
+        candidate = candidates[number]
+        wide = candidate.x[stop] - candidate.x[start - 1] > WIDER_THAN_A_SPACE * candidate.size
         if (with_starts if wide else with_gaps)[index] >= LEAST_ROWS:
             cuts[number] += [start, stop]
     pieces = []
-    for number, trace in enumerate(traces):
-        edges = [0, *cuts[number], len(trace.x)]
-        pieces += [trace.piece(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+    for number, candidate in enumerate(candidates):
+        edges = [0, *cuts[number], len(candidate.x)]
+        pieces += [candidate.piece(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
     return pieces
 
 
-def _gaps(trace: Trace, grey: np.ndarray) -> list[tuple[int, int]]:
-    """The runs of a trace's entries that have no ink, with room for a column on either side."""
-    size = trace.size
-    if trace.x[-1] - trace.x[0] < 2 * NARROWEST_COLUMN * size:
+def _gaps(candidate: Candidate, grey: np.ndarray) -> list[tuple[int, int]]:
+    """The runs of a candidate's entries that have no ink, with room for a column on either side."""
+    size = candidate.size
+    if candidate.x[-1] - candidate.x[0] < 2 * NARROWEST_COLUMN * size:
         return []
-    inked = np.flatnonzero(trace.ink(grey, int(0.3 * size)).any(axis=0))
-    x = trace.x[inked]
-    roomy = (x[:-1] - trace.x[0] > NARROWEST_COLUMN * size) & (trace.x[-1] - x[1:] > NARROWEST_COLUMN * size)
+    inked = np.flatnonzero(candidate.ink(grey, int(0.3 * size)).any(axis=0))
+    x = candidate.x[inked]
+    roomy = (x[:-1] - candidate.x[0] > NARROWEST_COLUMN * size) & (candidate.x[-1] - x[1:] > NARROWEST_COLUMN * size)
     return [(inked[n] + 1, inked[n + 1]) for n in np.flatnonzero(roomy & (np.diff(x) > NARROWEST_GUTTER * size))]
 
 

@@ -1,19 +1,19 @@
 """The segmenter: from a scan to regions and lines."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import cv2
 import numpy as np
 
-from histclf_plugins.parsenet.gutters import parted
+from histclf_plugins.parsenet.candidates import find_candidates
+from histclf_plugins.parsenet.gutters import split_at_gutters
 from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map
-from histclf_plugins.parsenet.pyramid import View, survey
+from histclf_plugins.parsenet.pyramid import Prediction, predict_page
 from histclf_plugins.parsenet.refine import joined, tightened, trimmed, without_facing_page
-from histclf_plugins.parsenet.tracing import find_traces
-from histclf_plugins.parsenet.verso import without_show_through
-from ocrd_histclf.api import Deskewer, InputError, Options
+from histclf_plugins.parsenet.show_through import without_show_through
+from ocrd_histclf.api import Deskewer, Options
 from ocrd_histclf.domain import Line, Region, Scan
 from ocrd_histclf.domain.geometry import moved, rectangle
 from ocrd_histclf.geometry.reading_order import arrange, distribute
@@ -27,75 +27,77 @@ SHORTEST_SIDEWAYS = 3 * THICKNESS / STRIDE
 
 @dataclass(frozen=True)
 class Settings:
-    min_confidence: float = 0.64
+    min_confidence: float | None = field(default=None, metadata={"ge": 0, "le": 1})
+    """Lines with a weaker core are left out. By default the model's own threshold."""
     facing_page: bool = False
-    """Keep the stumps of lines that the left or right edge of the scan cuts off."""
+    """Keep the fragments of lines that the left or right edge of the scan cuts off."""
     sideways: bool = True
     """Also find lines that run up or down the page."""
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.min_confidence <= 1:
-            raise InputError("setting min_confidence: must be from 0 to 1")
 
 
 class LineDetector:
     def __init__(self, options: Options) -> None:
         self.settings, self.stage = options.settings(Settings), options.stage
         model = Model.open(options.model, "parsenet")
+        given = self.settings.min_confidence
+        self.min_confidence = model.thresholds["min_confidence"] if given is None else given
         self.network = Network(model, options, "histclf_plugins.parsenet.network:build")
 
     def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:
-        view = survey(self.network, scan)
-        lines, sideways = self._lines(view, in_regions=bool(regions)), tuple(self._sideways(scan, view))
+        prediction = predict_page(self.network, scan)
+        lines, sideways = self._lines(prediction, in_regions=bool(regions)), tuple(self._sideways(scan, prediction))
         if regions:
             return distribute([*lines, *(line for region in sideways for line in region.lines)], regions)
-        return arrange(lines, [*sideways, *_pictures(view)], partial(_divided, view))
+        return arrange(lines, [*sideways, *_pictures(prediction)], partial(_divided, prediction))
 
     def find_lines(self, scan: Scan) -> Sequence[Line]:
         """The level lines of the main text, quickly: in no order, without ids, and not clipped to the scan."""
-        return self._lines(survey(self.network, scan, thorough=False))
+        return self._lines(predict_page(self.network, scan, thorough=False))
 
-    def _lines(self, view: View, in_regions: bool = False) -> tuple[Line, ...]:
-        """Inside given regions less proof is needed, as another tool has already seen text there."""
-        least = self.settings.min_confidence * (0.75 if in_regions else 1)
-        traces = parted(joined(find_traces(view.maps), view.maps), view.grey)
-        traces = [trace for trace in traces if trace.confidence >= least]
-        traces = without_show_through(traces, view.grey, self.network)
-        traces = [trimmed(trace, view.grey) for trace in traces]
+    def _lines(self, prediction: Prediction, in_regions: bool = False) -> tuple[Line, ...]:
+        """Inside given regions the threshold is lower, as another tool has already found text there."""
+        least = self.min_confidence * (0.75 if in_regions else 1)
+        candidates = split_at_gutters(joined(find_candidates(prediction.maps), prediction.maps), prediction.grey)
+        candidates = [candidate for candidate in candidates if candidate.confidence >= least]
+        candidates = without_show_through(candidates, prediction.grey, self.network)
+        candidates = [trimmed(candidate, prediction.grey) for candidate in candidates]
         if not (self.settings.facing_page or in_regions):
-            traces = without_facing_page(traces, view.grey.shape[1])
-        return moved(tuple(tightened(trace, view.grey).line() for trace in traces), np.eye(3) / view.scale)
+            candidates = without_facing_page(candidates, prediction.grey.shape[1])
+        return moved(
+            tuple(tightened(candidate, prediction.grey).line() for candidate in candidates),
+            np.eye(3) / prediction.scale,
+        )
 
-    def _sideways(self, scan: Scan, view: View) -> Iterator[Region]:
+    def _sideways(self, scan: Scan, prediction: Prediction) -> Iterator[Region]:
         """Each patch of writing that runs up or down is cut out, turned as the deskewer says and searched as a page."""
-        turned = np.logaddexp(view.maps[Map.UPWARD], view.maps[Map.DOWNWARD]) > 0
+        turned = np.logaddexp(prediction.maps[Map.UPWARD], prediction.maps[Map.DOWNWARD]) > 0
         if not (self.settings.sideways and turned.any()):
             return
         reach = int(2 * THICKNESS / STRIDE)
-        patches = cv2.dilate(turned.view(np.uint8), np.ones((reach, reach), np.uint8))
+        patches = cv2.dilate(turned.prediction(np.uint8), np.ones((reach, reach), np.uint8))
         for box in cv2.connectedComponentsWithStats(patches)[2][1:, :4]:
-            x, y, width, height = (box * STRIDE / view.scale).astype(int)
+            x, y, width, height = (box * STRIDE / prediction.scale).astype(int)
             crop = scan.grey[y : y + height, x : x + width]
             if crop.size and box[3] >= SHORTEST_SIDEWAYS + reach:
                 upward = self.stage.need(Deskewer).deskew(Scan(np.ascontiguousarray(crop))) >= 0
                 upright = Scan(np.ascontiguousarray(np.rot90(crop, -1 if upward else 1)))
                 back = [[0, 1, x], [-1, 0, y + len(crop)]] if upward else [[0, -1, x + crop.shape[1]], [1, 0, y]]
-                yield from moved(arrange(self._lines(survey(self.network, upright))), np.array(back))
+                yield from moved(arrange(self._lines(predict_page(self.network, upright))), np.array(back))
 
 
-def _pictures(view: View) -> Iterator[Region]:
+def _pictures(prediction: Prediction) -> Iterator[Region]:
     """The boxes of pictures, but not of frames, which would cover the text in them."""
-    _, _, boxes, _ = cv2.connectedComponentsWithStats((view.maps[Map.PICTURE] > 0).view(np.uint8))
+    _, _, boxes, _ = cv2.connectedComponentsWithStats((prediction.maps[Map.PICTURE] > 0).prediction(np.uint8))
     for x, y, width, height, area in boxes[1:]:
-        if area >= SMALLEST_PICTURE**2 and (view.maps[Map.TEXT, y : y + height, x : x + width] > 0).mean() < 0.1:
-            yield Region("", rectangle(x, y, x + width, y + height) * np.float32(STRIDE / view.scale), "image")
+        if area >= SMALLEST_PICTURE**2 and (prediction.maps[Map.TEXT, y : y + height, x : x + width] > 0).mean() < 0.1:
+            yield Region("", rectangle(x, y, x + width, y + height) * np.float32(STRIDE / prediction.scale), "image")
 
 
-def _divided(view: View, upper: Line, lower: Line) -> bool:
+def _divided(prediction: Prediction, upper: Line, lower: Line) -> bool:
     """Whether a region's border runs between the middles of two lines."""
     left = max(upper.outline[:, 0].min(), lower.outline[:, 0].min())
     right = min(upper.outline[:, 0].max(), lower.outline[:, 0].max())
-    box = np.array([left, upper.outline[:, 1].mean(), right, lower.outline[:, 1].mean()]) * view.scale / STRIDE
+    box = np.array([left, upper.outline[:, 1].mean(), right, lower.outline[:, 1].mean()]) * prediction.scale / STRIDE
     left, top, right, bottom = box.clip(0).astype(int)
-    between = view.maps[Map.BORDER, top:bottom, left:right]
+    between = prediction.maps[Map.BORDER, top:bottom, left:right]
     return between.size > 0 and bool(np.median(between.max(axis=0)) > 0)

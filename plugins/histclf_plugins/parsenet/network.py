@@ -9,21 +9,15 @@ from torch import nn
 from torch.nn import functional
 
 from histclf_plugins.parsenet.maps import STRIDE, Map
-from ocrd_histclf.training.layers import convolution
+from ocrd_histclf.training.layers import Residual, convolution
 
 DILATIONS = ((1,), (1,), (1, 1), (1, 2))
 """The residual blocks on the way down, at strides 4, 8, 16 and 32."""
 
 
-class Residual(nn.Module):
-    def __init__(self, width: int, dilation: int = 1) -> None:
-        super().__init__()
-        self.first = convolution(width, width, dilation=dilation)
-        self.second = convolution(width, width, dilation=dilation, relu=False)
-        nn.init.constant_(self.second[1].weight, 0.3)
-
-    def forward(self, features: torch.Tensor) -> torch.Tensor:
-        return functional.relu(features + self.second(self.first(features)))
+def block(width: int, dilation: int = 1) -> Residual:
+    first, second = (convolution(width, width, dilation=dilation, relu=relu) for relu in (True, False))
+    return Residual(0.3, relu=True, first=first, second=second)
 
 
 class ParseNet(nn.Module):
@@ -31,21 +25,21 @@ class ParseNet(nn.Module):
         super().__init__()
         self.stem = convolution(1, widths[0], kernel=4, stride=2)
         self.down = nn.ModuleList(
-            nn.Sequential(convolution(inputs, outputs, stride=2), *(Residual(outputs, d) for d in dilations))
+            nn.Sequential(convolution(inputs, outputs, stride=2), *(block(outputs, d) for d in dilations))
             for (inputs, outputs), dilations in zip(pairwise(widths), DILATIONS, strict=True)
         )
         self.narrow = nn.ModuleList(convolution(deep, shallow, kernel=1) for deep, shallow in pairwise(widths[:0:-1]))
         self.up = nn.ModuleList(
             [
                 convolution(widths[3], widths[3]),
-                Residual(widths[2]),
-                nn.Sequential(Residual(widths[1]), convolution(widths[1], widths[1])),
+                block(widths[2]),
+                nn.Sequential(block(widths[1]), convolution(widths[1], widths[1])),
             ]
         )
         self.head = nn.Conv2d(widths[1], len(Map) * (4 // STRIDE) ** 2, 1)
         with torch.no_grad():
             self.head.weight *= 0.1
-            self.head.bias.zero_().view(len(Map), -1)[: Map.ABOVE] = -3.0
+            self.head.bias.zero_().prediction(len(Map), -1)[: Map.ABOVE] = -3.0
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         features, skips = self.stem(image - 0.75), []

@@ -1,6 +1,6 @@
-"""Runs the network at the scales that the writing calls for, and blends the answers into one set of maps."""
+"""Runs the network at the scales that the writing needs, and blends the outputs into one set of maps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,30 +10,30 @@ import numpy as np
 from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map, network_input
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.kits.tiles import tiles
+from ocrd_histclf.runtime.network import Engine
 from ocrd_histclf.runtime.perceptron import sigmoid
 
-Run = Callable[[np.ndarray], list[np.ndarray]]
 FIRST_PIXELS = 250_000
 FIRST_SCALE = 0.125
 """At least this, or the small print of a large newspaper would vanish."""
 FINE_PIXELS = 720_000
 """A page with writing is seen at about this size or more, for small lines among large ones."""
 DETAIL_PIXELS = 3_000_000
-"""The most that a look for a page's smallest writing may take."""
+"""The most that a pass for a page's smallest writing may take."""
 MOST_PIXELS = 14_000_000
 MOST_ZOOM = 3.0
 TILE, MARGIN = 1408, 128
-AIMS = (19.5, 14.0)
+TARGETS = (19.5, 14.0)
 """The usual writing is seen at these two thicknesses."""
 BEST, SPREAD = 17.0, 0.45
-"""A view's weight is a bell curve over the logarithm of the thickness."""
+"""A pass's weight is a bell curve over the logarithm of the thickness."""
 SMALL, LARGE = 12.0, 32.0
-"""Writing thinner than this in every view, or thicker, gets a view of its own."""
+"""Writing thinner than this in every pass, or thicker, gets a pass of its own."""
 SIZED = (Map.ABOVE, Map.BELOW, Map.SIZE)
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Prediction:
     """The maps of a page. `scale` is input pixels to a pixel of the page."""
 
     grey: np.ndarray
@@ -55,94 +55,99 @@ class View:
         return float(np.exp(-2 * self.maps[Map.SIZE][self.maps[Map.TEXT] > 0]).sum()) * (STRIDE / THICKNESS) ** 2
 
     @property
-    def misfit(self) -> float:
+    def scale_error(self) -> float:
         return abs(float(np.log(np.median(self.sizes) * self.scale / THICKNESS)))
 
 
-def survey(network: Run, scan: Scan, thorough: bool = True) -> View:
-    """A small first look measures the writing. Further ones suit its usual size, then its smallest and largest.
+def predict_page(network: Engine, scan: Scan, thorough: bool = True) -> Prediction:
+    """A small first pass measures the writing. Further ones suit its usual size, then its smallest and largest.
 
-    Unless `thorough`, the usual size gets one look and smaller writing none.
+    Unless `thorough`, the usual size gets one pass and smaller writing none.
     """
     pixels = scan.width * scan.height
     largest = min(MOST_ZOOM, (MOST_PIXELS / pixels) ** 0.5)
     first = min(1.0, largest, max(FIRST_SCALE, (FIRST_PIXELS / pixels) ** 0.5))
-    views = [look(network, scan, first)]
+    predictions = [predict(network, scan, first)]
 
     def add(scale: float, unless_within: float = 1.14) -> None:
         scale = min(scale, largest)
-        if all(abs(np.log(scale / view.scale)) > np.log(unless_within) for view in views):
-            views.append(look(network, scan, scale))
+        if all(abs(np.log(scale / prediction.scale)) > np.log(unless_within) for prediction in predictions):
+            predictions.append(predict(network, scan, scale))
 
-    def aim() -> None:
-        for thickness in AIMS if thorough else AIMS[-1:]:
-            add(thickness / float(np.median(_best_witness(views).sizes)))
+    def add_targets() -> None:
+        for thickness in TARGETS if thorough else TARGETS[-1:]:
+            add(thickness / float(np.median(_best_scaled(predictions).sizes)))
 
-    if not len(views[0].sizes):
+    if not len(predictions[0].sizes):
         add(2 * first)
-    if not len(views[-1].sizes):
-        return views[-1]
-    aim()
+    if not len(predictions[-1].sizes):
+        return predictions[-1]
+    add_targets()
     if thorough:
-        add(max(min(1.7, (FINE_PIXELS / pixels) ** 0.5), *(view.scale for view in views)), 1.3)
-    if _best_witness(views).misfit > SPREAD:
-        aim()
-    finest = max(views, key=lambda view: view.scale)
+        add(max(min(1.7, (FINE_PIXELS / pixels) ** 0.5), *(prediction.scale for prediction in predictions)), 1.3)
+    if _best_scaled(predictions).scale_error > SPREAD:
+        add_targets()
+    finest = max(predictions, key=lambda prediction: prediction.scale)
     if thorough and len(finest.sizes) and finest.sizes[2] * finest.scale < SMALL:
         add(min(BEST / finest.sizes[2], 1.6 * finest.scale, (DETAIL_PIXELS / pixels) ** 0.5), 1.3)
-    if views[0].sizes.max(initial=0) * min(view.scale for view in views) > LARGE:
-        add(AIMS[0] / views[0].sizes.max())
-    return blend(views)
+    if predictions[0].sizes.max(initial=0) * min(prediction.scale for prediction in predictions) > LARGE:
+        add(TARGETS[0] / predictions[0].sizes.max())
+    return blend(predictions)
 
 
-def _best_witness(views: Sequence[View]) -> View:
-    """Of the views that saw a fair part of the writing, and not only its headlines, the one at the best scale."""
-    seeing = [view for view in views if len(view.sizes)]
-    most = max(view.amount for view in seeing)
-    return min((view for view in seeing if view.amount >= most / 3), key=lambda view: view.misfit)
+def _best_scaled(predictions: Sequence[Prediction]) -> Prediction:
+    """Of the passes that found a fair part of the writing, and not only its headlines, the one at the best scale."""
+    seeing = [prediction for prediction in predictions if len(prediction.sizes)]
+    most = max(prediction.amount for prediction in seeing)
+    return min(
+        (prediction for prediction in seeing if prediction.amount >= most / 3),
+        key=lambda prediction: prediction.scale_error,
+    )
 
 
-def look(network: Run, scan: Scan, scale: float) -> View:
+def predict(network: Engine, scan: Scan, scale: float) -> Prediction:
     """One pass over the page, in tiles if it is large."""
     grey = scan.scaled(scale)
     maps = np.empty((len(Map), *(-(-side // STRIDE) for side in grey.shape)), np.float32)
     steps = [side if side <= TILE + 2 * MARGIN else TILE for side in grey.shape]
     for seen, own, place in tiles(grey.shape, steps, MARGIN, STRIDE):
         maps[:, *place] = network(network_input(grey[seen]))[0][0, :, *own]
-    return View(grey, maps, scale)
+    return Prediction(grey, maps, scale)
 
 
-def blend(views: Sequence[View]) -> View:
-    """The mean of the views on the finest one's cells, weighted at each place by how well their scale suits it."""
-    finest = max(views, key=lambda view: view.scale)
-    if len(views) == 1:
+def blend(predictions: Sequence[Prediction]) -> Prediction:
+    """The mean of the passes on the finest one's cells, weighted at each place by how well their scale suits it."""
+    finest = max(predictions, key=lambda prediction: prediction.scale)
+    if len(predictions) == 1:
         return finest
     size = finest.maps.shape[:0:-1]
-    local = _local_size(views)
-    misfits = np.stack([((local + np.log(view.scale / BEST)) / SPREAD) ** 2 / 2 for view in views])
-    weights = np.exp(misfits.min(axis=0) - misfits)
+    local = _local_size(predictions)
+    scale_errors = np.stack(
+        [((local + np.log(prediction.scale / BEST)) / SPREAD) ** 2 / 2 for prediction in predictions]
+    )
+    weights = np.exp(scale_errors.min(axis=0) - scale_errors)
     weights /= weights.sum(axis=0)
     maps = finest.maps  # written over, as those of a large page take 150 MB
-    maps *= cv2.resize(weights[views.index(finest)].astype(np.float32), size)
-    for view, weight in zip(views, weights, strict=True):
-        if view is not finest:
+    maps *= cv2.resize(weights[predictions.index(finest)].astype(np.float32), size)
+    for prediction, weight in zip(predictions, weights, strict=True):
+        if prediction is not finest:
             weight = cv2.resize(weight.astype(np.float32), size)
             for name in Map:
-                plane = view.maps[name]
-                plane = plane + np.float32(np.log(finest.scale / view.scale)) if name in SIZED else plane
+                plane = prediction.maps[name]
+                plane = plane + np.float32(np.log(finest.scale / prediction.scale)) if name in SIZED else plane
                 cv2.accumulateProduct(cv2.resize(plane, size), weight, maps[name])
-    return View(finest.grey, maps, finest.scale)
+    return Prediction(finest.grey, maps, finest.scale)
 
 
-def _local_size(views: Sequence[View]) -> np.ndarray:
-    """The logarithm of the thickness of the writing at or near each place, on the first view's cells."""
-    grid = views[0].maps.shape[:0:-1]
+def _local_size(predictions: Sequence[Prediction]) -> np.ndarray:
+    """The logarithm of the thickness of the writing at or near each place, on the first pass's cells."""
+    grid = predictions[0].maps.shape[:0:-1]
     total, weighted = np.zeros((2, *grid[::-1]), np.float32)
-    for view in views:
-        text, size = (cv2.resize(view.maps[name], grid) for name in (Map.TEXT, Map.SIZE))
+    for prediction in predictions:
+        text, size = (cv2.resize(prediction.maps[name], grid) for name in (Map.TEXT, Map.SIZE))
         weight = sigmoid(text) ** 2
         total += weight
-        weighted += weight * (size + np.log(THICKNESS / view.scale))
+        weighted += weight * (size + np.log(THICKNESS / prediction.scale))
     usual = weighted.sum() / (total.sum() + 1e-9)
     total, weighted = (cv2.blur(plane, (15, 3)) for plane in (total, weighted))
     return (weighted + 0.01 * usual) / (total + 0.01)

@@ -1,12 +1,12 @@
-"""What the maps cannot settle alone: broken lines, the facing page, and how far the ink really reaches."""
+"""Post-processing of line candidates: joins broken ones, drops those of the facing page, and fits them to the ink."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from histclf_plugins.parsenet.candidates import Candidate
 from histclf_plugins.parsenet.maps import STRIDE, Map
-from histclf_plugins.parsenet.tracing import Trace
 
 STRAY_INK = 0.02
 """A row is clear if it has less than this share of the ink of the fullest row."""
@@ -30,23 +30,30 @@ ACROSS = 3.4
 NEAR_ROW = 3
 
 
-def joined(traces: Sequence[Trace], maps: np.ndarray) -> list[Trace]:
-    """Join pieces that are level across a gap, unless that gap is a gutter. Each join may vouch for others."""
-    traces = sorted((trace for trace in traces if trace.confidence > WEAKEST_PIECE), key=lambda trace: trace.x[0])
-    while len(traces) > 1:
-        ends = np.array([trace.ends for trace in traces]).T
+def joined(candidates: Sequence[Candidate], maps: np.ndarray) -> list[Candidate]:
+    """Join pieces that are level across a gap, unless that gap is a gutter. Repeats, as one join can allow others."""
+    candidates = sorted(
+        (candidate for candidate in candidates if candidate.confidence > WEAKEST_PIECE),
+        key=lambda candidate: candidate.x[0],
+    )
+    while len(candidates) > 1:
+        ends = np.array([candidate.ends for candidate in candidates]).T
         tilt = (ends[3] - ends[2]).sum() / max((ends[1] - ends[0]).sum(), 1)
-        before = {right: left for left in range(len(traces)) if (right := _sequel(ends, left, tilt, maps)) is not None}
+        before = {
+            right: left
+            for left in range(len(candidates))
+            if (right := _continuation(ends, left, tilt, maps)) is not None
+        }
         if not before:
             break
-        chains: dict[int, Trace] = {}
-        for index, trace in enumerate(traces):
-            chains[index] = chains.pop(before[index]).followed_by(trace) if index in before else trace
-        traces = sorted(chains.values(), key=lambda trace: trace.x[0])
-    return traces
+        chains: dict[int, Candidate] = {}
+        for index, candidate in enumerate(candidates):
+            chains[index] = chains.pop(before[index]).followed_by(candidate) if index in before else candidate
+        candidates = sorted(chains.values(), key=lambda candidate: candidate.x[0])
+    return candidates
 
 
-def _sequel(ends: np.ndarray, index: int, tilt: float, maps: np.ndarray) -> int | None:
+def _continuation(ends: np.ndarray, index: int, tilt: float, maps: np.ndarray) -> int | None:
     """The piece that carries a line on: the maps bridge the gap, or the lines over and under it run across."""
     left, right, left_y, right_y, sizes = ends
     size = sizes[index]
@@ -57,8 +64,8 @@ def _sequel(ends: np.ndarray, index: int, tilt: float, maps: np.ndarray) -> int 
     other = int(level[gaps[level].argmin()])
     path = np.linspace((right[index], right_y[index]), (left[other], left_y[other]), 2 + int(abs(gaps[other]) * size))
     xs, ys = (path.T // STRIDE).astype(int)
-    traced = maps[Map.CORE, ys, xs].min() > FAINT_CORE
-    if traced and maps[Map.END, ys, xs].max() < NO_END:
+    bridged = maps[Map.CORE, ys, xs].min() > FAINT_CORE
+    if bridged and maps[Map.END, ys, xs].max() < NO_END:
         return other
     if steps[other] > LEVEL * (1 + gaps[other] / DRIFT) or not 0.7 < sizes[other] / size < 1.4:
         return None
@@ -66,42 +73,46 @@ def _sequel(ends: np.ndarray, index: int, tilt: float, maps: np.ndarray) -> int 
     rows = (left_y + (right_y - left_y) * np.clip((x - left) / (right - left + 1), 0, 1) - y) / size
     across = rows[(left < right[index]) & (right > left[other])]
     over, under = (-across[across < 0]).min(initial=np.inf), across[across > 0].min(initial=np.inf)
-    if not traced:
+    if not bridged:
         return other if max(over, under) < ACROSS else None
     gutter = np.count_nonzero((np.abs(rows) < NEAR_ROW) & (np.abs(left - left[other]) < 0.5 * size)) > 1
     return other if min(over, under) < NEAR_ROW or (gaps[other] < 1 and not gutter) else None
 
 
-def without_facing_page(traces: Sequence[Trace], width: float) -> list[Trace]:
-    """Leave out the stumps of lines that the scan's edge cuts off, if the page proper keeps clear of that edge."""
-    left, right, size = np.array([(*trace.span, trace.size) for trace in traces]).reshape(-1, 3).T
-    short, stumps = right - left < CUT_OFF_WIDTH * width, np.zeros(len(traces), bool)
+def without_facing_page(candidates: Sequence[Candidate], width: float) -> list[Candidate]:
+    """Leave out the fragments of lines that the scan's edge cuts off, if the page proper keeps clear of that edge."""
+    left, right, size = np.array([(*candidate.span, candidate.size) for candidate in candidates]).reshape(-1, 3).T
+    short, fragments = right - left < CUT_OFF_WIDTH * width, np.zeros(len(candidates), bool)
     for room in (left, width - right):
         touching = room < 0.6 * size
         if np.count_nonzero(touching & ~short) < 0.2 * np.count_nonzero(~short):
-            stumps |= touching & short
-    return [trace for trace, stump in zip(traces, stumps, strict=True) if not stump]
+            fragments |= touching & short
+    return [candidate for candidate, fragment in zip(candidates, fragments, strict=True) if not fragment]
 
 
-def trimmed(trace: Trace, grey: np.ndarray) -> Trace:
+def trimmed(candidate: Candidate, grey: np.ndarray) -> Candidate:
     """Cut off an end that runs on over bare paper."""
-    pixels, dark, paper = trace.strip(grey, int(0.35 * trace.size))
+    pixels, dark, paper = candidate.strip(grey, int(0.35 * candidate.size))
     inked = np.flatnonzero((np.abs(pixels - paper) > FAINTEST_INK * (paper - dark)).any(axis=0))
     if len(inked) < 2:
-        return trace
-    first, last = trace.x[inked[[0, -1]]]
-    start = inked[0] if first - trace.x[0] > BARE_END * trace.size else 0
-    return trace.piece(start, inked[-1] + 1 if trace.x[-1] - last > BARE_END * trace.size else len(trace.x))
+        return candidate
+    first, last = candidate.x[inked[[0, -1]]]
+    start = inked[0] if first - candidate.x[0] > BARE_END * candidate.size else 0
+    return candidate.piece(
+        start, inked[-1] + 1 if candidate.x[-1] - last > BARE_END * candidate.size else len(candidate.x)
+    )
 
 
-def tightened(trace: Trace, grey: np.ndarray) -> Trace:
+def tightened(candidate: Candidate, grey: np.ndarray) -> Candidate:
     """Draw the outline in to the ascenders and descenders where clear paper lies between."""
-    reach, body = int(max(trace.above.max(), trace.below.max())) + 1, int(0.2 * trace.size)
-    ink = trace.ink(grey, reach).sum(axis=1)
+    reach, body = int(max(candidate.above.max(), candidate.below.max())) + 1, int(0.2 * candidate.size)
+    ink = candidate.ink(grey, reach).sum(axis=1)
     clear = ink < STRAY_INK * ink.max()
 
     def drawn_in(extent: np.ndarray, outwards: np.ndarray) -> np.ndarray:
         rows = np.flatnonzero(outwards[body:])
         return np.clip(body + rows[0], TIGHTEST * extent, extent) if len(rows) else extent
 
-    return replace(trace, above=drawn_in(trace.above, clear[reach::-1]), below=drawn_in(trace.below, clear[reach:]))
+    return replace(
+        candidate, above=drawn_in(candidate.above, clear[reach::-1]), below=drawn_in(candidate.below, clear[reach:])
+    )

@@ -1,13 +1,13 @@
 """The recognizer for pages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from histclf_plugins.reader.decoding import Decoding
 from histclf_plugins.reader.engine import LineReader
-from histclf_plugins.reader.second_look import is_better, other_centre_lines
+from histclf_plugins.reader.retry import is_better, other_centre_lines
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Page, Reading, Scan
 from ocrd_histclf.domain.letters import FOREIGN
@@ -15,8 +15,6 @@ from ocrd_histclf.kits.line_images import straighten
 from ocrd_histclf.kits.recognition import LineCrop, crop_lines, with_readings
 from ocrd_histclf.runtime.model import Model
 
-LEGIBLE = 0.45
-"""The least mean confidence of a page that is given text. A foreign letter has none."""
 LEAST_LETTERS, LEAST_FOREIGN_LETTERS = 150, 15
 """With fewer of both, a page is not judged."""
 UNREADABLE = (
@@ -37,42 +35,50 @@ class Settings(Decoding):
 class Reader:
     def __init__(self, options: Options) -> None:
         self.settings = options.settings(Settings)
-        self.lines = LineReader(Model.open(options.model, "reader"), options, self.settings, self.settings.glyphs)
+        model = Model.open(options.model, "reader")
+        self.thresholds = model.thresholds
+        self.lines = LineReader(model, options, self.settings, self.settings.glyphs)
 
     def recognize(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
         prepared = [(scan, *crop_lines(scan, page, self.lines.plan.height)) for scan, page in pages]
         every = [(scan, page, crop) for scan, crops, page in prepared for crop in crops]
         readings = self._read([crop for _, _, crop in every])
         if self.settings.second_look:
-            self._look_again(every, readings)
+            self._retry(every, readings)
         queue = iter(readings)
         return [self._finished(page, crops, list(islice(queue, len(crops)))) for _, crops, page in prepared]
 
     def _read(self, crops: Sequence[LineCrop]) -> list[Reading]:
         return self.lines.read([crop.image for crop in crops], [crop.centre_line for crop in crops])
 
-    def _look_again(self, every: Sequence[tuple[Scan, Page, LineCrop]], readings: list[Reading]) -> None:
+    def _retry(self, every: Sequence[tuple[Scan, Page, LineCrop]], readings: list[Reading]) -> None:
         """The features stay those of the first cut, so that they compare from line to line."""
-        others = [(index, crop) for index, item in enumerate(every) for crop in _other_crops(*item, readings[index])]
+        others = [
+            (index, crop)
+            for index, item in enumerate(every)
+            for crop in _other_crops(*item, readings[index], self.thresholds)
+        ]
         for (index, _), other in zip(others, self._read([crop for _, crop in others]), strict=True):
-            if is_better(other, readings[index]):
+            if is_better(other, readings[index], self.thresholds):
                 readings[index] = replace(other, features=readings[index].features)
 
     def _finished(self, page: Page, crops: Sequence[LineCrop], readings: Sequence[Reading]) -> Page:
-        if self.settings.force or not is_unreadable(readings):
+        if self.settings.force or not is_unreadable(readings, self.thresholds["legible"]):
             return with_readings(page, crops, readings)
         silent = [replace(reading, text="", confidence=0.0, words=(), lattice=None) for reading in readings]
         return replace(with_readings(page, crops, silent), unreadable=True, warnings=(*page.warnings, UNREADABLE))
 
 
-def _other_crops(scan: Scan, page: Page, crop: LineCrop, reading: Reading) -> Iterator[LineCrop]:
+def _other_crops(
+    scan: Scan, page: Page, crop: LineCrop, reading: Reading, thresholds: Mapping[str, float]
+) -> Iterator[LineCrop]:
     with suppress(InputError):
-        for centre_line in other_centre_lines(crop, reading, page.orientation):
+        for centre_line in other_centre_lines(crop, reading, page.orientation, thresholds):
             yield LineCrop(crop.line, centre_line, straighten(scan, centre_line, len(crop.image)))
 
 
-def is_unreadable(readings: Sequence[Reading]) -> bool:
+def is_unreadable(readings: Sequence[Reading], least: float) -> bool:
     text = "".join(reading.text for reading in readings)
     legible = sum(len(reading.text) * (reading.confidence or 0.0) for reading in readings)
     enough = len(text) >= LEAST_LETTERS or text.count(FOREIGN) >= LEAST_FOREIGN_LETTERS
-    return enough and legible < LEGIBLE * len(text)
+    return enough and legible < least * len(text)

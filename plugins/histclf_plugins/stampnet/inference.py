@@ -1,13 +1,13 @@
 """From the network's maps to stamps."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
 from histclf_plugins.stampnet import maps
-from ocrd_histclf.api import InputError, Options
+from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Points, Scan, Stamp
 from ocrd_histclf.kits.stamps.crops import ellipse, roundness
 from ocrd_histclf.kits.stamps.finder import Finder, FinderSettings
@@ -20,13 +20,8 @@ MOST_STAMPS = 64
 
 @dataclass(frozen=True)
 class Settings(FinderSettings):
-    side: int = maps.SIDE
-    """The page is scaled to the area of a square with this side. Raise it for very large sheets."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not 64 <= self.side <= 4096:
-            raise InputError(f"the side must be from 64 to 4096, not {self.side}")
+    side: int = field(default=maps.SIDE, metadata={"ge": 64, "le": 4096})
+    """The page is scaled to the area of a square with this side. Raise it for very large pages."""
 
 
 class StampNetFinder(Finder):

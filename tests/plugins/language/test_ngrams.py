@@ -5,11 +5,11 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from histclf_plugins.language import beam
 from histclf_plugins.language.lexicon import Lexicon
 from histclf_plugins.language.ngrams import NGrams
-from histclf_plugins.language.spelling import code_points, respelled, sound
+from histclf_plugins.language.spelling import code_points, phonetic_key, respelled
 from histclf_plugins.language.train.counting import estimate
+from ocrd_histclf.kits.ctc import BeamSearch
 from proofs import FRENCH, GERMAN
 
 DOCUMENTS = ["\n".join(FRENCH), "\n".join(GERMAN), "vous nous avez dit que vous serez de retour"]
@@ -38,12 +38,10 @@ def test_shapes_of_a_letter_and_digits_score_alike():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_the_search_sums_all_paths_of_a_text(seed, monkeypatch):
-    monkeypatch.setattr(beam, "WIDTH", 1000)
-    monkeypatch.setattr(beam, "DEPTH", 1000)
+def test_the_search_sums_all_paths_of_a_text(seed):
     chances = np.random.default_rng(seed).dirichlet(np.ones(3), 9)
     points, bounds = np.tile(np.array([0, 97, 98], np.uint32), (9, 1)), np.array([(0, 5), (5, 9)])
-    for (start, stop), found in zip(bounds, beam.search(points, chances, bounds, None, np.zeros((2, 0))), strict=True):
+    for (start, stop), found in zip(bounds, BeamSearch(1000)(points, chances, bounds), strict=True):
         expected = defaultdict(float)
         for path in itertools.product(range(3), repeat=stop - start):
             text = "".join(("", "a", "b")[code] for code, _ in itertools.groupby(path))
@@ -51,21 +49,22 @@ def test_the_search_sums_all_paths_of_a_text(seed, monkeypatch):
         assert found == pytest.approx(expected)
 
 
-def test_the_language_model_decides_what_stays_in_a_narrow_beam(monkeypatch):
-    monkeypatch.setattr(beam, "WIDTH", 1)
+def test_the_language_model_decides_what_stays_in_a_narrow_beam():
     model = NGrams(estimate(DOCUMENTS, 5, 10_000), 5)
     points = code_points("rrectto0uurr").reshape(-1, 2)[:, ::-1].copy()
     chances = np.array([(1, 0), (0.6, 0.4), (1, 0), (0.6, 0.4), (1, 0), (1, 0)])
-    (found,) = beam.search(points, chances, np.array([(0, 6)]), model, model.states(code_points("de "))[-1:])
+    (found,) = BeamSearch(1, scorer=model.scorer)(
+        points, chances, np.array([(0, 6)]), model.states(code_points("de "))[-1:]
+    )
     assert set(found) == {"retour", "rct0ur"}
 
 
 def test_a_lexicon_finds_every_word_within_one_edit():
-    chance = random.Random(0)
-    words = {"".join(chance.choices("abcdeuvs", k=chance.randint(5, 9))): 3 for _ in range(300)}
+    rng = random.Random(0)
+    words = {"".join(rng.choices("abcdeuvs", k=rng.randint(5, 9))): 3 for _ in range(300)}
     lexicon = Lexicon.unpack(Lexicon.of(words).pack())
     for word in words:
-        key, place = word.replace("v", "u"), chance.randrange(len(word))
+        key, place = word.replace("v", "u"), rng.randrange(len(word))
         assert lexicon.grade(key) == 3
         for wrong in (key[:place] + piece + key[place + skip :] for piece, skip in (("x", 1), ("x", 0), ("", 1))):
             assert key in [entry.replace("v", "u") for entry in lexicon.near(wrong, 1)]
@@ -91,4 +90,4 @@ def test_a_replacement_keeps_case_and_shapes(word, entry, expected):
 )
 def test_old_spellings_are_known_as_such(pair):
     old, new = pair.split()
-    assert sound(old) == sound(new) != sound("x" + new)
+    assert phonetic_key(old) == phonetic_key(new) != phonetic_key("x" + new)

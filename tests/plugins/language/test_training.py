@@ -6,10 +6,10 @@ import pytest
 from PIL import Image
 
 from commands import histclf
-from histclf_plugins.language import confusions, judge
-from histclf_plugins.language.sheet import Sheet
-from histclf_plugins.language.train import slips, tuning
-from histclf_plugins.language.train.material import Material, collect, lexicon_of
+from histclf_plugins.language import confusions, reranker
+from histclf_plugins.language.page_text import PageText
+from histclf_plugins.language.train import confusion_model, tuning
+from histclf_plugins.language.train.corpus import Corpus, collect, lexicon_of
 from ocrd_histclf.api import InputError
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.registry import Choice, Toolbox
@@ -74,7 +74,7 @@ def test_a_language_may_be_named_by_any_of_its_codes(typed, code):
 
 
 def test_a_lexicon_joins_broken_words_and_keeps_the_commonest_shape():
-    lexicon = lexicon_of(Material({"book": ["vnd vnd und Geſchich-", "te"]}), 100)
+    lexicon = lexicon_of(Corpus({"book": ["vnd vnd und Geſchich-", "te"]}), 100)
     assert lexicon.entries == ["geschichte", "vnd"]
     assert lexicon.grade("und") > lexicon.grade("geschichte") > lexicon.grade("te")
 
@@ -96,28 +96,30 @@ def test_an_empty_list_of_right_words_is_refused(tmp_path):
 
 def test_confusions_need_several_documents():
     lines = [(name, "la rnaison", "la maison") for name in "abc"] + [("a", "xa", "la")] * 9
-    learned = slips.learn(lines)
+    learned = confusion_model.learn(lines)
     assert {wrong: list(right) for wrong, right in learned.items()} == {"rn": ["m"]}
     assert confusions.likelihood(learned, "hornme", "homme") > confusions.likelihood(learned, "hoxme", "homme")
 
 
-def test_a_judge_learns_which_changes_mend(monkeypatch):
+def test_a_reranker_learns_which_changes_mend(monkeypatch):
     monkeypatch.setattr(tuning, "LEAST_EXAMPLES", 0)
-    chance, examples = random.Random(0), []
+    rng, examples = random.Random(0), []
     for _ in range(25):
         marked = [
-            "".join(chance.choice(["[e|c:0.4]", "[c|e:0.4]"]) if letter == "e" else letter for letter in line)
+            "".join(rng.choice(["[e|c:0.4]", "[c|e:0.4]"]) if letter == "e" else letter for letter in line)
             for line in FRENCH
         ]
         examples.append(tuning.Example("a", page_of(*marked, lattice=True), {f"l{i}": t for i, t in enumerate(FRENCH)}))
     corrector = Toolbox()("correct")
     features, outcomes = tuning.cases(corrector, examples[1:])["lattice"]
     features[:5], outcomes[:5] = features[0], range(5)  # so that every outcome occurs
-    weights = tuning.fit_judge(features, outcomes, 0)
-    sheet = Sheet(examples[0].page)
-    chosen = [change for change, _ in judge.accepted(weights, corrector.examine(sheet, ())[1]["lattice"], 2)]
-    verdicts = [judge.OUTCOMES[outcome] for _, outcome in tuning.judged(sheet, chosen, examples[0].truth)]
-    assert verdicts.count("mends") >= 0.8 * len(verdicts) > 4
+    weights = tuning.fit_reranker(features, outcomes, 0)
+    page_text = PageText(examples[0].page)
+    chosen = [
+        change for change, _ in corrector.reranker.accepted(weights, corrector.propose(page_text, ())[1]["lattice"], 2)
+    ]
+    results = [reranker.OUTCOMES[outcome] for _, outcome in tuning.labelled(page_text, chosen, examples[0].truth)]
+    assert results.count("mends") >= 0.8 * len(results) > 4
 
 
 def test_evaluate_counts_mended_and_spoiled_words_in_another_engines_text(tmp_path):

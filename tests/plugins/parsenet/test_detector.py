@@ -101,7 +101,7 @@ def test_tiles_fit_together(monkeypatch, shape):
     monkeypatch.setattr(pyramid, "TILE", 64)
     monkeypatch.setattr(pyramid, "MARGIN", 32)
     grey = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
-    view = pyramid.look(lambda image: [image[:, :, ::2, ::2].repeat(len(pyramid.Map), axis=1)], Scan(grey), 1.0)
+    view = pyramid.predict(lambda image: [image[:, :, ::2, ::2].repeat(len(pyramid.Map), axis=1)], Scan(grey), 1.0)
     assert np.array_equal(np.rint(view.maps[-1] * 255), grey[::2, ::2])
 
 

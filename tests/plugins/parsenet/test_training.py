@@ -9,8 +9,8 @@ from typeset import aged, typeset
 
 torch = pytest.importorskip("torch")
 
+from histclf_plugins.parsenet.candidates import find_candidates  # noqa: E402
 from histclf_plugins.parsenet.maps import Map  # noqa: E402
-from histclf_plugins.parsenet.tracing import find_traces  # noqa: E402
 from histclf_plugins.parsenet.train.batches import Windows  # noqa: E402
 from histclf_plugins.parsenet.train.collage import collage  # noqa: E402
 from histclf_plugins.parsenet.train.examples import LayoutPage, example  # noqa: E402
@@ -50,7 +50,7 @@ def pages(tmp_path_factory):
 def test_true_maps_give_the_true_lines_back(monkeypatch):
     maps, _ = whole_page(page(), monkeypatch)
     maps[: Map.ABOVE] = 12 * maps[: Map.ABOVE] - 6
-    found = [2 * trace.line().outline for trace in find_traces(maps)]
+    found = [2 * trace.line().outline for trace in find_candidates(maps)]
     assert len(found) == len(match([line.outline for line in page().lines], found, 0.85)) == 12
 
 

@@ -9,6 +9,7 @@ from histclf_plugins.reader.decoding import Decoding
 from histclf_plugins.reader.decoding.attention import decode_memory
 from histclf_plugins.reader.decoding.ctc import align, beam_search, decode_frames
 from ocrd_histclf.api import InputError
+from ocrd_histclf.api.method import settings_from
 
 
 def spelled(path):
@@ -31,6 +32,11 @@ def test_a_wide_beam_finds_the_likeliest_text_and_its_path(seed):
     best = texts.most_common(1)[0][0]
     assert beam_search(frames, 100) == best
     assert tuple(align(frames, best)) == max((path for path in paths if spelled(path) == best), key=paths.get)
+
+
+def test_a_long_unsure_line_does_not_underflow_in_the_beam():
+    frames = np.tile([(0.2, 0.6, 0.2), (0.2, 0.2, 0.6)], (900, 1))
+    assert len(beam_search(frames, 3)) > 1000
 
 
 def test_a_blank_line_gives_no_symbols():
@@ -64,4 +70,4 @@ def test_a_decoders_beam_escapes_a_tempting_first_symbol():
 
 def test_impossible_settings_are_refused():
     with pytest.raises(InputError, match="top_p"):
-        Decoding("top-p", top_p=0)
+        settings_from(Decoding, {"top_p": 0})

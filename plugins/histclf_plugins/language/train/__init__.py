@@ -12,9 +12,10 @@ from pydantic import Field, PositiveInt
 
 from histclf_plugins.language import MODEL, SUMMARIES, inference
 from histclf_plugins.language.languages import UNDETERMINED, VARIETY, identify, varieties_of
+from histclf_plugins.language.reranker import WEIGHTS, Reranker
 from histclf_plugins.language.train import tuning
+from histclf_plugins.language.train.corpus import Corpus, collect, lexicon_of, pseudo_corpus
 from histclf_plugins.language.train.counting import estimate
-from histclf_plugins.language.train.material import Material, babble, collect, lexicon_of
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import has_gap, normalise
@@ -53,20 +54,20 @@ class Settings:
 def train(method: str, run: TrainingRun) -> None:
     settings = run.settings(Settings)
     base = inference.open_model(run.start or MODEL)
-    materials = collect(run.data, settings.language, lambda text: _language(text, base))
-    if not materials:
+    corpora = collect(run.data, settings.language, lambda text: _language(text, base))
+    if not corpora:
         raise InputError(f"there is no text in {', '.join(map(str, run.data))}")
     examples = read_examples(run, settings)
-    config = {"varieties": {}, "confusions": dict(base.config["confusions"])}
+    config = {"varieties": {}, "confusions": dict(base.config["confusions"]), "features": Reranker(base).features}
     model = new_model(run, "correct", method, config)
     if run.start:
         _inherit(model, base)
-        materials = {_unused(name, model): material for name, material in materials.items()}
-    count_languages(model, materials, settings, run.seed)
-    judges = base.arrays("judges")
+        corpora = {_unused(name, model): corpus for name, corpus in corpora.items()}
+    count_languages(model, corpora, settings, run.seed)
+    rerankers = base.arrays(WEIGHTS)
     if examples:
-        judges |= tune(model, examples, run.seed)
-    model.save_arrays("judges", judges)
+        rerankers |= tune(model, examples, run.seed)
+    model.save_arrays(WEIGHTS, rerankers)
     model.save()
 
 
@@ -87,19 +88,19 @@ def _unused(name: str, model: Model) -> str:
     return f"{name}-{len(known)}" if name in known else name
 
 
-def count_languages(model: Model, materials: dict[str, Material], settings: Settings, seed: int) -> None:
-    chance = random.Random(seed)
+def count_languages(model: Model, corpora: dict[str, Corpus], settings: Settings, seed: int) -> None:
+    rng = random.Random(seed)
     texts = {
-        name: material.texts + [babble(ranked, settings.list_words, chance) for ranked in material.lists]
-        for name, material in materials.items()
+        name: corpus.texts + [pseudo_corpus(ranked, settings.list_words, rng) for ranked in corpus.lists]
+        for name, corpus in corpora.items()
     }
     claims = {name: sum(map(len, documents)) ** 0.8 for name, documents in texts.items()}
-    for name, material in materials.items():
+    for name, corpus in corpora.items():
         arrays = estimate(texts[name], settings.order, int(settings.ngrams * claims[name] / sum(claims.values())))
-        lexicon = lexicon_of(material, settings.words)
+        lexicon = lexicon_of(corpus, settings.words)
         model.save_arrays(name, arrays)
         write_atomically(model.path / f"{name}.words.gz", lexicon.pack())
-        sizes = {"characters": sum(map(len, material.texts)), "ngrams": len(arrays["symbol"]) - 1}
+        sizes = {"characters": sum(map(len, corpus.texts)), "ngrams": len(arrays["symbol"]) - 1}
         model.config["varieties"][name] = {"order": settings.order, **sizes, "words": len(lexicon.entries)}
         log.info("%s: %d n-grams, %d words", name, sizes["ngrams"], len(lexicon.entries))
 
@@ -129,20 +130,20 @@ def _reading_of(image: Path, folder: Path | None) -> Path | None:
 
 
 def tune(model: Model, examples: list[tuning.Example], seed: int) -> dict[str, np.ndarray]:
-    """Adds the confusions of the examples to the model's, and gives the arrays of the judges that could be learned."""
+    """Adds the confusions of the examples to the model's, and gives the arrays of the rerankers that were learned."""
     for source, learned in tuning.learn_confusions(examples).items():
         known = model.config["confusions"][source]
         merged = {wrong: {**known.get(wrong, {}), **learned.get(wrong, {})} for wrong in sorted({*known, *learned})}
         model.config["confusions"][source] = merged
-    examples, judges = tuning.with_variants(examples), dict[str, np.ndarray]()
+    examples, rerankers = tuning.with_variants(examples), dict[str, np.ndarray]()
     for method in SUMMARIES:
         found = tuning.cases(inference.Corrector(model, inference.Settings(), method), examples)
         for source, (features, outcomes) in found.items():
-            arrays = tuning.fit_judge(features, outcomes, seed)
-            verdict = "learned" if arrays else "too few to learn from, so it stays as it was"
-            log.info("judge for %s with %s: %d cases, %s", method, source, len(outcomes), verdict)
-            judges |= {f"{method}.{source}.{part}": array for part, array in arrays.items()}
-    return judges
+            arrays = tuning.fit_reranker(features, outcomes, seed)
+            result = "learned" if arrays else "too few to learn from, so it stays as it was"
+            log.info("reranker for %s with %s: %d cases, %s", method, source, len(outcomes), result)
+            rerankers |= {f"{method}.{source}.{part}": array for part, array in arrays.items()}
+    return rerankers
 
 
 contextual = partial(train, "contextual")

@@ -9,7 +9,7 @@ from histclf_plugins.language import spelling
 from histclf_plugins.language.ngrams import STEPS, UNSEEN
 
 DAMPING = 0.5
-"""An n-gram's count in each document is raised to this power, so that one long book does not rule."""
+"""An n-gram's count in each document is raised to this power, so that one long book does not dominate."""
 MOST_SYMBOLS = 254
 
 

@@ -1,4 +1,4 @@
-"""Learns confusions and judges from pages that were read and whose true text is known."""
+"""Learns confusions and rerankers from pages that were read and whose true text is known."""
 
 import random
 import warnings
@@ -12,12 +12,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from histclf_plugins.language.confusions import Confusions
-from histclf_plugins.language.evidence import Change
+from histclf_plugins.language.features import Change
 from histclf_plugins.language.inference import Corrector
-from histclf_plugins.language.judge import OUTCOMES
-from histclf_plugins.language.sheet import Sheet
+from histclf_plugins.language.page_text import PageText
+from histclf_plugins.language.reranker import OUTCOMES
 from histclf_plugins.language.spelling import decomposed
-from histclf_plugins.language.train import slips
+from histclf_plugins.language.train import confusion_model
 from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Page, Reading
 from ocrd_histclf.evaluation.correct import right_words
@@ -26,7 +26,7 @@ UNITS, DECAY = 64, 0.4
 SCHEDULE = ((0.003, 24), (0.0006, 8), (0.0001, 4))
 """Learning rates, each with its epochs."""
 LEAST_EXAMPLES = 100
-"""Of each outcome. With fewer, a judge is not learned anew."""
+"""Of each outcome. With fewer, a reranker is not learned anew."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,12 @@ class Example:
     def flawless(self) -> "Example":
         return self._with({name: Reading(text) for name, text in self.truth.items()})
 
-    def smudged(self) -> "Example":
-        chance = random.Random(self.page.id)
-        share = chance.uniform(0.01, 0.08)
-        return self._with({name: Reading(slips.smudged(text, share, chance)) for name, text in self.truth.items()})
+    def with_confusions(self) -> "Example":
+        rng = random.Random(self.page.id)
+        share = rng.uniform(0.01, 0.08)
+        return self._with(
+            {name: Reading(confusion_model.with_confusions(text, share, rng)) for name, text in self.truth.items()}
+        )
 
     def _with(self, readings: Mapping[str, Reading]) -> "Example":
         lines = {line.id: replace(line, reading=readings.get(line.id)) for line in self.page.lines}
@@ -63,11 +65,17 @@ class Example:
 
 
 def with_variants(examples: Sequence[Example]) -> list[Example]:
-    """Adds what a corrector meets without lattices: the same readings, true text, and true text with slips."""
+    """Adds what a corrector meets without lattices: the same readings, true text, and true text with confusions."""
     own = [item for item in examples if item.source == "lattice"]
     others = [item.bare(confidences=False) for item in examples if item.source == "text"]
     bare = [item.bare(confidences=turn % 4 < 2) for turn, item in enumerate(own)]
-    return [*examples, *bare, *(item.flawless() for item in own), *(item.smudged() for item in own[::2]), *others]
+    return [
+        *examples,
+        *bare,
+        *(item.flawless() for item in own),
+        *(item.with_confusions() for item in own[::2]),
+        *others,
+    ]
 
 
 def learn_confusions(examples: Sequence[Example]) -> dict[str, Confusions]:
@@ -81,38 +89,38 @@ def learn_confusions(examples: Sequence[Example]) -> dict[str, Confusions]:
 
     own = [item for item in examples if item.source == "lattice"]
     others = [item for item in examples if item.source == "text"]
-    every = [*own, *others * 3, *(item.smudged() for item in own)]
-    return {"lattice": slips.learn(lines(own)), "text": slips.learn(lines(every))}
+    every = [*own, *others * 3, *(item.with_confusions() for item in own)]
+    return {"lattice": confusion_model.learn(lines(own)), "text": confusion_model.learn(lines(every))}
 
 
 def cases(corrector: Corrector, examples: Sequence[Example]) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """For each source of doubts, the features and the outcome of each change. Every other page has a context."""
+    """For each source of candidates, the features and the outcome of each change. Every other page has a context."""
     texts: dict[str, dict[str, str]] = defaultdict(dict)
     for item in examples:
         if item.source == "lattice":
             texts[item.document][item.page.id] = item.page.text
     features, outcomes = defaultdict(list), defaultdict(list)
     for turn, item in enumerate(examples):
-        sheet = Sheet(item.page)
+        page_text = PageText(item.page)
         others = [text for name, text in texts[item.document].items() if turn % 2 and name != item.page.id]
-        for source, changes in corrector.examine(sheet, others)[1].items() if sheet.lines else ():
-            for change, outcome in judged(sheet, changes, item.truth):
-                features[source].append(np.array(change.features, np.float32))
+        for source, changes in corrector.propose(page_text, others)[1].items() if page_text.lines else ():
+            for change, outcome in labelled(page_text, changes, item.truth):
+                features[source].append(corrector.reranker.inputs([change])[0])
                 outcomes[source].append(outcome)
     return {source: (np.array(features[source]), np.array(outcomes[source])) for source in features}
 
 
-def judged(sheet: Sheet, changes: Sequence[Change], truth: Mapping[str, str]) -> Iterator[tuple[Change, int]]:
+def labelled(page_text: PageText, changes: Sequence[Change], truth: Mapping[str, str]) -> Iterator[tuple[Change, int]]:
     before: dict[int, tuple[str, int, int]] = {}
     for change in changes:
-        doubt = change.doubt
-        if (name := sheet.lines[doubt.line].id) in truth:
-            words = sheet.words[doubt.line]
-            if doubt.line not in before:
+        span = change.span
+        if (name := page_text.lines[span.line].id) in truth:
+            words = page_text.words[span.line]
+            if span.line not in before:
                 true = fold(truth[name])
-                before[doubt.line] = true, *_errors(true, words)
-            true, errors, right = before[doubt.line]
-            now_errors, now_right = _errors(true, [*words[: doubt.start], change.text, *words[doubt.stop :]])
+                before[span.line] = true, *_errors(true, words)
+            true, errors, right = before[span.line]
+            now_errors, now_right = _errors(true, [*words[: span.start], change.text, *words[span.stop :]])
             if now_errors == errors:
                 yield change, OUTCOMES.index("spoils" if now_right < right else "neither")
             elif now_errors < errors:
@@ -126,8 +134,8 @@ def _errors(true: str, words: Sequence[str]) -> tuple[int, int]:
     return Levenshtein.distance(true, read), len(right_words(true, read))
 
 
-def fit_judge(features: np.ndarray, outcomes: np.ndarray, seed: int) -> dict[str, np.ndarray]:
-    """The judge's arrays; none if there are too few examples."""
+def fit_reranker(features: np.ndarray, outcomes: np.ndarray, seed: int) -> dict[str, np.ndarray]:
+    """The reranker's arrays; none if there are too few examples."""
     counts = Counter(outcomes.tolist())
     if min(counts[outcome] for outcome in range(len(OUTCOMES))) < LEAST_EXAMPLES:
         return {}

@@ -1,26 +1,25 @@
 """From a network's probabilities to symbols: the best path, beam search, or sampling."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-
-from ocrd_histclf.api import InputError
 
 
 @dataclass(frozen=True)
 class Decoding:
     decoding: Literal["greedy", "beam", "plain", "top-k", "top-p"] = "greedy"
-    beam: int = 5
-    top_k: int = 5
-    top_p: float = 0.9
-    seed: int = 0
+    """The best path, beam search, or one of three ways to sample."""
+    beam: int = field(default=5, metadata={"ge": 1, "le": 100})
+    """The width of the beam search."""
+    top_k: int = field(default=5, metadata={"ge": 1})
+    """`top-k` samples from so many symbols."""
+    top_p: float = field(default=0.9, metadata={"gt": 0, "le": 1})
+    """`top-p` samples from the best symbols that have this probability together."""
+    seed: int = field(default=0, metadata={"ge": 0})
+    """For sampling."""
     head: Literal["auto", "ctc", "decoder"] = "auto"
     """Which prediction reads, in a model trained with both. `auto` takes CTC if the model has it."""
-
-    def __post_init__(self) -> None:
-        if not (1 <= self.beam <= 100 and self.top_k >= 1 and 0 < self.top_p <= 1 and self.seed >= 0):
-            raise InputError("beam must be from 1 to 100, top_k at least 1, top_p in (0, 1], and seed not negative")
 
     @property
     def samples(self) -> bool:

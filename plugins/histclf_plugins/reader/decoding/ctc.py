@@ -1,12 +1,10 @@
 """Decoding of CTC frames, in which symbol 0 is the blank and repeats merge."""
 
-from collections import defaultdict
-from heapq import nlargest
-
 import numpy as np
 
 from histclf_plugins.reader.architecture import FRAME
 from histclf_plugins.reader.decoding import Decoded, Decoding
+from ocrd_histclf.kits.ctc import BeamSearch
 
 LEAST_PROBABILITY = 1e-3
 Prefix = tuple[int, ...]
@@ -25,24 +23,14 @@ def decode_frames(frames: np.ndarray, decoding: Decoding, random: np.random.Gene
 
 
 def beam_search(frames: np.ndarray, width: int) -> Prefix:
-    """The likeliest text, summed over its paths. Each prefix has a mass that ends in a blank and one that does not."""
-    beams: dict[Prefix, list[float]] = {(): [1.0, 0.0]}
-    for frame in frames:
-        codes = np.flatnonzero(frame >= min(LEAST_PROBABILITY, frame.max()))
-        grown: dict[Prefix, list[float]] = defaultdict(lambda: [0.0, 0.0])
-        for code, probability in zip(codes.tolist(), frame[codes].tolist(), strict=True):
-            for prefix, (blank, letter) in beams.items():
-                if code == 0:
-                    grown[prefix][0] += (blank + letter) * probability
-                elif prefix[-1:] == (code,):
-                    grown[prefix][1] += letter * probability
-                    grown[*prefix, code][1] += blank * probability
-                else:
-                    grown[*prefix, code][1] += (blank + letter) * probability
-        best = nlargest(width, grown.items(), key=lambda item: sum(item[1]))
-        top = sum(best[0][1])
-        beams = {prefix: [blank / top, letter / top] for prefix, (blank, letter) in best}
-    return next(iter(beams))
+    """The likeliest text, summed over its paths. The segments between certain blanks are searched side by side."""
+    likely = frames >= frames.max(axis=1, keepdims=True).clip(max=LEAST_PROBABILITY)
+    bounds = np.flatnonzero(np.diff(likely[:, 1:].any(axis=1), prepend=False, append=False)).reshape(-1, 2)
+    if not len(bounds):
+        return ()
+    symbols = np.argsort(-frames * likely, axis=1, kind="stable")[:, : likely.sum(axis=1).max()]
+    found = BeamSearch(2 * width)(symbols.astype(np.uint32), np.take_along_axis(frames * likely, symbols, 1), bounds)
+    return tuple(ord(symbol) for texts in found for symbol in max(texts, key=texts.__getitem__))
 
 
 def align(frames: np.ndarray, codes: Prefix) -> np.ndarray:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from histclf_plugins.reader.architecture import Architecture
-from histclf_plugins.reader.network.layers import Mixing, Residual, positions
+from histclf_plugins.reader.network.layers import Mixing, positions, residual
 from ocrd_histclf.api import InputError
 from ocrd_histclf.training.layers import convolution
 
@@ -17,12 +17,12 @@ def _vgg(channels: int, _index: int) -> nn.Module:
 
 def _resnet(channels: int, _index: int) -> nn.Module:
     branch = convolution(channels, channels), convolution(channels, channels, relu=False)
-    return nn.Sequential(Residual(*branch), nn.ReLU(inplace=True))
+    return nn.Sequential(residual(*branch), nn.ReLU(inplace=True))
 
 
 def _mobilenet(channels: int, _index: int) -> nn.Module:
     wide = 3 * channels
-    return Residual(
+    return residual(
         convolution(channels, wide, 1), convolution(wide, wide, groups=wide), convolution(wide, channels, 1, relu=False)
     )
 

@@ -4,19 +4,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ocrd_histclf.training.layers import Residual
+
 HEAD_SIZE = 32
 
 
-class Residual(nn.Module):
-    """Adds a branch that ends in a batch norm. The branch starts out weak, so that deep stacks train at once."""
-
-    def __init__(self, *branch: nn.Module) -> None:
-        super().__init__()
-        self.branch = nn.Sequential(*branch)
-        nn.init.constant_([*self.branch.modules()][-1].weight, 0.2)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x + self.branch(x)
+def residual(*branch: nn.Module) -> Residual:
+    return Residual(0.2, branch=nn.Sequential(*branch))
 
 
 def recur(layer: nn.RNNBase, steps: Tensor, *state: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from histclf_plugins.reader.architecture import Architecture
-from histclf_plugins.reader.network.layers import Mixing, Residual, positions, recur
+from histclf_plugins.reader.network.layers import Mixing, positions, recur, residual
 from ocrd_histclf.training.layers import convolution
 
 
@@ -16,7 +16,7 @@ def _convolution(plan: Architecture, index: int) -> nn.Module:
         nn.Dropout(plan.dropout),
         convolution(plan.size, plan.size, (1, 3), relu=False),
     )
-    return nn.Sequential(Residual(*branch), nn.ReLU(inplace=True))
+    return nn.Sequential(residual(*branch), nn.ReLU(inplace=True))
 
 
 class _BiLstm(nn.Module):

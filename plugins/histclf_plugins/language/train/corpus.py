@@ -12,10 +12,11 @@ from pathlib import Path
 
 from histclf_plugins.language.languages import BIBLIOGRAPHIC, VARIETY, language_code
 from histclf_plugins.language.lexicon import Lexicon
-from histclf_plugins.language.spelling import WORD, decomposed, plain
+from histclf_plugins.language.spelling import WORD, decomposed
 from histclf_plugins.language.vocabulary import entries_in
 from ocrd_histclf.datasets.ground_truth import find_transcribed
 from ocrd_histclf.datasets.texts import find_texts, read_text
+from ocrd_histclf.domain.letters import fold_letters
 from ocrd_histclf.formats.page.schema import LANGUAGES
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ _CODES = {*LANGUAGES, *BIBLIOGRAPHIC, *BIBLIOGRAPHIC.values()}
 
 
 @dataclass
-class Material:
+class Corpus:
     documents: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     lists: list[list[str]] = field(default_factory=list)
     """Each has its commonest words first."""
@@ -41,9 +42,9 @@ class Material:
         return [decomposed("\n".join(lines)) for lines in self.documents.values()]
 
 
-def collect(places: Sequence[Path], language: str | None, guess: Callable[[str], str]) -> dict[str, Material]:
+def collect(places: Sequence[Path], language: str | None, detect: Callable[[str], str]) -> dict[str, Corpus]:
     """A text's language is the given one, its catalogue's, that of its folder's name, or else the guessed one."""
-    found: dict[str, Material] = defaultdict(Material)
+    found: dict[str, Corpus] = defaultdict(Corpus)
     unnamed: dict[Path, list[Path]] = defaultdict(list)
     for path, document, named in (entry for place in places for entry in _files(place)):
         if language or named:
@@ -51,11 +52,11 @@ def collect(places: Sequence[Path], language: str | None, guess: Callable[[str],
         else:
             unnamed[path.parent].append(path)
     for paths in unnamed.values():
-        name = guess(decomposed("\n".join(line for path in paths[:50] for line in read_text(path)[:100])))
+        name = detect(decomposed("\n".join(line for path in paths[:50] for line in read_text(path)[:100])))
         log.info("the texts in %s are filed under the language %r", paths[0].parent, name)
         for path in paths:
             _add(found[name], path, _document(path))
-    return {name: material for name, material in found.items() if material.lists or any(material.documents.values())}
+    return {name: corpus for name, corpus in found.items() if corpus.lists or any(corpus.documents.values())}
 
 
 def _files(place: Path) -> Iterator[tuple[Path, str, str]]:
@@ -74,11 +75,11 @@ def _document(path: Path) -> str:
     return str(path.parent if path.name.lower().endswith((".xml", ".gt.txt")) else path)
 
 
-def _add(material: Material, path: Path, document: str) -> None:
+def _add(corpus: Corpus, path: Path, document: str) -> None:
     if path.suffix.lower() != LIST_SUFFIX:
-        material.documents[document] += read_text(path)
+        corpus.documents[document] += read_text(path)
     elif words := _ranked(decomposed(" ".join(read_text(path)))):
-        material.lists.append(words)
+        corpus.lists.append(words)
 
 
 def _ranked(listing: str) -> list[str]:
@@ -92,20 +93,20 @@ def _listed_count(rank: int) -> float:
     return LIST_TOKENS / 12 / (rank + 3)
 
 
-def babble(ranked: Sequence[str], size: int, chance: random.Random) -> str:
+def pseudo_corpus(ranked: Sequence[str], size: int, rng: random.Random) -> str:
     """About `size` words of a list in random order, the common ones several times, to learn their spelling from."""
     words = [word for rank, word in enumerate(ranked[: size // 2]) for _ in range(1 + size // 18 // (rank + 3))]
-    chance.shuffle(words)
+    rng.shuffle(words)
     return "\n".join(" ".join(words[start : start + 8]) for start in range(0, len(words), 8))
 
 
-def lexicon_of(material: Material, most: int) -> Lexicon:
+def lexicon_of(corpus: Corpus, most: int) -> Lexicon:
     """The commonest words, with those broken by a hyphen joined. Of several shapes of a word, its commonest stays."""
     counts: dict[str, float] = defaultdict(float)
-    for text in material.texts:
+    for text in corpus.texts:
         for entry, count in Counter(entries_in(_BROKEN.sub("", text))).items():
             counts[entry] += count**0.75
-    for ranked in material.lists:
+    for ranked in corpus.lists:
         best: dict[str, float] = {}
         for rank, word in enumerate(ranked):
             for entry in entries_in(word):
@@ -114,6 +115,6 @@ def lexicon_of(material: Material, most: int) -> Lexicon:
             counts[entry] += weight
     pooled: dict[str, list] = {}
     for entry in sorted(counts, key=counts.__getitem__, reverse=True):
-        pooled.setdefault(plain(entry), [entry, 0.0])[1] += counts[entry]
+        pooled.setdefault(fold_letters(entry), [entry, 0.0])[1] += counts[entry]
     kept = sorted(pooled.values(), key=lambda pair: -pair[1])[:most]
     return Lexicon.of({entry: 1 + round(math.log2(max(count, 1))) for entry, count in kept})

@@ -1,5 +1,6 @@
-"""Other ways to cut a line whose first reading was unsure. Outlines say only roughly how large the writing is."""
+"""Other ways to crop a line whose first reading was unsure. Outlines say only roughly how large the writing is."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from ocrd_histclf.domain import Reading
@@ -7,18 +8,21 @@ from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.kits.line_images import CentreLine, centre_line_of
 from ocrd_histclf.kits.recognition import LineCrop
 
-UNSURE, DOUBTFUL, HOPELESS = 0.9, 0.85, 0.6
 CRAMPED, USUAL = 0.25, 0.28
 """The width of a letter, as a share of the line image's height."""
 LEAST_LETTERS = 8
 
 
-def other_centre_lines(crop: LineCrop, reading: Reading, orientation: float | None) -> list[CentreLine]:
+def other_centre_lines(
+    crop: LineCrop, reading: Reading, orientation: float | None, thresholds: Mapping[str, float]
+) -> list[CentreLine]:
     centre_line, confidence = crop.centre_line, reading.confidence or 0.0
     if crop.line.baseline is None and centre_line.length < 0.4 * centre_line.thickness:
         return [centre_line_of(crop.line, (orientation or 0.0) + turn) for turn in (90, 270)]
-    centre_lines = [centre_line.reversed()] if confidence < HOPELESS or FOREIGN in reading.text else []
-    if confidence < UNSURE and len(reading.text) >= LEAST_LETTERS:
+    centre_lines = (
+        [centre_line.reversed()] if confidence < thresholds["retry_turned"] or FOREIGN in reading.text else []
+    )
+    if confidence < thresholds["retry_resized"] and len(reading.text) >= LEAST_LETTERS:
         pitch = crop.image.shape[1] / len(crop.image) / len(reading.text)
         if pitch < CRAMPED:
             centre_lines.append(
@@ -27,9 +31,9 @@ def other_centre_lines(crop: LineCrop, reading: Reading, orientation: float | No
     return centre_lines
 
 
-def is_better(other: Reading, first: Reading) -> bool:
-    """A stroke or two prove nothing, as a 1 on its side is a good dash; nor does a guess at foreign letters."""
-    if FOREIGN in first.text and (other.confidence or 0.0) < DOUBTFUL:
+def is_better(other: Reading, first: Reading, thresholds: Mapping[str, float]) -> bool:
+    """It needs three letters, as a 1 on its side reads as a dash, and a high confidence to replace foreign letters."""
+    if FOREIGN in first.text and (other.confidence or 0.0) < thresholds["overrule_foreign"]:
         return False
     return len(other.text) >= 3 and _merit(other) > max(_merit(first), 0)
 

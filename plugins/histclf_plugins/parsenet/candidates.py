@@ -1,4 +1,4 @@
-"""From the map of line cores to traces: the middle of each line, with the measures along it."""
+"""From the map of line cores to line candidates: the centre line of each line, with the measures along it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
@@ -18,7 +18,7 @@ KNOT_SPACING = 0.6
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class Candidate:
     """Arrays with an entry for each column of cells, in the pixels of the network's input."""
 
     x: np.ndarray
@@ -51,11 +51,11 @@ class Trace:
         lean = slope * STRIDE * (count - 1) / 2
         return self.x[0], self.x[-1], self.y[:count].mean() - lean, self.y[-count:].mean() + lean, self.size
 
-    def piece(self, start: int, stop: int) -> "Trace":
-        return Trace(*(getattr(self, item.name)[start:stop] for item in fields(self)))
+    def piece(self, start: int, stop: int) -> "Candidate":
+        return Candidate(*(getattr(self, item.name)[start:stop] for item in fields(self)))
 
-    def followed_by(self, other: "Trace") -> "Trace":
-        return Trace(*(np.append(getattr(self, item.name), getattr(other, item.name)) for item in fields(self)))
+    def followed_by(self, other: "Candidate") -> "Candidate":
+        return Candidate(*(np.append(getattr(self, item.name), getattr(other, item.name)) for item in fields(self)))
 
     def strip(self, grey: np.ndarray, reach: int) -> tuple[np.ndarray, float, float]:
         """The pixels at each entry, up to `reach` over and under the middle, and the tones of their ink and paper."""
@@ -80,9 +80,9 @@ class Trace:
         return Line("", outline, curve(self.drop), self.confidence)
 
 
-def find_traces(maps: np.ndarray) -> list[Trace]:
+def find_candidates(maps: np.ndarray) -> list[Candidate]:
     core = sigmoid(maps[Map.CORE])
-    traces = []
+    candidates = []
     for left, top, inside in _bands(core - END_WEIGHT * sigmoid(maps[Map.END]), THRESHOLD):
         height, width = inside.shape
         weights = core[top : top + height, left : left + width] * inside
@@ -90,13 +90,13 @@ def find_traces(maps: np.ndarray) -> list[Trace]:
         above, below, sizes, drop = maps[Map.ABOVE :, np.rint(ys).astype(int), xs]
         above, below, sizes = np.exp([above, below, sizes]) * THICKNESS
         x, y = (xs + 0.5) * STRIDE, (ys + 0.5) * STRIDE
-        traces.append(Trace(x, y, above / 2, below / 2, drop * sizes.mean(), sizes, weights.max(axis=0)))
-    return traces
+        candidates.append(Candidate(x, y, above / 2, below / 2, drop * sizes.mean(), sizes, weights.max(axis=0)))
+    return candidates
 
 
 def _bands(score: np.ndarray, threshold: float) -> Iterator[tuple[int, int, np.ndarray]]:
     """The left, top and mask of each band. Where two have run together, a higher threshold parts them."""
-    _, labels, boxes, _ = cv2.connectedComponentsWithStats((score > threshold).view(np.uint8), connectivity=4)
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats((score > threshold).prediction(np.uint8), connectivity=4)
     for number, (left, top, width, height, area) in enumerate(boxes[1:].tolist(), 1):
         if area < 3:
             continue

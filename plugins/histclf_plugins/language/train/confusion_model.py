@@ -5,8 +5,8 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from histclf_plugins.language.confusions import UNHEARD_OF, Confusions, changes, confused
-from histclf_plugins.language.spelling import plain
+from histclf_plugins.language.confusions import UNSEEN_CONFUSION, Confusions, changes, confused
+from ocrd_histclf.domain.letters import fold_letters
 
 LONGEST = 2
 LEAST_DOCUMENTS = 3
@@ -14,12 +14,12 @@ LOOK_ALIKES = "rn:m ni:m in:m ii:u li:h cl:d ri:n c:e n:u f:s b:h l:t l:i o:c t:
 """Pieces that any engine may take for one another, either way."""
 
 
-def smudged(text: str, share: float, chance: random.Random) -> str:
+def with_confusions(text: str, share: float, rng: random.Random) -> str:
     """The text with look-alikes in about `share` of its words, as a good engine leaves it."""
     pairs = [pair.split(":") for pair in LOOK_ALIKES.split()]
     swaps = [*((a, b) for a, b in pairs), *((b, a) for a, b in pairs), ("ſ", "f")]
     words = text.split()
-    return " ".join(chance.choice([*confused(w, swaps)] or [w]) if chance.random() < share else w for w in words)
+    return " ".join(rng.choice([*confused(w, swaps)] or [w]) if rng.random() < share else w for w in words)
 
 
 def learn(lines: Iterable[tuple[str, str, str]]) -> Confusions:
@@ -27,7 +27,7 @@ def learn(lines: Iterable[tuple[str, str, str]]) -> Confusions:
     seen: Counter[str] = Counter()
     found: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for document, read, meant in lines:
-        text = plain(read)
+        text = fold_letters(read)
         seen.update(text[start : start + size] for size in range(LONGEST + 1) for start in range(len(text) - size + 1))
         for change in changes(read, meant):
             if max(map(len, change)) <= LONGEST:
@@ -35,5 +35,5 @@ def learn(lines: Iterable[tuple[str, str, str]]) -> Confusions:
     confusions: dict[str, dict[str, float]] = defaultdict(dict)
     for (wrong, right), documents in sorted(found.items()):
         if len(documents) >= LEAST_DOCUMENTS:
-            confusions[wrong][right] = round(max(UNHEARD_OF, math.log(documents.total() / (seen[wrong] + 50))), 1)
+            confusions[wrong][right] = round(max(UNSEEN_CONFUSION, math.log(documents.total() / (seen[wrong] + 50))), 1)
     return dict(confusions)

@@ -1,4 +1,4 @@
-"""A page's text as the corrector works on it, and the places in it that may be wrong."""
+"""A page's text as the corrector works on it, and the spans in it that may be wrong."""
 
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -11,18 +11,18 @@ MARGIN = 12
 
 
 @dataclass
-class Doubt:
-    """The words `start` to `stop` of a line, and what else they may be."""
+class Span:
+    """The words `start` to `stop` of a line, with candidates for what else they may be."""
 
     line: int
     start: int
     stop: int
     text: str
-    options: dict[str, float] = field(default_factory=dict)
+    candidates: dict[str, float] = field(default_factory=dict)
     """Each with the log of how much likelier than `text` the recognizer found it; NaN where it has not said."""
 
 
-class Sheet:
+class PageText:
     def __init__(self, page: Page) -> None:
         self.lines = [line for line in page.lines if line.reading and line.reading.text.strip()]
         self.readings = [line.reading for line in self.lines if line.reading]
@@ -34,15 +34,15 @@ class Sheet:
             self._offsets.append(list(accumulate((len(word) + 1 for word in words), initial=first)))
             first = self._offsets[-1][-1]
 
-    def doubt(self, line: int, start: int, stop: int) -> Doubt:
-        return Doubt(line, start, stop, " ".join(self.words[line][start:stop]))
+    def span(self, line: int, start: int, stop: int) -> Span:
+        return Span(line, start, stop, " ".join(self.words[line][start:stop]))
 
-    def place(self, doubt: Doubt) -> tuple[int, int]:
-        """Where a doubt's text begins and ends in `padded`."""
-        return self._offsets[doubt.line][doubt.start], self._offsets[doubt.line][doubt.stop] - 1
+    def place(self, span: Span) -> tuple[int, int]:
+        """Where a span's text begins and ends in `padded`."""
+        return self._offsets[span.line][span.start], self._offsets[span.line][span.stop] - 1
 
-    def confidence(self, doubt: Doubt) -> float | None:
+    def confidence(self, span: Span) -> float | None:
         """The least that the recognizer had in these words."""
-        words = self.readings[doubt.line].words
-        known = [word.confidence for word in words[doubt.start : doubt.stop] if word.confidence is not None]
-        return min(known) if known and len(words) == len(self.words[doubt.line]) else None
+        words = self.readings[span.line].words
+        known = [word.confidence for word in words[span.start : span.stop] if word.confidence is not None]
+        return min(known) if known and len(words) == len(self.words[span.line]) else None
