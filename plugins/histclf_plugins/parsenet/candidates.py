@@ -96,7 +96,7 @@ def find_candidates(maps: np.ndarray) -> list[Candidate]:
 
 def _bands(score: np.ndarray, threshold: float) -> Iterator[tuple[int, int, np.ndarray]]:
     """The left, top and mask of each band. Where two have run together, a higher threshold parts them."""
-    _, labels, boxes, _ = cv2.connectedComponentsWithStats((score > threshold).prediction(np.uint8), connectivity=4)
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats((score > threshold).view(np.uint8), connectivity=4)
     for number, (left, top, width, height, area) in enumerate(boxes[1:].tolist(), 1):
         if area < 3:
             continue

@@ -74,7 +74,7 @@ class LineDetector:
         if not (self.settings.sideways and turned.any()):
             return
         reach = int(2 * THICKNESS / STRIDE)
-        patches = cv2.dilate(turned.prediction(np.uint8), np.ones((reach, reach), np.uint8))
+        patches = cv2.dilate(turned.view(np.uint8), np.ones((reach, reach), np.uint8))
         for box in cv2.connectedComponentsWithStats(patches)[2][1:, :4]:
             x, y, width, height = (box * STRIDE / prediction.scale).astype(int)
             crop = scan.grey[y : y + height, x : x + width]
@@ -87,7 +87,7 @@ class LineDetector:
 
 def _pictures(prediction: Prediction) -> Iterator[Region]:
     """The boxes of pictures, but not of frames, which would cover the text in them."""
-    _, _, boxes, _ = cv2.connectedComponentsWithStats((prediction.maps[Map.PICTURE] > 0).prediction(np.uint8))
+    _, _, boxes, _ = cv2.connectedComponentsWithStats((prediction.maps[Map.PICTURE] > 0).view(np.uint8))
     for x, y, width, height, area in boxes[1:]:
         if area >= SMALLEST_PICTURE**2 and (prediction.maps[Map.TEXT, y : y + height, x : x + width] > 0).mean() < 0.1:
             yield Region("", rectangle(x, y, x + width, y + height) * np.float32(STRIDE / prediction.scale), "image")
