@@ -20,7 +20,7 @@ from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.kits.ink import weighted_median
-from ocrd_histclf.pipeline.upright import Upright
+from ocrd_histclf.pipeline.view import Upright
 from ocrd_histclf.registry import Toolbox
 
 

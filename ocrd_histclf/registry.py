@@ -123,6 +123,7 @@ class Toolbox(Tools):
     def __init__(self, device: str = "cpu", threads: int = 1) -> None:
         self.device, self.threads = device, threads
         self._built: dict[tuple[str, ...], object] = {}
+        self._signed: dict[int, Provenance] = {}
 
     def build(self, stage: str, choice: Choice | None = None) -> object:
         choice = choice or Choice()
@@ -132,6 +133,12 @@ class Toolbox(Tools):
             options = Options(self, model, self.device, self.threads, choice.parameters)
             self._built[key] = load(method.factory)(options)
         return self._built[key]
+
+    def provenance(self, stage: str, choice: Choice) -> Provenance:
+        """That of a method as it was built here. Its model is read only once."""
+        if (key := id(self.build(stage, choice))) not in self._signed:
+            self._signed[key] = registry().provenance(stage, choice)
+        return self._signed[key]
 
     def need(self, protocol: Callable[..., T], choice: Choice | None = None) -> T:
         stage = registry().provider(protocol)

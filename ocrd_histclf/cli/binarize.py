@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+from ocrd_histclf.batch.images import process_images
 from ocrd_histclf.cli import options
-from ocrd_histclf.pipeline.images import process_images
 from ocrd_histclf.registry import Choice
 
 
@@ -13,6 +13,7 @@ from ocrd_histclf.registry import Choice
 @options.images
 @options.output
 @options.overlay
+@options.overwrite
 @options.stage_options
 def command(choice: Choice, **rest: Any) -> None:
     """Tell ink from paper.

@@ -9,6 +9,7 @@ from ocrd_histclf.cli import options
 from ocrd_histclf.formats.records import FORMATS, write_records
 from ocrd_histclf.pipeline.classify import classify_documents
 from ocrd_histclf.registry import Choice
+from ocrd_histclf.runtime.outputs import OutputFolder
 
 
 @click.command("classify")
@@ -16,12 +17,14 @@ from ocrd_histclf.registry import Choice
 @click.option("--format", "form", type=click.Choice(FORMATS, case_sensitive=False), default="table", show_default=True)
 @click.option("--sample", type=click.IntRange(1), metavar="N", help="Judge a volume from N pages spread through it.")
 @click.option("--explain", type=options.OUTPUT, metavar="DIR", help="Draw what decided each page into this folder.")
+@options.overwrite
 @options.stage_options
 def command(
     documents: tuple[Path, ...],
     form: str,
     sample: int | None,
     explain: Path | None,
+    overwrite: bool,
     choice: Choice,
     device: str,
     jobs: int,
@@ -32,7 +35,7 @@ def command(
     """
     records = classify_documents(documents, choice, device, jobs, sample)
     if explain:
-        from ocrd_histclf.pipeline.explain import explained
+        from ocrd_histclf.batch.explain import explained
 
-        records = explained(records, explain, choice, device, jobs)
+        records = explained(records, OutputFolder(explain, overwrite), choice, device, jobs)
     write_records(records, form, sys.stdout)

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from ocrd_histclf.batch.clusters import cluster_collection
 from ocrd_histclf.cli import options
-from ocrd_histclf.pipeline.clusters import cluster_collection
 
 
 @click.command("cluster")
@@ -15,6 +15,7 @@ from ocrd_histclf.pipeline.clusters import cluster_collection
 @click.option("--clusters", "-k", "count", type=click.IntRange(1), help="How many. [default: what fits best, up to 12]")
 @click.option("--pages", is_flag=True, help="Group single pages, not documents.")
 @click.option("--sample", default=3, show_default=True, type=click.IntRange(1), help="Pages seen of each document.")
+@options.overwrite
 @options.stage_options
 def command(output: Path, **rest: Any) -> None:
     """Sort an unlabelled collection into groups.

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
+from ocrd_histclf.batch.images import process_images
 from ocrd_histclf.cli import options
-from ocrd_histclf.pipeline.images import process_images
 from ocrd_histclf.registry import Choice
 from ocrd_histclf.runtime.model import DESCRIPTION
 
@@ -34,6 +34,7 @@ from ocrd_histclf.runtime.model import DESCRIPTION
 @click.option("--segmenter", metavar="NAME|DIR", help="The method or model that finds the lines.")
 @click.option("--corrector", metavar="NAME|DIR", help="The method or model that corrects.")
 @options.overlay
+@options.overwrite
 @options.stage_options
 def command(
     choice: Choice,

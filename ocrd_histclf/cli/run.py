@@ -15,6 +15,8 @@ from ocrd_histclf.pipeline.run import run
 @options.documents
 @options.output
 @click.option("--link", is_flag=True, help="Link to the original images instead of copying them.")
+@click.option("--export", metavar="NAME,NAME", multiple=True, help="Formats to write besides ALTO and text.")
+@options.overwrite
 @plan_options
 def command(output: Path, **rest: Any) -> None:
     """Take a collection through all stages, with a report.

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+from ocrd_histclf.batch.images import process_images
 from ocrd_histclf.cli import options
-from ocrd_histclf.pipeline.images import process_images
 from ocrd_histclf.pipeline.plan import make_plan
 from ocrd_histclf.registry import Choice
 
@@ -15,6 +15,7 @@ from ocrd_histclf.registry import Choice
 @options.output
 @options.deskew
 @options.overlay
+@options.overwrite
 @options.stage_options
 def command(choice: Choice, deskew: bool, **rest: Any) -> None:
     """Find regions, lines and their reading order.

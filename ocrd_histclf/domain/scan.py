@@ -44,6 +44,14 @@ class Scan:
             self._cache[key] = make()
         return self._cache[key]
 
+    def clear_cache(self) -> None:
+        """Free what `cached` keeps. Scans derived from this one refer to it, so they would wait for the collector."""
+        cached = list(self._cache.values())
+        self._cache.clear()
+        for value in cached:
+            if isinstance(derived := getattr(value, "scan", value), Scan):
+                derived.clear_cache()
+
     def level(self, scale: float, colour: bool = False) -> tuple[np.ndarray, float]:
         """The smallest repeated halving that is still at least `scale` times the page, and its own scale."""
         halves, depth = self.cached(("halves", colour), lambda: [self.rgb if colour else self.grey]), 0
@@ -64,8 +72,16 @@ class Scan:
 class DerivedScan(Scan):
     """Another scan after `change`: turned, cropped or retouched. Only the view that is asked for is changed."""
 
-    def __init__(self, source: Scan, change: Callable[[np.ndarray], np.ndarray], width: int, height: int) -> None:
+    def __init__(
+        self,
+        source: Scan,
+        change: Callable[[np.ndarray], np.ndarray],
+        width: int,
+        height: int,
+        aspect: float | None = None,
+    ) -> None:
         self.source, self.change, self.width, self.height = source, change, width, height
+        self.aspect = aspect or source.aspect
 
     @property
     def coloured(self) -> bool:

@@ -6,10 +6,10 @@ from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
 
-from ocrd_histclf.api import Classifier
-from ocrd_histclf.domain import DocumentSource, Evidence, Page, PageSource, Record, Scan
-from ocrd_histclf.pipeline.progress import Progress
-from ocrd_histclf.pipeline.sources import load_page, open_documents
+from ocrd_histclf.domain import DocumentSource, Evidence, PageSource, Record
+from ocrd_histclf.pipeline import engine
+from ocrd_histclf.pipeline.plan import Plan
+from ocrd_histclf.pipeline.progress import Progress, open_documents
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.runtime.failures import Failure, attempt
@@ -32,23 +32,15 @@ def stretches(pages: Sequence[PageSource], sample: int | None) -> list[Stretch]:
     return found
 
 
-def _load(stretch: Stretch) -> tuple[Stretch, tuple[Scan, Page] | Failure]:
-    return stretch, attempt(load_page, stretch[0])
-
-
-def _examine(
-    choice: Choice, tools: Toolbox, batch: Sequence[tuple[Stretch, tuple[Scan, Page] | Failure]]
-) -> list[Findings]:
-    classifier: Classifier = tools("classify", choice)
-    evidence = iter(classifier.examine([page for _, page in batch if not isinstance(page, Failure)]))
-    results = []
-    for stretch, page in batch:
-        found = page if isinstance(page, Failure) else next(evidence)
-        findings: Findings = [(stretch[0], found)]
-        if stretch[1:] and (isinstance(found, Failure) or not found.scores):
-            findings += _examine(choice, tools, [_load(stretch[1:])])[0]
-        results.append(findings)
-    return results
+def _examine(plan: Plan, tools: Toolbox, stretch: Stretch) -> Findings:
+    findings: Findings = []
+    for source in stretch:
+        draft = attempt(engine.draft, tools, engine.Task(source=source, plan=plan))
+        found = draft if isinstance(draft, Failure) else draft.page.evidence or Evidence()
+        findings.append((source, found))
+        if not isinstance(found, Failure) and found.scores:
+            break
+    return findings
 
 
 def _gather(
@@ -73,16 +65,16 @@ def classify_documents(
     sample: int | None = None,
 ) -> Iterator[Record]:
     """Each document's record, in order. Failures are logged as they happen, and raised at the end as `Incomplete`."""
-    progress, choice = Progress(), choice or Choice()
-    plans = [(document, stretches(document.pages, sample)) for document in open_documents(paths, progress)]
-    total = sum(len(plan) for _, plan in plans)
+    progress, plan = Progress(), {"classify": choice or Choice()}
+    samples = [(document, stretches(document.pages, sample)) for document in open_documents(paths, progress)]
+    total = sum(len(chosen) for _, chosen in samples)
     workers = Workers(device, jobs, total)
-    classifier: Classifier = workers.tools("classify", choice)
+    engine.prepare(plan, workers.tools)
     with workers, progress.start(total):
-        results = workers.map(partial(_examine, choice), (part for _, plan in plans for part in plan), _load)
-        for document, plan in plans:
-            if evidence := _gather(document, islice(results, len(plan)), progress):
+        results = workers.map(partial(_examine, plan), (stretch for _, chosen in samples for stretch in chosen))
+        for document, chosen in samples:
+            if evidence := _gather(document, islice(results, len(chosen)), progress):
                 progress.clear()
-                record = classifier.conclude(document.name, evidence)
+                record = engine.conclude(plan, workers.tools, document.name, evidence)
                 yield replace(record, pages=dict(record.pages), path=str(document.path))
     progress.raise_failures()

@@ -1,6 +1,5 @@
 """Which stages run, and with which methods: chosen in code, by options or in a YAML file."""
 
-import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,12 +9,14 @@ from ocrd_histclf.api import STAGES, InputError
 from ocrd_histclf.api.errors import about
 from ocrd_histclf.api.method import FileSetting
 from ocrd_histclf.formats.settings import read_settings
+from ocrd_histclf.formats.xml import VERSION
 from ocrd_histclf.registry import Choice, registry
+from ocrd_histclf.runtime.files import digest, input_checksum
 
 Plan = Mapping[str, Choice]
 
 DEFAULT_STAGES = tuple(stage for stage in STAGES if stage not in ("binarize", "layout"))
-NEEDS = {"correct": "recognize", "recognize": "segment"}
+NEEDS = {"correct": "recognize", "layout": "segment", "recognize": "segment"}
 SWITCHES = {"yes": True, "on": True, "true": True, "default": True, "no": False, "off": False, "false": False}
 
 
@@ -93,16 +94,21 @@ def amended(choice: Choice, method: str | None, model: Path | None, parameters: 
     return replace(choice, method=method or choice.method, model=model or choice.model, parameters=parameters)
 
 
-def fingerprint(plan: Plan) -> str:
-    """Changes whenever the results may: with the methods, their settings, and the contents of the files they name."""
-    digest = hashlib.sha256()
-    for stage, choice in plan.items():
-        method, model = registry().resolve(stage, choice)
-        settings = sorted((key, str(value)) for key, value in choice.parameters.items())
-        digest.update(ascii((stage, method.name, settings)).encode())
-        values = (choice.parameters[key] for key, text in settings if 0 < len(text) < 250)
-        named = [value.path if isinstance(value, FileSetting) else Path(str(value)) for value in values]
-        for path in [model, *named] if model else named:
-            for file in sorted(filter(Path.is_file, [path, *path.rglob("*")])):
-                digest.update(file.read_bytes())
-    return digest.hexdigest()
+def fingerprints(plan: Plan) -> dict[str, str]:
+    """For each stage a digest that changes whenever its results may.
+
+    It covers the version of the software, and the settings and files of the method and of those that it needs.
+    """
+    return {
+        stage: digest(VERSION, *(_fingerprint(*used) for used in registry().with_needs(stage, choice)))
+        for stage, choice in plan.items()
+    }
+
+
+def _fingerprint(stage: str, choice: Choice) -> tuple[object, ...]:
+    method, model = registry().resolve(stage, choice)
+    settings = sorted((key, str(value)) for key, value in choice.parameters.items())
+    values = (choice.parameters[key] for key, text in settings if 0 < len(text) < 250)
+    named = [value.path if isinstance(value, FileSetting) else Path(str(value)) for value in values]
+    files = (file for path in filter(None, [model, *named]) for file in sorted([path, *path.rglob("*")]))
+    return stage, method.name, settings, [input_checksum(file) for file in files if file.is_file()]

@@ -3,10 +3,13 @@
 import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from ocrd_histclf.domain import DocumentSource
+from ocrd_histclf.formats.documents import open_document
 from ocrd_histclf.pipeline.failures import Incomplete
-from ocrd_histclf.runtime.failures import Failure
+from ocrd_histclf.runtime.failures import Failure, attempt
 
 log = logging.getLogger(__name__)
 Item = TypeVar("Item")
@@ -63,6 +66,14 @@ class Progress:
         log.error("%s", self.failures[-1].cause)
         return self.failures[-1]
 
+    def attempt(self, subject: object, action: Callable[..., Result], *arguments: Any) -> list[Result]:
+        """The action's result, or none if it failed: that is named by `subject`."""
+        result = attempt(action, *arguments)
+        if isinstance(result, Failure):
+            self.fail(subject, result)
+            return []
+        return [result]
+
     def successes(
         self, results: Iterable[tuple[Item, Result | Failure]], subject: Callable[[Item], object]
     ) -> Iterator[tuple[Item, Result]]:
@@ -77,3 +88,8 @@ class Progress:
     def raise_failures(self) -> None:
         if self.failures:
             raise Incomplete(self.failures)
+
+
+def open_documents(paths: Iterable[Path | str], progress: Progress) -> list[DocumentSource]:
+    """The documents that can be opened. The others are reported."""
+    return [document for path in paths for document in progress.attempt(path, open_document, Path(path))]

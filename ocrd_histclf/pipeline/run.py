@@ -1,6 +1,5 @@
 """Takes a collection through all stages in one pass, and picks up where an earlier run stopped."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,24 +9,22 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ocrd_histclf.api import HistclfError, InputError
+from ocrd_histclf.api import Choice, HistclfError, InputError
 from ocrd_histclf.domain import Record
-from ocrd_histclf.formats.documents import is_image
-from ocrd_histclf.pipeline import chain
-from ocrd_histclf.pipeline.edits import spare
-from ocrd_histclf.pipeline.plan import Plan, fingerprint, make_plan
-from ocrd_histclf.pipeline.progress import Progress
-from ocrd_histclf.pipeline.sources import open_documents
-from ocrd_histclf.pipeline.store_collection import store_collection
-from ocrd_histclf.pipeline.store_document import store_document
-from ocrd_histclf.pipeline.store_page import Draft, draft_pages, load_slot, store_pages, unless_failed
+from ocrd_histclf.pipeline import engine
+from ocrd_histclf.pipeline.exporters import choose_formats, page_exporters
+from ocrd_histclf.pipeline.plan import Plan, fingerprints, make_plan
+from ocrd_histclf.pipeline.progress import Progress, open_documents
 from ocrd_histclf.pipeline.workers import Workers
-from ocrd_histclf.pipeline.workspace import STATE, Slot, Workspace, open_workspaces, read_state
-from ocrd_histclf.registry import registry
-from ocrd_histclf.runtime.failures import NO_ROOM, Failure, attempt
+from ocrd_histclf.pipeline.workspace.documents import store_collection, store_document
+from ocrd_histclf.pipeline.workspace.folders import Folders, is_result
+from ocrd_histclf.pipeline.workspace.pages import RunSettings
+from ocrd_histclf.pipeline.workspace.resume import Workspace, open_workspace
+from ocrd_histclf.pipeline.workspace.state import read_page_state
+from ocrd_histclf.runtime.failures import NO_ROOM, Failure
+from ocrd_histclf.runtime.files import STATE
+from ocrd_histclf.runtime.outputs import OutputFolder
 
-CONTEXT = 24
-"""So many preceding pages tell the corrector the document's language and its recurring words."""
 LOCK_SECONDS = 20
 """The workers of a killed run keep its lock until they have finished their pages."""
 
@@ -39,36 +36,32 @@ def run(
     device: str = "cpu",
     jobs: int | None = None,
     link: bool = False,
+    export: str | Iterable[str | Choice] = (),
+    overwrite: bool = False,
 ) -> list[Record]:
     """Write a workspace for each document, `documents.csv` and `index.html`, and return the documents' records.
 
     The records leave out the pages' own labels, which are in the workspaces. If any page or document fails, all the
-    rest is written and `Incomplete` is raised.
+    rest is written and `Incomplete` is raised. `export` names formats to write besides ALTO and text.
     """
-    output, plan, progress = Path(output), plan or make_plan(), Progress()
-    paths = {Path(path).resolve(): Path(path) for path in documents}
-    found = open_documents(
-        (path for real, path in paths.items() if real != output.resolve() or _holds_input(path)), progress
-    )
-    unopened = list(progress.failures)
+    output, plan, formats, progress = Path(output), plan or make_plan(), choose_formats(export), Progress()
+    paths = {Path(path).resolve(): Path(path) for path in documents}.values()
+    found = open_documents((path for path in paths if not is_result(path, output)), progress)
     workers = Workers(device, jobs, sum(len(document.pages) for document in found))
-    chain.prepare(plan, workers.tools)
+    engine.prepare(plan, workers.tools)
+    page_exporters(formats, workers.tools)
+    settings = RunSettings(fingerprints(plan), formats, link)
     with _writing(output):
-        settings = f"{fingerprint(plan)} {link}"
-        workspaces = open_workspaces(output, found, settings)
-        for slot in (slot for workspace in workspaces for slot in workspace.pending):
-            for name, ours in read_state(slot.state).get("checksums", {}).items():
-                spare(slot.folder / name, [ours], progress)
-        with workers, progress.start(sum(len(workspace.pending) for workspace in workspaces)):
-            records = list(_process(workspaces, plan, link, workers, progress))
-        store_collection(output, unopened, progress)
+        folders, workspaces = Folders(output), []
+        for document in found:
+            folder = OutputFolder(folders.claim(document), overwrite)
+            workspaces += progress.attempt(document.path, open_workspace, folder, document, plan, settings)
+        unopened = list(progress.failures)
+        with workers, progress.start(sum(len(workspace.tasks) for workspace in workspaces)):
+            records = list(_process(workspaces, plan, workers, progress))
+        store_collection(OutputFolder(output, overwrite), unopened)
     progress.raise_failures()
     return records
-
-
-def _holds_input(output: Path) -> bool:
-    """`histclf run * -o out` names `out` as a document the second time, which is no mistake of the user's."""
-    return not (output / STATE).is_dir() or any(map(is_image, output.iterdir()))
 
 
 @contextmanager
@@ -87,38 +80,22 @@ def _writing(output: Path) -> Iterator[None]:
         raise HistclfError(f"cannot write to {output}: {error.strerror}. Make room and repeat the command") from error
 
 
-def _process(
-    workspaces: Sequence[Workspace], plan: Plan, link: bool, workers: Workers, progress: Progress
-) -> Iterator[Record]:
-    classifier = workers.tools("classify", plan["classify"]) if "classify" in plan else None
-    model = str(registry().provenance("classify", plan["classify"])) if classifier else ""
-    pending = (slot for workspace in workspaces for slot in workspace.pending)
-    drafts = workers.map(partial(draft_pages, plan, link), pending, load_slot)
-    results = workers.map(partial(store_pages, plan), _with_context(workspaces, drafts), unless_failed)
+def _process(workspaces: Sequence[Workspace], plan: Plan, workers: Workers, progress: Progress) -> Iterator[Record]:
+    results = engine.process(plan, workers, (_pages(workspace) for workspace in workspaces if workspace.tasks))
     for workspace in workspaces:
         failed = {}
-        for (slot, _), result in islice(results, len(workspace.pending)):
+        for task, result in islice(results, len(workspace.tasks)):
             progress.advance()
             if isinstance(result, Failure):
-                failed[slot.key] = progress.fail(slot.source, result).cause
-        record = attempt(store_document, workspace, classifier, model, failed, progress)
-        if isinstance(record, Failure):
-            progress.fail(workspace.document.path, record)
-        else:
+                failed[task.key] = progress.fail(task.source, result).cause
+        for record in progress.attempt(workspace.document.path, store_document, workspace, plan, workers.tools, failed):
             yield replace(record, pages={})
 
 
-def _with_context(
-    workspaces: Iterable[Workspace], drafts: Iterator[tuple[Slot, Draft | Failure]]
-) -> Iterator[tuple[Slot, Draft | Failure]]:
-    """Give each draft the text before it, which is the same whether those pages were read now or in an earlier run."""
-    for workspace in filter(lambda workspace: workspace.pending, workspaces):
-        texts: deque[str] = deque(maxlen=CONTEXT)
-        for slot in workspace.slots:
-            if slot.done:
-                texts.append(read_state(slot.state)["text"])
-            elif isinstance(draft := next(drafts)[1], Failure):
-                yield slot, draft
-            else:
-                yield slot, replace(draft, context=tuple(reversed(texts)))
-                texts.append(draft.page.text)
+def _pages(workspace: Workspace) -> Iterator[engine.Task | engine.EarlierText]:
+    return (workspace.tasks.get(key) or partial(_stored_text, workspace.output.path, key) for key in workspace.pages)
+
+
+def _stored_text(folder: Path, key: str) -> str:
+    state = read_page_state(folder, key)
+    return state["text"] if state else ""

@@ -1,17 +1,27 @@
-"""Applies one stage to plain values. Processors, commands and `run` all come through here.
+"""Applies one method to plain values.
 
 Every function takes and returns coordinates in the pixels of the scan it is given, whatever the page's orientation.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ocrd_histclf.api import Binarizer, Classifier, Corrector, Deskewer, Recognizer, Segmenter, StampFinder
-from ocrd_histclf.domain import Page, Scan
+from ocrd_histclf.api import (
+    Binarizer,
+    Classifier,
+    Corrector,
+    Deskewer,
+    LayoutAnalyser,
+    PageReader,
+    Recognizer,
+    Segmenter,
+    StampFinder,
+)
+from ocrd_histclf.domain import Page, Region, Scan
 from ocrd_histclf.kits.stamps.lettering import lettering, unstamped
-from ocrd_histclf.pipeline.upright import Upright
+from ocrd_histclf.pipeline.view import upright
 
 
 def empty_page(name: str, scan: Scan) -> Page:
@@ -24,36 +34,53 @@ def binarize(binarizer: Binarizer, scan: Scan) -> np.ndarray:
 
 
 def deskew(deskewer: Deskewer, scan: Scan, page: Page) -> Page:
-    return replace(page, orientation=round(float(deskewer.deskew(scan)), 2))
+    return replace(page, orientation=round(float(deskewer.deskew(upright(scan, None).scan)), 2))
 
 
 def segment(segmenter: Segmenter, scan: Scan, page: Page) -> Page:
     """Find regions and lines or, if the page has regions, the lines in them. Known stamps' lettering is left out."""
+    return _find_regions(segmenter.segment, scan, page)
+
+
+def read_page(reader: PageReader, scan: Scan, page: Page) -> Page:
+    """Find and read the lines of a page that has no regions."""
+    return _find_regions(lambda level, _: reader.read_page(level), scan, page)
+
+
+def _find_regions(find: Callable[[Scan, Sequence[Region]], Sequence[Region]], scan: Scan, page: Page) -> Page:
     from ocrd_histclf.geometry.polygons import clip_page  # shapely is not needed to classify
 
-    upright = Upright(unstamped(scan, page), page, skew=True)
-    regions = segmenter.segment(upright.scan, upright.page.regions)
-    found = upright.back(replace(upright.page, regions=tuple(regions)))
+    view = upright(_unstamped(scan, page), page.orientation, skew=True)
+    level = view.enter(page)
+    found = view.leave(replace(level, regions=tuple(find(view.scan, level.regions))), page)
     known = {line.id for line in page.lines}
-    return clip_page(_without(found, lettering(scan, found) - known, keep={region.id for region in page.regions}))
+    return clip_page(found.without_lines(lettering(scan, found) - known, keep={region.id for region in page.walk()}))
+
+
+def analyse_layout(analyser: LayoutAnalyser, scan: Scan, page: Page) -> Page:
+    """Group, type and order the page's lines."""
+    view = upright(scan, page.orientation, skew=True)
+    return view.leave(analyser.analyse_layout(view.scan, view.enter(page)), page)
 
 
 def find_stamps(finder: StampFinder, scan: Scan, page: Page) -> Page:
     """Replace the page's stamps. Its regions and lines stay as they are."""
-    upright = Upright(scan, page)
-    found = upright.back(replace(upright.page, stamps=tuple(finder.find_stamps(upright.scan))))
+    view = upright(scan, page.orientation)
+    found = view.leave(replace(empty_page(page.id, view.scan), stamps=tuple(finder.find_stamps(view.scan))), page)
     corner = page.width - 1, page.height - 1
     return replace(page, stamps=tuple(replace(s, outline=np.clip(s.outline, 0, corner)) for s in found.stamps))
 
 
 def recognize(recognizer: Recognizer, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
     """Read every line, except those that are the lettering of one of the page's stamps."""
-    uprights = [Upright(unstamped(scan, page), _without(page, lettering(scan, page))) for scan, page in pages]
-    read = recognizer.recognize([(upright.scan, upright.page) for upright in uprights])
+    views = [upright(_unstamped(scan, page), page.orientation) for scan, page in pages]
+    given = [page.without_lines(lettering(scan, page)) for scan, page in pages]
+    read = recognizer.recognize([(view.scan, view.enter(page)) for view, page in zip(views, given, strict=True)])
     results = []
-    for (_, page), upright, result in zip(pages, uprights, read, strict=True):
-        result = upright.back(result)
-        results.append(replace(result, regions=page.regions).with_lines({line.id: line for line in result.lines}))
+    for (_, page), view, result in zip(pages, views, read, strict=True):
+        result = view.leave(result, page)
+        whole = replace(result, regions=page.regions, order=page.order)
+        results.append(whole.with_lines({line.id: line for line in result.lines}))
     return results
 
 
@@ -64,16 +91,15 @@ def correct(corrector: Corrector, pages: Sequence[Page], context: Sequence[str] 
 
 def examine(classifier: Classifier, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
     """The pages with their `evidence`."""
-    uprights = [Upright(scan, page) for scan, page in pages]
-    evidence = classifier.examine([(upright.scan, upright.page) for upright in uprights])
+    evidence = classifier.examine([for_classifier(scan, page) for scan, page in pages])
     return [replace(page, evidence=found) for (_, page), found in zip(pages, evidence, strict=True)]
 
 
-def _without(page: Page, ids: Collection[str], keep: Collection[str] = ()) -> Page:
-    """The page without those lines, and without the regions that this empties, unless they are in `keep`."""
-    regions = []
-    for region in page.regions:
-        lines = tuple(line for line in region.lines if line.id not in ids)
-        if lines or not region.lines or region.id in keep:
-            regions.append(replace(region, lines=lines))
-    return replace(page, regions=tuple(regions))
+def for_classifier(scan: Scan, page: Page) -> tuple[Scan, Page]:
+    """The page turned by quarters. Its orientation is None only if no deskewer has seen it."""
+    view = upright(scan, page.orientation)
+    return view.scan, replace(view.enter(page), orientation=0.0 if view.upright else page.orientation)
+
+
+def _unstamped(scan: Scan, page: Page) -> Scan:
+    return scan.cached(("unstamped", page.stamps), lambda: unstamped(scan, page)) if page.stamps else scan

@@ -1,1 +1,1 @@
-"""The OCR-D processors: thin adapters between a workspace and `pipeline.stages`."""
+"""The OCR-D processors: thin adapters between a workspace and the engine."""

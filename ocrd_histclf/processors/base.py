@@ -17,14 +17,18 @@ from ocrd_utils import config, make_file_id
 from threadpoolctl import threadpool_limits
 
 from ocrd_histclf.api import HistclfError, InputError
+from ocrd_histclf.domain import Page
 from ocrd_histclf.formats.mets.read import PAGE_TYPE
 from ocrd_histclf.formats.page.tree import add_step
 from ocrd_histclf.formats.xml import serialise
-from ocrd_histclf.processors.document import suits_cache
-from ocrd_histclf.processors.sheet import Sheet
-from ocrd_histclf.registry import Choice, Toolbox, registry
-from ocrd_histclf.runtime.files import write_atomically
+from ocrd_histclf.pipeline import engine
+from ocrd_histclf.pipeline.plan import Plan
+from ocrd_histclf.pipeline.view import View
+from ocrd_histclf.processors.document import check_group, located, suits_cache
+from ocrd_histclf.processors.page_file import PageFile
+from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.runtime.network import check_device
+from ocrd_histclf.runtime.outputs import OutputFolder
 from ocrd_histclf.runtime.parallel import tune_for_pages
 
 
@@ -35,6 +39,10 @@ class StageProcessor(Processor):
     def executable(self) -> str:
         return f"ocrd-histclf-{self.stage}"
 
+    @property
+    def overwrite(self) -> bool:
+        return bool(config.OCRD_EXISTING_OUTPUT == "OVERWRITE")
+
     def setup(self) -> None:
         """Check the choice at once. Networks load at their first use, so it is safe to fork after this."""
         given = self.parameter
@@ -42,9 +50,8 @@ class StageProcessor(Processor):
         self.max_workers = -1 if given["device"] == "cpu" else 1  # CUDA does not survive a fork
         self.download = config.is_set("OCRD_DOWNLOAD_INPUT") and config.OCRD_DOWNLOAD_INPUT
         choice = Choice(given["method"] or None, self.resource("model"), self.method_settings())
-        self.tools = Toolbox(given["device"], int(given["threads"]))
-        self.method = self.tools(self.stage, choice)
-        self.identity = str(registry().provenance(self.stage, choice))
+        self.plan, self.tools = {self.stage: choice}, Toolbox(given["device"], int(given["threads"]))
+        self.identity = str(self.tools.provenance(self.stage, choice))
 
     def resource(self, parameter: str) -> Path | None:
         """The folder that a parameter names, looked up where OCR-D keeps resources."""
@@ -63,6 +70,7 @@ class StageProcessor(Processor):
             raise InputError("the parameter settings must have the form 'name=value other=value'") from error
 
     def process_workspace(self, workspace: Any) -> None:
+        check_group(self.output_file_grp)
         cv2.setNumThreads(self.tools.threads)
         with threadpool_limits(1):
             super().process_workspace(workspace)
@@ -72,36 +80,54 @@ class StageProcessor(Processor):
             return files
         raise InputError(f"{self.input_file_grp} has no file for {self.page_id or 'any page'}")
 
-    def process_page_file(self, file: OcrdFileType) -> None:
+    def process_page_file(self, entry: OcrdFileType) -> None:
         # Core's version of this passes over what it cannot parse, loses table cells, and costs more than some stages.
         group = self.output_file_grp
-        file_id = file.ID if file.fileGrp == group else make_file_id(file, group)
-        if config.OCRD_EXISTING_OUTPUT != "OVERWRITE" and any(
-            self.workspace.mets.find_files(ID=file_id, fileGrp=group)
-        ):
+        file_id = entry.ID if entry.fileGrp == group else make_file_id(entry, group)
+        if not self.overwrite and any(self.workspace.mets.find_files(ID=file_id, fileGrp=group)):
             raise FileExistsError(f"{file_id} exists already")
-        sheet = Sheet(self.workspace, file, file_id, self.download)
-        self.logger.info("processing page %s", sheet.id)
-        self.patch(sheet)
-        self.warn(sheet, sheet.warnings)
+        file = PageFile(self.workspace, entry, file_id, self.download)
+        self.logger.info("processing page %s", file.id)
+        self.patch(file)
+        self.warn(file, file.warnings)
         versions = {self.executable: self.version, "ocrd/core": CORE_VERSION, "method": self.identity}
-        add_step(sheet.tree, self.ocrd_tool["steps"][0], self.executable, self.parameter, versions)
-        sheet.tree.getparent().set("pcGtsId", file_id)
-        self.store(file_id, ".xml", PAGE_TYPE, serialise(sheet.tree), sheet.id)
+        add_step(file.tree, self.ocrd_tool["steps"][0], self.executable, self.parameter, versions)
+        file.tree.getparent().set("pcGtsId", file_id)
+        self.store(file_id, ".xml", PAGE_TYPE, serialise(file.tree), file.id)
+        if self.overwrite:
+            self._remove_unused_images(file)
 
-    def patch(self, sheet: Sheet) -> None:
+    def _remove_unused_images(self, file: PageFile) -> None:
+        """Delete the page's derived images in the output group that its new PAGE file does not name."""
+        used = {file.tree.get("imageFilename"), *file.tree.xpath(".//*[local-name()='AlternativeImage']/@filename")}
+        mets, group = self.workspace.mets, self.output_file_grp
+        for old in list(mets.find_files(fileGrp=group, pageId=file.id, mimetype="//image/.*")):
+            if (name := located(old).href) in used:
+                continue
+            if self.workspace.is_remote:
+                self.logger.warning("page %s: a METS Server cannot remove the unused image %s", file.id, name)
+            else:
+                self.workspace.remove_file(old, force=True)
+
+    def analyse(self, file: PageFile, view: View, page: Page, plan: Plan | None = None) -> Page:
+        """The page after the processor's stage, or those of `plan`, which see it as `view` shows it."""
+        found = engine.analyse_scan(plan or self.plan, self.tools, *file.stage_input(view, page))
+        view.scan.clear_cache()
+        return view.leave(found, page)
+
+    def patch(self, file: PageFile) -> None:
         """Apply the stage to the page, and write the result into its tree."""
         raise NotImplementedError
 
-    def warn(self, sheet: Sheet, warnings: Iterable[str]) -> None:
+    def warn(self, file: PageFile, warnings: Iterable[str]) -> None:
         for warning in dict.fromkeys(warnings):
-            self.logger.warning("page %s: %s", sheet.id, warning)
+            self.logger.warning("page %s: %s", file.id, warning)
 
     def store(self, file_id: str, suffix: str, mimetype: str, content: bytes, page_id: str | None) -> str:
         """Write a file whole and only then register it, so that the METS never lists half a file."""
         group = self.output_file_grp
         name = f"{group}/{file_id}{suffix}"
-        write_atomically(Path(self.workspace.directory, name), content)
+        OutputFolder(Path(self.workspace.directory), self.overwrite).write(name, content)
         # The entry is there already if this is a rerun, or a job that a killed worker had begun.
         if not any(file.local_filename == name for file in self.workspace.mets.find_files(ID=file_id, fileGrp=group)):
             self.workspace.add_file(group, file_id=file_id, page_id=page_id, local_filename=name, mimetype=mimetype)

@@ -12,11 +12,10 @@ from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.page.lattices import put_lattices, with_lattices
 from ocrd_histclf.formats.page.text import put_corrections, put_language
 from ocrd_histclf.geometry.polygons import clip_words
-from ocrd_histclf.pipeline import stages
-from ocrd_histclf.pipeline.run import CONTEXT
+from ocrd_histclf.pipeline.engine import CONTEXT, analyse_text
 from ocrd_histclf.processors.base import StageProcessor, command
 from ocrd_histclf.processors.document import page_files
-from ocrd_histclf.processors.sheet import Sheet
+from ocrd_histclf.processors.page_file import PageFile
 
 
 def uncorrected_text(path: Path) -> str:
@@ -48,19 +47,19 @@ class Correct(StageProcessor):
         self._text = lru_cache(2 * CONTEXT)(uncorrected_text)
         super().process_workspace(workspace)
 
-    def patch(self, sheet: Sheet) -> None:
-        page = sheet.page(words=True)
+    def patch(self, file: PageFile) -> None:
+        page = file.page(words=True)
         if not page.text:
-            sheet.warnings.append("it has no lines with text to correct")
+            file.warnings.append("it has no lines with text to correct")
             return
-        before = list(takewhile(sheet.id.__ne__, self._files))[-CONTEXT:]
+        before = list(takewhile(file.id.__ne__, self._files))[-CONTEXT:]
         context = [self._text(self._files[name]) for name in reversed(before)]
         given = page.with_lines({line.id: replace(line, original=None) for line in page.lines})
-        [result] = stages.correct(self.method, [with_lattices(sheet.tree, given)], context)
-        put_corrections(sheet.tree, result.with_lines(clip_words(recut_lines(result, given))))
-        put_language(sheet.tree, result.language)
-        put_lattices(sheet.tree, given)
-        sheet.warnings += result.warnings
+        result = analyse_text(self.plan, self.tools, with_lattices(file.tree, given), context)
+        put_corrections(file.tree, result.with_lines(clip_words(recut_lines(result, given))))
+        put_language(file.tree, result.language)
+        put_lattices(file.tree, given)
+        file.warnings += result.warnings
 
 
 cli = command(Correct)

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from ocrd import Workspace
 from ocrd_models import OcrdFileType
+from ocrd_utils import REGEX_FILE_ID
 
+from ocrd_histclf.api import InputError
 from ocrd_histclf.formats.mets.read import METS, PAGE_TYPE, MetsFile, open_mets, page_divs, physical_root
 
 
@@ -32,3 +34,10 @@ def suits_cache(mets: Path) -> bool:
 
 def page_ids(workspace: Workspace, group: str) -> set[str]:
     return set(filter(None, (file.pageId for file in workspace.mets.find_files(fileGrp=group))))
+
+
+def check_group(name: str) -> None:
+    if not REGEX_FILE_ID.fullmatch(name):
+        raise InputError(
+            f"{name!r} cannot name a file group: begin with a letter or _, and go on with letters, digits, _, - or ."
+        )

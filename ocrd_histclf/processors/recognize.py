@@ -3,13 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
+from ocrd_histclf.api import Choice
 from ocrd_histclf.formats.page.lattices import put_lattices
 from ocrd_histclf.formats.page.text import put_readings
 from ocrd_histclf.geometry.polygons import clip_words
-from ocrd_histclf.pipeline import stages
+from ocrd_histclf.pipeline.engine import reads_whole_pages
 from ocrd_histclf.processors.base import StageProcessor, command
-from ocrd_histclf.processors.segment import segment_sheet
-from ocrd_histclf.processors.sheet import Sheet
+from ocrd_histclf.processors.page_file import PageFile
+from ocrd_histclf.processors.segment import segment_file
 
 
 class Recognize(StageProcessor):
@@ -18,18 +19,21 @@ class Recognize(StageProcessor):
     def method_settings(self) -> dict[str, Any]:
         return super().method_settings() | ({"glyphs": True} if self.parameter["textequiv_level"] == "glyph" else {})
 
-    def patch(self, sheet: Sheet) -> None:
-        if not (page := sheet.page()).lines:
-            segment_sheet(self.tools("segment"), sheet)
-            page = sheet.page()
-        unread = page.unread()
-        view, level = sheet.view(crop=False), self.parameter["textequiv_level"]
-        [read] = stages.recognize(self.method, [sheet.seen(view, replace(unread, unreadable=False))])
-        sheet.warnings += read.warnings
-        read, outlines = view.leave(read, page), {line.id: line.outline for line in sheet.mended(page).lines}
-        lines = (replace(line, outline=outlines[line.id], words=()) for line in read.lines)
-        put_readings(sheet.tree, read if level == "line" else read.with_lines(clip_words(lines)), level)
-        put_lattices(sheet.tree, read if self.parameter["alternatives"] else unread)
+    def patch(self, file: PageFile) -> None:
+        level, joint = self.parameter["textequiv_level"], {"segment": Choice(), **self.plan}
+        page = file.page()
+        read = segment_file(self, joint, file) if not page.regions and reads_whole_pages(joint, self.tools) else None
+        if not read:
+            if not page.lines:
+                segment_file(self, {"segment": Choice()}, file)
+                page = file.page()
+            read = self.analyse(file, file.view(crop=False), replace(page.unread(), unreadable=False))
+            file.warnings += read.warnings
+            outlines = {line.id: line.outline for line in file.mended(page).lines}
+            read = read.with_lines({line.id: replace(line, outline=outlines[line.id]) for line in read.lines})
+        lines = (replace(line, words=()) for line in read.lines)
+        put_readings(file.tree, read if level == "line" else read.with_lines(clip_words(lines)), level)
+        put_lattices(file.tree, read if self.parameter["alternatives"] else read.unread())
 
 
 cli = command(Recognize)

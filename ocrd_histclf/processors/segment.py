@@ -2,45 +2,45 @@
 
 from dataclasses import replace
 
-from ocrd_histclf.api import Segmenter
+from ocrd_histclf.domain import Page
 from ocrd_histclf.formats.page.outlines import clipped, without_known_lines
-from ocrd_histclf.formats.page.regions import add_lines, add_regions, clear, containers
+from ocrd_histclf.formats.page.regions import add_lines, add_regions, clear
 from ocrd_histclf.geometry.polygons import clip_page
 from ocrd_histclf.geometry.reading_order import WITH_LINES
-from ocrd_histclf.pipeline import stages
+from ocrd_histclf.pipeline.plan import Plan
 from ocrd_histclf.processors.base import StageProcessor, command
-from ocrd_histclf.processors.sheet import Sheet
+from ocrd_histclf.processors.page_file import PageFile
 
 
-def segment_sheet(segmenter: Segmenter, sheet: Sheet) -> bool:
-    """False if the page's regions left nothing to do."""
-    page, nested = sheet.mended(sheet.page()), containers(sheet.tree)
-    empty = tuple(r for r in page.regions if r.kind in WITH_LINES and not r.lines and r.id not in nested)
+def segment_file(processor: StageProcessor, plan: Plan, file: PageFile) -> Page | None:
+    """Write what the plan finds into the file, and give it. None if the page's regions left nothing to do."""
+    page = file.mended(file.page())
+    empty = tuple(r for r in page.walk() if r.kind in WITH_LINES and not r.lines and not r.regions)
     if page.regions and not empty:
-        return False
-    view = sheet.view(crop=not empty)
-    found = view.leave(stages.segment(segmenter, *sheet.seen(view, replace(page, regions=empty))), page)
+        return None
+    view = file.view(crop=not empty)
+    found = processor.analyse(file, view, replace(page, regions=empty, order=None), plan)
     if empty:
         found = clipped(found, {region.id: region.outline for region in empty})
-        add_lines(sheet.tree, without_known_lines(found, page.lines).regions)
+        add_lines(file.tree, without_known_lines(found, page.lines).regions)
     else:
-        if (border := sheet.border) is not None:
+        if (border := file.border) is not None:
             found = clipped(found, {region.id: border for region in found.regions})
         elif view.transform is not None:
             found = clip_page(found)
-        add_regions(sheet.tree, found.regions)
-    sheet.warnings += found.warnings
-    return True
+        found = replace(found, regions=add_regions(file.tree, found.regions))
+    file.warnings += found.warnings
+    return found
 
 
 class Segment(StageProcessor):
     stage = "segment"
 
-    def patch(self, sheet: Sheet) -> None:
+    def patch(self, file: PageFile) -> None:
         if self.parameter["replace"] != "nothing":
-            clear(sheet.tree, self.parameter["replace"])
-        if not segment_sheet(self.method, sheet):
-            sheet.warnings.append("no text region lacks lines; to start anew, set `replace` to lines or regions")
+            clear(file.tree, self.parameter["replace"])
+        if not segment_file(self, self.plan, file):
+            file.warnings.append("no text region lacks lines; to start anew, set `replace` to lines or regions")
 
 
 cli = command(Segment)

@@ -6,9 +6,8 @@ from typing import Any
 from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.formats.page.regions import put_stamps
 from ocrd_histclf.geometry.polygons import repair
-from ocrd_histclf.pipeline import stages
 from ocrd_histclf.processors.base import StageProcessor, command
-from ocrd_histclf.processors.sheet import Sheet
+from ocrd_histclf.processors.page_file import PageFile
 
 
 class Stamps(StageProcessor):
@@ -18,12 +17,12 @@ class Stamps(StageProcessor):
         examples = self.resource("examples")
         return super().method_settings() | ({"examples": examples} if examples else {})
 
-    def patch(self, sheet: Sheet) -> None:
-        page, view = replace(sheet.page(), regions=()), sheet.view(colour=True)
-        found = view.leave(stages.find_stamps(self.method, *sheet.seen(view, page)), page)
-        frame = rectangle(0, 0, page.width - 1, page.height - 1) if sheet.border is None else sheet.border
+    def patch(self, file: PageFile) -> None:
+        page, view = replace(file.page(), regions=()), file.view(colour=True)
+        found = self.analyse(file, view, page)
+        frame = rectangle(0, 0, page.width - 1, page.height - 1) if file.border is None else file.border
         outlines = ((stamp, repair(stamp.outline, frame)) for stamp in found.stamps)
-        put_stamps(sheet.tree, [replace(stamp, outline=outline) for stamp, outline in outlines if outline is not None])
+        put_stamps(file.tree, [replace(stamp, outline=outline) for stamp, outline in outlines if outline is not None])
 
 
 cli = command(Stamps)

@@ -1,9 +1,7 @@
 """The report's files inside a workspace. Data are scripts, as a browser lets a local page load no other files."""
 
 import json
-from collections.abc import Iterable, Mapping
-from itertools import chain
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping
 from statistics import fmean
 from typing import Any
 
@@ -11,7 +9,6 @@ from ocrd_histclf.domain import Line, Page, Record, Scan
 from ocrd_histclf.formats.xml import whole_points
 from ocrd_histclf.imaging.overlay import reduced
 from ocrd_histclf.imaging.write import encode
-from ocrd_histclf.runtime.files import write_atomically
 
 THUMBNAIL, PREVIEW = 240, 1800
 DOCUMENT_SCRIPT = "report/document.js"
@@ -38,7 +35,7 @@ def page_json(page: Page) -> dict[str, Any]:
             "outline": whole_points(r.outline).tolist(),
             "lines": list(map(_line_json, r.lines)),
         }
-        for r in page.regions
+        for r in page.walk()
     ]
     stamps = [
         {
@@ -67,27 +64,24 @@ def page_summary(page: Page) -> dict[str, Any]:
     }
 
 
-def write_pictures(folder: Path, key: str, scan: Scan, image: str) -> dict[str, str]:
-    """A thumbnail and, unless a browser can show the workspace's `image`, a preview. Returns the names of both."""
-    names = {"thumbnail": f"report/thumbnails/{key}.jpg", "picture": image}
-    write_atomically(folder / names["thumbnail"], encode(reduced(scan, THUMBNAIL)[0], ".jpg", quality=75))
+def pictures(key: str, scan: Scan, image: str) -> Iterator[tuple[str, str, bytes]]:
+    """The role, name and content of a thumbnail and, unless a browser can show the workspace's `image`, a preview."""
+    yield "thumbnail", f"report/thumbnails/{key}.jpg", encode(reduced(scan, THUMBNAIL)[0], ".jpg", quality=75)
     if not image.endswith((".jpg", ".jpeg", ".png")):
-        names["picture"] = f"report/previews/{key}.jpg"
-        write_atomically(folder / names["picture"], encode(reduced(scan, PREVIEW)[0], ".jpg", quality=80))
-    return names
+        yield "picture", f"report/previews/{key}.jpg", encode(reduced(scan, PREVIEW)[0], ".jpg", quality=80)
 
 
 def _json(content: object) -> str:
     return json.dumps(content, separators=(",", ":"))
 
 
-def write_page_script(folder: Path, page: Page) -> str:
-    name = f"report/pages/{page.id}.js"
-    write_atomically(folder / name, f"deliver({_json(page_json(page))});\n")
-    return name
+def page_script(page: Page) -> tuple[str, bytes]:
+    """The name and the content of a page's data."""
+    return f"report/pages/{page.id}.js", f"deliver({_json(page_json(page))});\n".encode()
 
 
-def write_document_script(folder: Path, record: Record, pages: Iterable[Mapping[str, Any]]) -> None:
-    """The pages are written as they come, as there may be thousands."""
-    head = f"deliver({{...{_json({**record.as_json(), 'path': record.path})},pages:["
-    write_atomically(folder / DOCUMENT_SCRIPT, chain([head], (f"{_json(page)}," for page in pages), ["]});\n"]))
+def document_script(record: Record, pages: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    """In pieces, as there may be thousands of pages."""
+    yield f"deliver({{...{_json({**record.as_json(), 'path': record.path})},pages:["
+    yield from (f"{_json(page)}," for page in pages)
+    yield "]});\n"

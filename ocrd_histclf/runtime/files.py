@@ -75,7 +75,7 @@ def input_checksum(path: Path) -> str:
     return _checksum_of_version(path, *file_version(path))
 
 
-@lru_cache(16)
+@lru_cache(256)
 def _checksum_of_version(path: Path, *version: int) -> str:
     return checksum(path)
 

@@ -4,7 +4,7 @@ Without `overwrite`, a file is replaced only if it is byte for byte what we wrot
 
 - A file that was changed stays in place if our result is still the one that it was made from. If we have a new result,
   the file is renamed to `<stem>-edited` first.
-- Another input's result, a result that holds more than the new one, and an XML or PNG file that is not ours are refused.
+- We refuse to replace another input's result, one that holds more than the new one, or XML or PNG that is not ours.
 """
 
 import logging

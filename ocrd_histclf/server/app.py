@@ -5,20 +5,19 @@ import socket
 from collections.abc import Sequence
 from dataclasses import asdict
 from ipaddress import ip_address
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import uvicorn
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, UploadFile
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
+from fastapi.responses import HTMLResponse, JSONResponse, Response
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from ocrd_histclf.api import HistclfError, InputError
-from ocrd_histclf.formats.alto.write import alto_xml
+from ocrd_histclf.api import Choice, Exporter, HistclfError, InputError, PageExporter, PluginError
+from ocrd_histclf.domain import Document
 from ocrd_histclf.formats.page import page_xml
-from ocrd_histclf.formats.text import plain_text
 from ocrd_histclf.formats.xml import VERSION
-from ocrd_histclf.pipeline import chain
+from ocrd_histclf.pipeline import engine
 from ocrd_histclf.pipeline.plan import Plan, stage_names
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import registry
@@ -85,30 +84,41 @@ def analyse(
     service: Served,
     file: Upload,
     form: Annotated[
-        Literal["json", "text", "page", "alto"], Query(alias="format", description="PAGE and ALTO hold one page.")
+        str, Query(alias="format", description="json, text, page, or an exporter. PAGE and ALTO hold one page.")
     ] = "json",
     stages: Annotated[
         str | None, Query(description="With commas; by default those the server was started with.")
     ] = None,
     preview: Annotated[bool, Query(description="Add a JPEG of each page, as a data URL.")] = False,
 ) -> Response:
-    """The record, with each page's regions, lines, text and stamps under `layout`; or the text, PAGE or ALTO."""
+    """The record, with each page's regions, lines, text and stamps under `layout`; or the file in another format."""
+    exporter = None if form in ("json", "page") else _exporter(service, form)
     chosen = stage_names(stages or service.plan.keys() - {"binarize"}) + (["recognize"] if form == "text" else [])
-    answer = service.answer(file, chosen, single=form in ("page", "alto"), preview=preview)
+    single = form == "page" or (isinstance(exporter, PageExporter) and form != "text")
+    answer = service.answer(file, chosen, single, preview)
     if form == "json":
         content = _as_json(answer)
-        for entry, seen in zip(content["pages"], answer.pages, strict=True):
-            entry |= {"layout": page_json(seen.page)} | ({"preview": seen.preview} if preview else {})
+        for entry, result in zip(content["pages"], answer.pages, strict=True):
+            entry |= {"layout": page_json(result.page)} | ({"preview": result.preview} if preview else {})
         return JSONResponse(content)
     if answer.failures:
         raise InputError("; ".join(answer.failures))
-    if form == "text":
-        return PlainTextResponse("\f".join(plain_text(seen.page) for seen in answer.pages))
-    page, write = answer.pages[0].page, page_xml if form == "page" else alto_xml
-    return Response(
-        write(page, file.filename or "upload", classification=answer.record.pages.get(page.id)),
-        media_type="application/xml",
-    )
+    pages = {result.page.id: result.page for result in answer.pages}
+    if exporter is None:
+        return Response(page_xml(answer.pages[0].page, answer.pages[0].page.image), media_type="application/xml")
+    if isinstance(exporter, PageExporter):
+        body = b"\f".join(map(exporter.export_page, pages.values()))
+    else:
+        body = b"".join(exporter.export_document(Document(answer.record.document, pages, answer.record)))
+    return Response(body, media_type="application/xml" if form == "alto" else exporter.media_type)
+
+
+def _exporter(service: Service, name: str) -> Exporter:
+    try:
+        registry().method("export", name or "?")
+    except PluginError as error:
+        raise InputError(f"query format: {error}, json, page") from error
+    return service.workers.tools("export", Choice(name))
 
 
 async def _explain(_: Request, error: Exception) -> JSONResponse:
@@ -135,7 +145,7 @@ def create_app(service: Service, hosts: Sequence[str] = ("*",)) -> FastAPI:
 
 def serve(host: str, port: int, limits: Limits, plan: Plan, device: str, jobs: int) -> None:
     workers = Workers(device, jobs, pages=limits.queue * limits.pages + 1)
-    chain.prepare(plan, workers.tools)
+    engine.prepare(plan, workers.tools)
     with (
         workers,
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener,

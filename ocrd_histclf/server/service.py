@@ -2,28 +2,28 @@
 
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Lock
 from typing import Any, BinaryIO
 
+import numpy as np
 from fastapi import UploadFile
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Classification, Page, PageSource, Record, Scan
 from ocrd_histclf.formats.documents import open_document
+from ocrd_histclf.formats.mods import Finding
 from ocrd_histclf.imaging.overlay import reduced
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.imaging.write import encode
-from ocrd_histclf.pipeline import chain, stages
+from ocrd_histclf.pipeline import engine, stages
 from ocrd_histclf.pipeline.plan import Plan, make_plan
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Toolbox
 from ocrd_histclf.report.index import data_url
-from ocrd_histclf.report.pages import PREVIEW, page_summary
+from ocrd_histclf.report.pages import PREVIEW
 from ocrd_histclf.runtime.failures import Failure
 from ocrd_histclf.server.limits import Limits
 
@@ -33,7 +33,7 @@ class TooLarge(InputError):
 
 
 @dataclass(frozen=True)
-class Seen:
+class PageResult:
     page: Page
     binary: bytes | None
     preview: str | None
@@ -43,34 +43,34 @@ class Seen:
 @dataclass(frozen=True)
 class Answer:
     record: Record
-    pages: list[Seen]
+    pages: list[PageResult]
     failures: list[str]
 
 
-def _load(megapixels: float, source: PageSource) -> tuple[Scan, Page]:
-    scan = read_scan(source, max_pixels=round(megapixels * 1e6))
-    return scan, stages.empty_page(source.id, scan)
+@dataclass(frozen=True, kw_only=True)
+class UploadTask(engine.Task):
+    name: str
+    number: int
+    megapixels: float
+    preview: bool
 
+    def load(self) -> tuple[Scan, Page]:
+        scan = read_scan(self.source, max_pixels=round(self.megapixels * 1e6))
+        return scan, replace(stages.empty_page(self.source.id, scan), image=self.name, number=self.number)
 
-def _see(plan: Plan, preview: bool, tools: Toolbox, batch: Sequence[tuple[Scan, Page]]) -> list[Seen]:
-    results = []
-    for (scan, _), page in zip(batch, chain.look(plan, tools, batch), strict=True):
-        binary = picture = None
-        if "binarize" in plan:
-            binary = encode(stages.binarize(tools("binarize", plan["binarize"]), scan), ".png")
-        if preview:
-            picture = data_url(encode(reduced(scan, PREVIEW)[0], ".jpg"))
-        results.append(Seen(chain.proofread(plan, tools, page), binary, picture))
-    return results
+    def export_images(self, scan: Scan, page: Page, binary: np.ndarray | None) -> tuple[bytes | None, str | None]:
+        preview = data_url(encode(reduced(scan, PREVIEW)[0], ".jpg")) if self.preview else None
+        return None if binary is None else encode(binary, ".png"), preview
+
+    def export(self, tools: Toolbox, page: Page, images: Any) -> PageResult:
+        return PageResult(page, *images)
 
 
 @contextmanager
 def _stored(upload: BinaryIO) -> Iterator[Path]:
     """The upload under a name of ours. It is never taken for a METS file, which could name the server's files."""
-    suffix = ".pdf" if upload.read(5) == b"%PDF-" else ".tif"
-    upload.seek(0)
     with TemporaryDirectory(prefix="histclf-") as folder:
-        path = Path(folder, f"0001{suffix}")
+        path = Path(folder, "0001.tif")  # images and PDFs are told apart by their content
         with path.open("wb") as file:
             shutil.copyfileobj(upload, file)
         yield path
@@ -79,25 +79,28 @@ def _stored(upload: BinaryIO) -> Iterator[Path]:
 class Service:
     def __init__(self, workers: Workers, plan: Plan, limits: Limits) -> None:
         self.workers, self.plan, self.limits = workers, plan, limits
-        self._turn: AbstractContextManager[Any] = nullcontext() if workers.processes else Lock()
 
     def answer(self, upload: UploadFile, wanted: Iterable[str], single: bool = False, preview: bool = False) -> Answer:
         """Raises `InputError` if no page can be read. Messages show the upload's own name, not the server's path."""
         plan = {stage: self.plan.get(stage, default) for stage, default in make_plan(wanted).items()}
-        name = upload.filename or "upload"
-        with _stored(upload.file) as path, self._turn:
+        name, most = upload.filename or "upload", self.limits.megapixels
+        with _stored(upload.file) as path:
             try:
                 sources = self._pages(path, 1 if single else self.limits.pages)
             except InputError as error:
                 raise type(error)(str(error).replace(str(path), name)) from error
-            results = list(
-                self.workers.map(partial(_see, plan, preview), sources, partial(_load, self.limits.megapixels))
-            )
-        failures = [r.about(source).cause.replace(str(path), name) for source, r in results if isinstance(r, Failure)]
-        seen = [result for _, result in results if not isinstance(result, Failure)]
-        if not seen:
+            tasks = [
+                UploadTask(source=source, plan=plan, name=name, number=number, megapixels=most, preview=preview)
+                for number, source in enumerate(sources, 1)
+            ]
+            results = list(engine.process(plan, self.workers, [tasks]))
+        failures = [
+            r.about(task.source).cause.replace(str(path), name) for task, r in results if isinstance(r, Failure)
+        ]
+        done = [result for _, result in results if not isinstance(result, Failure)]
+        if not done:
             raise InputError(failures[0])
-        return Answer(self._record(Path(name).stem, plan, [entry.page for entry in seen]), seen, failures)
+        return Answer(self._record(Path(name).stem, plan, [entry.page for entry in done]), done, failures)
 
     def _pages(self, path: Path, most: int) -> Sequence[PageSource]:
         pages = open_document(path).pages
@@ -106,7 +109,7 @@ class Service:
         return pages
 
     def _record(self, name: str, plan: Plan, pages: Sequence[Page]) -> Record:
-        classifier = self.workers.tools("classify", plan["classify"]) if "classify" in plan else None
         evidence = {page.id: page.evidence for page in pages if page.evidence}
-        record = chain.conclude(name, classifier, evidence, list(map(page_summary, pages)))
+        found = (Finding(page.language, len(page.text), [stamp.name for stamp in page.stamps]) for page in pages)
+        record = engine.conclude(plan, self.workers.tools, name, evidence, found)
         return replace(record, pages={page.id: record.pages.get(page.id, Classification()) for page in pages})

@@ -124,11 +124,12 @@ def page_sources(path: Path) -> list[PageSource]:
     return [_source(page, best, path.parent) for page in pages]
 
 
-def layout_files(path: Path, group: str | None = None) -> list[Path]:
+def layout_files(path: Path, group: str | None = None) -> dict[int, Path]:
+    """The pages' layouts by the number of the page."""
     layouts = {page.id: _layout(page, path.parent, group) for page in read_pages(open_mets(path))}
     if any(layouts.values()) and (bare := [name for name, layout in layouts.items() if not layout]):
         log.warning("%s: %d pages have no local PAGE or ALTO file: %s", path, len(bare), ", ".join(bare[:5]))
-    return list(filter(None, layouts.values()))
+    return {number: layout for number, layout in enumerate(layouts.values(), 1) if layout}
 
 
 def _rank(group: str) -> int:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from ocrd_histclf.pipeline.sources import load_page
 from tqdm import tqdm
 
 from histclf_plugins.patches.letters import usual_shapes
@@ -23,7 +24,6 @@ from ocrd_histclf.domain import PageSource
 from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.kits.turning import upright
-from ocrd_histclf.pipeline.sources import load_page
 from ocrd_histclf.pipeline.stages import empty_page
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Toolbox

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -10,10 +9,8 @@ from ocrd_histclf.domain import Page, Scan, Stamp
 from ocrd_histclf.domain.geometry import bounds
 from ocrd_histclf.kits.stamps.crops import crop_stamp
 from ocrd_histclf.kits.stamps.matching import group_patterns, pattern
-from ocrd_histclf.pipeline.edits import replace_ours
-from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.report.groups import Tile, jpeg, members_csv, sheets
-from ocrd_histclf.runtime.files import write_atomically
+from ocrd_histclf.runtime.outputs import OutputFolder
 
 COLUMNS = ("group", "source", "stamp", "confidence", "shape", "colour", "left", "top", "right", "bottom")
 PICTURE = 240
@@ -37,7 +34,7 @@ def specimens(scan: Scan, page: Page, source: str) -> list[Specimen]:
     ]
 
 
-def write_groups(folder: Path, found: Sequence[Specimen]) -> int:
+def write_groups(folder: OutputFolder, found: Sequence[Specimen]) -> int:
     """Write `index.html`, `contact-sheet.png`, `stamps.csv` and `examples/`. Gives the number of groups."""
     found = sorted(found, key=lambda specimen: -specimen.stamp.confidence)
     groups = {
@@ -46,13 +43,15 @@ def write_groups(folder: Path, found: Sequence[Specimen]) -> int:
     }
     tiles = {name: [Tile(member.source, member.picture) for member in members] for name, members in groups.items()}
     rows = ([name, *_row(member)] for name, members in groups.items() for member in members)
-    for name, content in {"stamps.csv": members_csv(COLUMNS, rows), **sheets("Stamps", tiles)}.items():
-        replace_ours(folder / name, content, Progress())
-    for earlier in folder.glob("examples/group-*/example-?.jpg"):
-        earlier.unlink()
-    for name, members in groups.items():
-        for number, member in enumerate(members[:EXAMPLES], 1):
-            write_atomically(folder / "examples" / name / f"example-{number}.jpg", member.picture)
+    examples = {
+        f"examples/{name}/example-{number}.jpg": member.picture
+        for name, members in groups.items()
+        for number, member in enumerate(members[:EXAMPLES], 1)
+    }
+    earlier = (path.relative_to(folder.path).as_posix() for path in folder.path.glob("examples/group-*/example-?.jpg"))
+    folder.retire([name for name in earlier if name not in examples], "examples")
+    for name, content in {"stamps.csv": members_csv(COLUMNS, rows), **sheets("Stamps", tiles), **examples}.items():
+        folder.write(name, content)
     return len(groups)
 
 

@@ -1,29 +1,31 @@
 """Pictures of what decided each page's labels."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from ocrd_histclf.api import InputError
-from ocrd_histclf.domain import Page, Record, Scan
+from ocrd_histclf.api import Explainer, InputError
+from ocrd_histclf.batch.names import distinct
+from ocrd_histclf.domain import PageSource, Record
 from ocrd_histclf.formats.documents import open_document
 from ocrd_histclf.imaging.write import encode
+from ocrd_histclf.pipeline import engine, stages
 from ocrd_histclf.pipeline.failures import Incomplete
-from ocrd_histclf.pipeline.names import distinct
 from ocrd_histclf.pipeline.progress import Progress
-from ocrd_histclf.pipeline.sources import load_page
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox
-from ocrd_histclf.runtime.files import write_atomically
+from ocrd_histclf.runtime.outputs import Origin, OutputFolder
 
 
-def _draw(choice: Choice, tools: Toolbox, pages: Sequence[tuple[Scan, Page]]) -> list[bytes]:
-    return [encode(tools("classify", choice).explain(scan, page), ".jpg") for scan, page in pages]
+def _draw(choice: Choice, tools: Toolbox, source: PageSource) -> bytes:
+    return encode(tools.need(Explainer, choice).explain(*stages.for_classifier(*engine.load_page(source))), ".jpg")
 
 
-def explained(records: Iterable[Record], folder: Path, choice: Choice, device: str, jobs: int) -> Iterator[Record]:
+def explained(
+    records: Iterable[Record], folder: OutputFolder, choice: Choice, device: str, jobs: int
+) -> Iterator[Record]:
     """Pass the records on, then draw `<folder>/<document>/<page>.explained.jpg` for each page that was judged."""
-    if not hasattr(Toolbox(device)("classify", choice), "explain"):
+    if not isinstance(Toolbox(device)("classify", choice), Explainer):
         raise InputError("this method cannot explain its answers; the method `patches` can")
     progress, judged = Progress(), []
     try:
@@ -34,12 +36,12 @@ def explained(records: Iterable[Record], folder: Path, choice: Choice, device: s
     except Incomplete as incomplete:
         progress.failures += incomplete.failures
     targets = {
-        source: folder / name / f"{Path(source.id).name}.explained.jpg"
+        source: f"{name}/{Path(source.id).name}.explained.jpg"
         for name, (_, sources) in zip(distinct([name for name, _ in judged]), judged, strict=True)
         for source in sources
     }
     with Workers(device, jobs, len(targets)) as workers, progress.start(len(targets)):
-        results = workers.map(partial(_draw, choice), targets, load_page)
+        results = workers.map(partial(_draw, choice), targets)
         for source, picture in progress.successes(results, lambda source: source):
-            write_atomically(targets[source], picture)
+            progress.attempt(source, folder.write, targets[source], picture, Origin(source.path, source.frame))
     progress.raise_failures()

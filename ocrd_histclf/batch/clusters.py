@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ocrd_histclf.api import InputError
-from ocrd_histclf.domain import DocumentSource, Page, Scan
+from ocrd_histclf.api import Embedder, InputError
+from ocrd_histclf.domain import DocumentSource, PageSource
 from ocrd_histclf.formats.documents import list_documents
+from ocrd_histclf.pipeline import engine, stages
 from ocrd_histclf.pipeline.classify import stretches
-from ocrd_histclf.pipeline.edits import replace_ours
-from ocrd_histclf.pipeline.progress import Progress
-from ocrd_histclf.pipeline.sources import load_page, open_documents
+from ocrd_histclf.pipeline.progress import Progress, open_documents
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.report.groups import Tile, jpeg, members_csv, sheets
+from ocrd_histclf.runtime.outputs import OutputFolder
 
 THUMBNAIL = 220
 MOST_CLUSTERS = 12
@@ -58,21 +58,22 @@ def k_means(vectors: np.ndarray, count: int | None, seed: int = 0) -> list[list[
     return sorted((order[labels[order] == label].tolist() for label in np.unique(labels)), key=len, reverse=True)
 
 
-def _describe(choice: Choice, tools: Toolbox, pages: Sequence[tuple[Scan, Page]]) -> list[tuple[np.ndarray, bytes]]:
-    pictures = (jpeg(scan.scaled(THUMBNAIL / max(scan.width, scan.height), scan.coloured)) for scan, _ in pages)
-    return list(zip(tools("classify", choice).embed(pages), pictures, strict=True))
+def _describe(choice: Choice, tools: Toolbox, source: PageSource) -> tuple[np.ndarray, bytes]:
+    scan, page = stages.for_classifier(*engine.load_page(source))
+    picture = jpeg(scan.scaled(THUMBNAIL / max(scan.width, scan.height), scan.coloured))
+    return tools.need(Embedder, choice).embed([(scan, page)])[0], picture
 
 
-def _survey(
+def _embed_documents(
     documents: Sequence[DocumentSource], sample: int, choice: Choice, device: str, jobs: int, progress: Progress
 ) -> list[Member]:
     samples = [[stretch[0] for stretch in stretches(document.pages, sample)] for document in documents]
     sources = [source for chosen in samples for source in chosen]
     workers, members = Workers(device, jobs, len(sources)), []
-    if not hasattr(workers.tools("classify", choice), "embed"):
+    if not isinstance(workers.tools("classify", choice), Embedder):
         raise InputError("this classifier does not describe pages as vectors, so it cannot be used for clustering")
     with workers, progress.start(len(sources)):
-        results = workers.map(partial(_describe, choice), sources, load_page)
+        results = workers.map(partial(_describe, choice), sources)
         for document, chosen in zip(documents, samples, strict=True):
             own = progress.successes(islice(results, len(chosen)), lambda source: source)
             seen = [result for _, result in own]
@@ -90,6 +91,7 @@ def cluster_collection(
     choice: Choice,
     device: str,
     jobs: int,
+    overwrite: bool = False,
 ) -> int:
     """Write `clusters.csv`, `index.html` and `contact-sheet.png`, and give the number of clusters."""
     progress = Progress()
@@ -100,7 +102,7 @@ def cluster_collection(
         raise InputError(
             f"{len(documents)} documents are too few for {count or 2} clusters; --pages groups single pages"
         )
-    members = _survey(documents, sample, choice, device, jobs, progress)
+    members = _embed_documents(documents, sample, choice, device, jobs, progress)
     clusters = k_means(np.array([member.vector for member in members]), count) if members else []
     named = {f"cluster-{number:02}": [members[k] for k in found] for number, found in enumerate(clusters, 1)}
     rows = (
@@ -110,6 +112,6 @@ def cluster_collection(
     )
     files = sheets("Clusters", {k: [Tile(m.document.name, m.picture) for m in found] for k, found in named.items()})
     for name, content in {"clusters.csv": members_csv(["document", "path", "cluster"], rows), **files}.items():
-        replace_ours(output / name, content, progress)
+        OutputFolder(output, overwrite).write(name, content)
     progress.raise_failures()
     return len(clusters)

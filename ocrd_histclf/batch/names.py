@@ -13,12 +13,6 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def numbered(name: str) -> Iterator[str]:
-    """name, name_2, name_3 and so on."""
-    yield name
-    yield from (f"{name}_{number}" for number in count(2))
-
-
 def distinct(names: Sequence[str]) -> list[str]:
     """The first of each name keeps it. The others get a number that makes them none of the given names."""
     taken, chosen = set(map(_folded, names)), []

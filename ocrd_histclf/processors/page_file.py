@@ -18,13 +18,14 @@ from ocrd_histclf.formats.page.schema import PC
 from ocrd_histclf.formats.page.tree import new_tree, points_of
 from ocrd_histclf.formats.xml import Element, tidy
 from ocrd_histclf.imaging.read import exif_turn, read_scan
+from ocrd_histclf.pipeline.view import View, cropped
 from ocrd_histclf.processors.document import located
-from ocrd_histclf.processors.views import View, cropped, through_core
+from ocrd_histclf.processors.views import through_core
 
 HOW_TO_DOWNLOAD = "fetch it with `ocrd workspace find --download`, or set OCRD_DOWNLOAD_INPUT=true"
 
 
-class Sheet:
+class PageFile:
     def __init__(self, workspace: Workspace, file: OcrdFileType, output_id: str, download: bool) -> None:
         self.workspace, self.id, self.output_id, self.download = workspace, file.pageId, output_id, download
         self.warnings: list[str] = []
@@ -78,7 +79,7 @@ class Sheet:
             return self._derived(chosen[-1][0])
         return self.original(crop)
 
-    def seen(self, view: View, page: Page) -> tuple[Scan, Page]:
+    def stage_input(self, view: View, page: Page) -> tuple[Scan, Page]:
         """What to hand to a stage. A photograph that no tool has turned yet is turned as its EXIF tag says."""
         if page.orientation is None:
             page = replace(page, orientation=exif_turn(self.image_path))

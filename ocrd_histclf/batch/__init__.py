@@ -1,0 +1,1 @@
+"""The commands that take files in and put files out, each a thin caller of the engine."""

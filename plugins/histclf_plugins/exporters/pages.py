@@ -1,0 +1,29 @@
+"""ALTO and plain text."""
+
+from dataclasses import dataclass
+
+from ocrd_histclf.api import Options
+from ocrd_histclf.domain import Page
+from ocrd_histclf.formats.alto.write import alto_xml
+from ocrd_histclf.formats.mets.read import ALTO_TYPE
+from ocrd_histclf.formats.text import plain_text
+
+
+@dataclass(frozen=True)
+class Alto:
+    options: Options
+    suffix = ".xml"
+    media_type = ALTO_TYPE
+
+    def export_page(self, page: Page) -> bytes:
+        return alto_xml(page)
+
+
+@dataclass(frozen=True)
+class Text:
+    options: Options
+    suffix = ".txt"
+    media_type = "text/plain"
+
+    def export_page(self, page: Page) -> bytes:
+        return plain_text(page).encode()
