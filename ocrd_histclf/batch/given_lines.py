@@ -20,7 +20,7 @@ LEAST_CORRELATION = 0.5
 
 
 class GivenLines:
-    """A layout is `<document>/<stem>.xml` or `<stem>.xml`. Where images share a stem, the image that it names decides."""
+    """A layout is `<document>/<stem>.xml` or `<stem>.xml`. Where stems repeat, the image that it names decides."""
 
     def __init__(self, folder: Path, stems: Iterable[str]) -> None:
         self.folder, self._stems = folder, Counter(stems)
