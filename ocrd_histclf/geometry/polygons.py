@@ -57,7 +57,7 @@ def repair(points: Points, within: Points) -> Points | None:
     return None if fitted is None else corners(fitted)
 
 
-def settle(page: Page) -> Page:
+def clip_page(page: Page) -> Page:
     """The page with every outline and baseline valid and inside its parent. Its warnings name what was lost."""
     warnings = list(page.warnings)
 
@@ -75,10 +75,10 @@ def settle(page: Page) -> Page:
         regions.append(replace(region, lines=tuple(_with_baseline_inside(*pair) for pair in lines)))
     stamps = tuple(stamp for stamp, _ in fit(page.stamps, frame, "the page"))
     page = replace(page, regions=tuple(regions), stamps=stamps, warnings=tuple(warnings))
-    return page.with_lines(settle_words(page.lines))
+    return page.with_lines(clip_words(page.lines))
 
 
-def settle_words(lines: Iterable[Line]) -> dict[str, Line]:
+def clip_words(lines: Iterable[Line]) -> dict[str, Line]:
     """The lines that have words, by id, with every word and glyph inside its parent. Their own outlines stay."""
     readings = {line: {key: r for key in ("reading", "original") if (r := getattr(line, key))} for line in lines}
     words = {line: [*line.words, *(w for r in own.values() for w in r.words)] for line, own in readings.items()}

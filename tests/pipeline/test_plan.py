@@ -4,7 +4,7 @@ from click.testing import CliRunner
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.cli.pipeline_options import plan_options
-from ocrd_histclf.pipeline.plan import fingerprint, make_plan, read_plan
+from ocrd_histclf.pipeline.plan import fingerprints, make_plan, read_plan
 from ocrd_histclf.registry import Choice, Toolbox
 
 CLEAN = "stamps: no\nbinarize: sauvola\nsegment:\n  method: rlsa\n  gap: 3\n"
@@ -74,7 +74,7 @@ def test_options_win_over_the_file(tmp_path):
 def test_a_path_among_the_settings_is_found_from_the_file_too(tmp_path):
     (tmp_path / "names.txt").write_text("Leipzig\n")
     plan = planned(tmp_path, "correct: {words: names.txt}")
-    before = fingerprint(plan)
+    before = fingerprints(plan)
     assert Toolbox()("correct", plan["correct"]).settings.words == tmp_path / "names.txt"
     (tmp_path / "names.txt").write_text("Halle\n")
-    assert fingerprint(plan) != before
+    assert fingerprints(plan) != before
