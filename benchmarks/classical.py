@@ -27,7 +27,7 @@ from ocrd_histclf.datasets.labels import read_collection
 from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.evaluation.classify import score
 from ocrd_histclf.kits.aggregation.calibration import Calibration
-from ocrd_histclf.kits.aggregation.predictions import judge
+from ocrd_histclf.kits.aggregation.predictions import aggregate
 from ocrd_histclf.registry import Toolbox
 
 TOOLS = Toolbox()
@@ -63,7 +63,7 @@ def draw(pages, task, shots, seed):
 
 
 def scored(items, evidence, task):
-    figures = score([(item, judge(pages, Calibration())) for item, pages in by_document(items, evidence)])[task]
+    figures = score([(item, aggregate(pages, Calibration())) for item, pages in by_document(items, evidence)])[task]
     return figures["accuracy"], figures["mean_recall"]
 
 

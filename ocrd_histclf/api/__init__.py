@@ -1,6 +1,14 @@
 """What a plugin needs: the hook marker, method descriptions, Protocols and errors."""
 
-from ocrd_histclf.api.capabilities import Embedder, Explainer, LanguageIdentifier, LineFinder, PageReader
+from ocrd_histclf.api.capabilities import (
+    Embedder,
+    Explainer,
+    LanguageIdentifier,
+    LineEncoder,
+    LineFinder,
+    PageReader,
+    TrainedEmbedder,
+)
 from ocrd_histclf.api.errors import HistclfError, InputError, ModelError, PluginError
 from ocrd_histclf.api.hooks import hookimpl
 from ocrd_histclf.api.method import Method, Options, TrainingRun
@@ -37,6 +45,7 @@ __all__ = [
     "InputError",
     "LanguageIdentifier",
     "LayoutAnalyser",
+    "LineEncoder",
     "LineFinder",
     "Method",
     "ModelError",
@@ -48,6 +57,7 @@ __all__ = [
     "Segmenter",
     "StampFinder",
     "Tools",
+    "TrainedEmbedder",
     "TrainingRun",
     "hookimpl",
 ]

@@ -1,6 +1,7 @@
 """What a method can do besides its stage's call. It lists these in `provides`; others list them in `needs`."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -12,6 +13,18 @@ from ocrd_histclf.domain import Line, Page, Region, Scan
 class LineFinder(Protocol):
     def find_lines(self, scan: Scan) -> Sequence[Line]:
         """The level lines of the main text, quickly: in no order, without ids, and not clipped to the scan."""
+
+
+@runtime_checkable
+class LineEncoder(Protocol):
+    """A recognizer whose features other models are fitted to. It always uses one model for that, whatever the page."""
+
+    @property
+    def identity(self) -> str:
+        """The `Model.identity` of that model."""
+
+    def encode_lines(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
+        """As `recognize`, with `features` and `symbols` in each reading, even on a page that is unreadable."""
 
 
 @runtime_checkable
@@ -32,6 +45,13 @@ class LanguageIdentifier(Protocol):
 class Embedder(Protocol):
     def embed(self, pages: Sequence[tuple[Scan, Page]]) -> np.ndarray:
         """One row for each page. Pages that look alike have rows that are close."""
+
+
+@runtime_checkable
+class TrainedEmbedder(Embedder, Protocol):
+    @property
+    def model_path(self) -> Path:
+        """The model's folder. A model that is trained on the embeddings keeps a copy of it."""
 
 
 @runtime_checkable

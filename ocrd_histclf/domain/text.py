@@ -14,7 +14,7 @@ class Glyph:
     outline: Points | None = None
     confidence: float | None = None
     features: np.ndarray | None = field(default=None, repr=False)
-    """What a recognizer that reads glyph by glyph saw of it."""
+    """From a recognizer that reads glyph by glyph."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ class Lattice:
 
 
 @dataclass(frozen=True, eq=False)
-class Seen:
+class SymbolFeatures:
     """The NFD symbols of a line as they were read, each with its probability and a row of features."""
 
     symbols: Sequence[str]
@@ -71,9 +71,8 @@ class Reading:
     words: tuple[Word, ...] = ()
     lattice: Lattice | None = field(default=None, repr=False)
     features: np.ndarray | None = field(default=None, repr=False)
-    """What the recognizer saw of the line's style, as one vector."""
-    model: str = ""
-    """The identity of the model that `lattice`, `features` and `seen` come from."""
-    seen: Seen | None = field(default=None, repr=False)
+    """The recognizer's features of the line's style, as one vector."""
+    symbols: SymbolFeatures | None = field(default=None, repr=False)
+    """Only from a `LineEncoder`."""
     hyphen: str = ""
     """The sign at the end of `text`, if it is marked as the hyphen of a broken word (ALTO's HYP)."""

@@ -16,6 +16,7 @@ FORMAT_1_THRESHOLDS: Mapping[str, Mapping[str, float]] = {
     "parsenet": {"min_confidence": 0.64},
     "reader": {"legible": 0.45, "retry_resized": 0.9, "retry_turned": 0.6, "overrule_foreign": 0.85},
     "upright": {"vote_power": 32, "abstention": 0.45},
+    "patches": {"legible": 0.3, "legible_scrap": 0.5, "illegible_label": 0.8},
 }
 """By method, the thresholds that were constants in the code. Stored models depend on them, so they never change."""
 
@@ -76,3 +77,8 @@ def format_1_record(folder: Path) -> dict[str, Any] | None:
 
     parts = [{**part, "classification": classification(part)} for part in stored.get("parts", ())]
     return {"document": stored["document"], "classification": classification(stored), "parts": parts}
+
+
+def turns_pages(config: Mapping[str, Any]) -> bool:
+    """Whether a `classical` model's examples were turned upright. Those of 0.1.0 were not, and it lacks the key."""
+    return bool(config.get("upright"))

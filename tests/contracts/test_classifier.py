@@ -2,7 +2,7 @@ import json
 from dataclasses import asdict
 
 from ocrd_histclf.api import Classifier
-from ocrd_histclf.domain import Classification, Evidence
+from ocrd_histclf.domain import Evidence
 from ocrd_histclf.pipeline.stages import empty_page
 
 STAGE = "classify"
@@ -13,7 +13,7 @@ def test_evidence_survives_json_and_a_blank_page_has_no_vote(method, example, bl
     found = method.examine([(scan, empty_page("p", scan)) for scan in (blank, example)])
     stored = [Evidence(**json.loads(json.dumps(asdict(evidence)))) for evidence in found]
     record = method.conclude("book", dict(zip("ab", stored, strict=True)))
-    assert (record.document, list(record.pages), record.pages["a"]) == ("book", ["a", "b"], Classification())
+    assert (record.document, list(record.pages), record.pages["a"].labels) == ("book", ["a", "b"], {})
     assert (
         record.classification.labels
         and record.classification == method.conclude("book", {"b": found[1]}).classification
@@ -31,4 +31,4 @@ def test_given_lines_lead_to_the_same_medium(method, example, segmented):
 
 def test_an_odd_image_gets_no_label(method, odd):
     [evidence] = method.examine([(odd, empty_page("p", odd))])
-    assert method.conclude("odd", {"p": evidence}).classification == Classification()
+    assert method.conclude("odd", {"p": evidence}).classification.labels == {}

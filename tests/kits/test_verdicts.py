@@ -1,5 +1,4 @@
 import copy
-from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -7,8 +6,8 @@ import pytest
 from ocrd_histclf.datasets.labels import Labelled
 from ocrd_histclf.domain import DocumentSource, Evidence
 from ocrd_histclf.kits.aggregation.calibration import Calibration
-from ocrd_histclf.kits.aggregation.fitting import calibrate, outline
-from ocrd_histclf.kits.aggregation.predictions import conclude, judge
+from ocrd_histclf.kits.aggregation.fitting import calibrate, initial_calibration
+from ocrd_histclf.kits.aggregation.predictions import aggregate, conclude
 
 CALIBRATION = Calibration(
     applies={"printed": ["medium", "font", "place", "date"], "handwritten": ["medium", "script", "date"]},
@@ -64,19 +63,19 @@ def test_one_odd_leaf_or_a_preface_in_italic_makes_no_part(odd):
 
 
 def test_an_imprint_gives_year_place_and_reason():
-    found = judge([page(imprint={"text": "Leipzig 1655", "year": 1655, "place": "german-lands"})], CALIBRATION)
+    found = aggregate([page(imprint={"text": "Leipzig 1655", "year": 1655, "place": "german-lands"})], CALIBRATION)
     assert (found.date.year, found.labels["place"].label) == (1655, "german-lands")
     assert "Leipzig 1655" in found.date.reason
 
 
 def test_an_imprint_that_the_type_contradicts_is_not_believed():
     quoted = page(imprint={"text": "Venetiis 1490", "year": 1490, "place": "italy"})
-    assert judge([quoted], CALIBRATION) == judge([page()], CALIBRATION)
+    assert aggregate([quoted], CALIBRATION) == aggregate([page()], CALIBRATION)
 
 
 def test_a_year_at_the_foot_of_a_manuscript_is_no_imprint():
     cited = page("kurrent", 1858, "handwritten", imprint={"text": "décret du onze Juin 1809", "year": 1809})
-    assert judge([cited], CALIBRATION).date.year == 1858
+    assert aggregate([cited], CALIBRATION).date.year == 1858
 
 
 def test_calibration_makes_an_overconfident_model_keep_its_promises(tmp_path):
@@ -90,8 +89,8 @@ def test_calibration_makes_an_overconfident_model_keep_its_promises(tmp_path):
         return Labelled(DocumentSource("d", tmp_path, ()), {"hand": (true,)}, (year, year)), [Evidence(scores, 1.0)]
 
     held_out = [case() for _ in range(400)]
-    fitted = Calibration.from_json(asdict(calibrate(held_out, outline([item for item, _ in held_out]))))
-    answers = [(item, judge(pages, fitted)) for item, pages in (case() for _ in range(600))]
+    fitted = Calibration.from_json(calibrate(held_out, initial_calibration([item for item, _ in held_out])).as_json())
+    answers = [(item, aggregate(pages, fitted)) for item, pages in (case() for _ in range(600))]
     given = [
         found.labels["hand"].label == item.labels["hand"][0] for item, found in answers if found.labels["hand"].label
     ]
@@ -103,5 +102,5 @@ def test_calibration_makes_an_overconfident_model_keep_its_promises(tmp_path):
 
 def test_a_record_can_be_copied_and_sent_to_another_process():
     record = conclude("volume", {"1": page(), "2": page()}, CALIBRATION)
-    assert copy.deepcopy(record).pages == {"1": judge([page()], CALIBRATION), "2": judge([page()], CALIBRATION)}
+    assert copy.deepcopy(record).pages == {"1": aggregate([page()], CALIBRATION), "2": aggregate([page()], CALIBRATION)}
     assert type(copy.deepcopy(record).pages) is dict

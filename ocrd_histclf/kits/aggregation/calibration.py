@@ -2,24 +2,26 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from typing import Any
 
 ANY = "*"
+STORED_RULE = ("sharpness", "gain", "bar")
+"""The keys in `model.json` of the fields of a `Rule`."""
 
 
 @dataclass(frozen=True)
 class Rule:
     """How to read the pooled probabilities of one task."""
 
-    sharpness: float = 0.0
+    log_inverse_temperature: float = 0.0
     gain: float = 0.0
     """How much sharper the answer gets as more writing is seen."""
-    bar: float = 0.8
+    threshold: float = 0.8
     """For labels, the least confidence that is given. For dates, the probability that the interval holds."""
 
     def exponent(self, weight: float) -> float:
-        return math.exp(self.sharpness + self.gain * (weight - 1) / (weight + 1))
+        return math.exp(self.log_inverse_temperature + self.gain * (weight - 1) / (weight + 1))
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,18 @@ class Calibration:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Calibration":
-        rules = {s: {task: Rule(**rule) for task, rule in tasks.items()} for s, tasks in stored["rules"].items()}
+        rules = {
+            stratum: {task: Rule(*(rule[key] for key in STORED_RULE)) for task, rule in tasks.items()}
+            for stratum, tasks in stored["rules"].items()
+        }
         return cls(**{**stored, "rules": rules})
+
+    def as_json(self) -> dict[str, Any]:
+        rules = {
+            stratum: {task: dict(zip(STORED_RULE, astuple(rule), strict=True)) for task, rule in tasks.items()}
+            for stratum, tasks in self.rules.items()
+        }
+        return asdict(self) | {"rules": rules}
 
     def stratum(self, medium: str | None, year: float | None) -> str:
         if medium is None:

@@ -16,7 +16,7 @@ from ocrd_histclf.kits.aggregation.predictions import calibrated, interval
 
 LEAST_CASES = 30
 """A stratum with fewer documents takes the common rule."""
-LEAST_BAR = 0.6
+LEAST_THRESHOLD = 0.6
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def true_stratum(item: Labelled, calibration: Calibration) -> str:
     return calibration.stratum(item.labels.get("medium", (None,))[0], item.date and sum(item.date) / 2)
 
 
-def outline(collection: Sequence[Labelled], eras: Mapping[str, int] | None = None) -> Calibration:
+def initial_calibration(collection: Sequence[Labelled], eras: Mapping[str, int] | None = None) -> Calibration:
     """What the labels alone tell: the tasks of each stratum, and the labels that go together."""
     calibration = Calibration(eras=dict(eras or {}))
     known: dict[str, Counter[str]] = defaultdict(Counter)
@@ -68,9 +68,13 @@ def calibrate(
     rules: dict[str, dict[str, Rule]] = defaultdict(dict)
     for (stratum, task), found in sorted(cases.items()):
         if stratum == ANY or sum(case.weight for case in found) >= LEAST_CASES:
-            rule, share = _sharpness(found), (coverages or {}).get(stratum, coverage)
-            bar = _level(found, rule, calibration.date_step, share) if task == "date" else _bar(found, rule, precision)
-            rules[stratum][task] = replace(rule, bar=round(bar, 3))
+            rule, share = _fit_temperature(found), (coverages or {}).get(stratum, coverage)
+            threshold = (
+                _level(found, rule, calibration.date_step, share)
+                if task == "date"
+                else _abstention_threshold(found, rule, precision)
+            )
+            rules[stratum][task] = replace(rule, threshold=round(threshold, 3))
     return replace(calibration, rules=dict(rules))
 
 
@@ -89,40 +93,41 @@ def _cases(item: Labelled, pages: list[Evidence], calibration: Calibration) -> I
                 yield stratum, task, _Case(votes, np.isin(votes.classes, item.labels[task]), weight, None)
 
 
-def _sharpness(cases: list[_Case]) -> Rule:
+def _fit_temperature(cases: list[_Case]) -> Rule:
     """Maximum likelihood, drawn towards no change so that a handful of documents cannot make a model certain."""
 
     def cost(values: np.ndarray) -> float:
         rule = Rule(*values)
         # An interval's bins are judged one by one: their sum would reward a sharp guess inside a whole century.
-        chances = ((c, calibrated(c.votes, rule)[c.right]) for c in cases)
+        probabilities = ((c, calibrated(c.votes, rule)[c.right]) for c in cases)
         logs = (
-            c.weight * (np.log(p + 1e-4).mean() if c.date and p.size else np.log(p.sum() + 1e-3)) for c, p in chances
+            c.weight * (np.log(p + 1e-4).mean() if c.date and p.size else np.log(p.sum() + 1e-3))
+            for c, p in probabilities
         )
         return float(2 * values @ values - sum(logs))
 
     options = {"xatol": 0.02, "fatol": 0.05, "initial_simplex": [[0, 0], [0.3, 0], [0, 0.3]]}
-    sharpness, gain = minimize(cost, np.zeros(2), method="Nelder-Mead", options=options).x
-    return Rule(round(float(sharpness), 3), round(float(gain), 3))
+    log_inverse_temperature, gain = minimize(cost, np.zeros(2), method="Nelder-Mead", options=options).x
+    return Rule(round(float(log_inverse_temperature), 3), round(float(gain), 3))
 
 
-def _bar(cases: list[_Case], rule: Rule, precision: float) -> float:
+def _abstention_threshold(cases: list[_Case], rule: Rule, precision: float) -> float:
     """The lowest confidence above which the answers were right often enough."""
-    chances = [calibrated(case.votes, rule) for case in cases]
-    confidence = np.array([chance.max() for chance in chances])
-    right = np.array([case.right[chance.argmax()] for case, chance in zip(cases, chances, strict=True)])
+    probabilities = [calibrated(case.votes, rule) for case in cases]
+    confidence = np.array([probability.max() for probability in probabilities])
+    right = np.array([case.right[probability.argmax()] for case, probability in zip(cases, probabilities, strict=True)])
     order = np.argsort(-confidence)
     weights = np.array([case.weight for case in cases])[order]
     # Half by what happened and half by what was promised: either alone is noisy on few documents.
     reached = np.cumsum(weights * (right + confidence)[order] / 2) / np.cumsum(weights) >= precision
-    return float(np.clip(confidence[order][reached].min(initial=1.0), LEAST_BAR, precision))
+    return float(np.clip(confidence[order][reached].min(initial=1.0), LEAST_THRESHOLD, precision))
 
 
 def _level(cases: list[_Case], rule: Rule, step: int, coverage: float) -> float:
     """The narrowest interval that met the truth often enough."""
     total = sum(case.weight for case in cases)
     for level in np.arange(0.5 if total >= LEAST_CASES else coverage, 0.99, 0.01):
-        spans = ((case, interval(case.votes, replace(rule, bar=level), step)) for case in cases)
+        spans = ((case, interval(case.votes, replace(rule, threshold=level), step)) for case in cases)
         met = sum(c.weight for c, s in spans if c.date and s.not_before <= c.date[1] and s.not_after >= c.date[0])
         if met >= coverage * total:
             return float(level)

@@ -9,7 +9,7 @@ from ocrd_histclf.domain import Evidence
 from ocrd_histclf.kits.aggregation.calibration import Calibration
 from ocrd_histclf.kits.aggregation.pooling import Votes, gather
 
-DOUBT = 0.02
+SMOOTHING = 0.02
 """Added to every probability, so that no page alone is sure enough to start a part."""
 CHANGE_COST = 6.0
 PERIOD_YEARS = 60
@@ -28,7 +28,7 @@ def split_into_parts(pages: Collection[Evidence], calibration: Calibration) -> l
 
 def _costs(styles: np.ndarray, periods: np.ndarray, weight: float) -> np.ndarray:
     """What it costs one page to be in each pair of a style and a period."""
-    costs = -np.log(np.outer(styles + DOUBT, periods + DOUBT)).ravel()
+    costs = -np.log(np.outer(styles + SMOOTHING, periods + SMOOTHING)).ravel()
     return weight * np.minimum(costs - costs.min(), MOST_PAGE_COST)
 
 
@@ -36,17 +36,17 @@ def _styles(votes: dict[str, Votes], calibration: Calibration, count: int) -> np
     """For each page, the probability of each medium with each of its scripts or fonts."""
     medium = votes.get("medium")
     columns = []
-    for name, chance in zip(medium.classes, medium.rows.T, strict=True) if medium else [("", np.ones(count))]:
+    for name, probability in zip(medium.classes, medium.rows.T, strict=True) if medium else [("", np.ones(count))]:
         applying = [tasks for stratum, tasks in calibration.applies.items() if stratum.endswith(name)]
         tasks = [t for t in ("script", "font") if t in votes and (not applying or any(t in a for a in applying))]
         for task in tasks:
-            columns.append(chance[:, None] * (votes[task].rows @ _kinship(votes[task].classes, calibration)))
+            columns.append(probability[:, None] * (votes[task].rows @ _compatible(votes[task].classes, calibration)))
         if not tasks:
-            columns.append(chance[:, None])
+            columns.append(probability[:, None])
     return np.hstack(columns)
 
 
-def _kinship(classes: list[str], calibration: Calibration) -> np.ndarray:
+def _compatible(classes: list[str], calibration: Calibration) -> np.ndarray:
     pairs = {frozenset(pair) for pair in calibration.companions}
     return np.array([[a == b or {a, b} in pairs for a in classes] for b in classes], float)
 
@@ -60,7 +60,7 @@ def _periods(votes: dict[str, Votes], calibration: Calibration, count: int) -> n
 
 
 def _cheapest_path(costs: Iterable[np.ndarray], count: int) -> np.ndarray:
-    # A long volume has more chances of a few odd pages in a row, so a change costs more in it.
+    # A long volume has more probabilities of a few odd pages in a row, so a change costs more in it.
     change = CHANGE_COST + 2 * np.log(count / 4)
     total, stays, best = np.zeros(1), [], []
     for page in costs:

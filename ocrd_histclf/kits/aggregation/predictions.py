@@ -27,18 +27,18 @@ LEAST_CANDIDATE = 0.001
 
 def conclude(name: str, evidence: Mapping[str, Evidence], calibration: Calibration) -> Record:
     """The record of a document. A volume of several parts is judged part by part."""
-    voters = [page for page, said in evidence.items() if voting(said)]
+    voters = [page for page, found in evidence.items() if voting(found)]
 
-    def said_by(chosen: Sequence[str]) -> Collection[Evidence]:
+    def evidence_of(chosen: Sequence[str]) -> Collection[Evidence]:
         return LazyMapping(chosen, evidence.__getitem__).values()
 
-    runs = [voters[start:end] for start, end in split_into_parts(said_by(voters), calibration)]
-    parts = [Part(run[0], run[-1], _judge_voters(said_by(run), calibration)) for run in runs]
-    pages = LazyMapping(evidence, lambda page: judge([evidence[page]], calibration))
-    language = _language(said_by(voters))
+    runs = [voters[start:end] for start, end in split_into_parts(evidence_of(voters), calibration)]
+    parts = [Part(run[0], run[-1], _aggregate_voters(evidence_of(run), calibration)) for run in runs]
+    pages = LazyMapping(evidence, lambda page: aggregate([evidence[page]], calibration))
+    language = _language(evidence_of(voters))
     if len(parts) > 1:
         largest = max(zip(runs, parts, strict=True), key=lambda pair: len(pair[0]))[1]
-        return Record(name, _common_ground(largest, parts), pages, tuple(parts), language)
+        return Record(name, _combined(largest, parts), pages, tuple(parts), language)
     return Record(
         name, parts[0].classification if parts else _without_votes(evidence.values()), pages, language=language
     )
@@ -52,10 +52,10 @@ def _language(pages: Collection[Evidence]) -> str | None:
     return max(weights, key=weights.__getitem__, default=None)
 
 
-def judge(pages: Sequence[Evidence], calibration: Calibration) -> Classification:
+def aggregate(pages: Sequence[Evidence], calibration: Calibration) -> Classification:
     """One verdict for each task that applies to these pages."""
     voters = [page for page in pages if voting(page)]
-    return _judge_voters(voters, calibration) if voters else _without_votes(pages)
+    return _aggregate_voters(voters, calibration) if voters else _without_votes(pages)
 
 
 def _without_votes(pages: Collection[Evidence]) -> Classification:
@@ -63,7 +63,7 @@ def _without_votes(pages: Collection[Evidence]) -> Classification:
     return Classification(no_vote=next((reason for reason in NO_VOTE if reason in reasons), None))
 
 
-def _judge_voters(pages: Collection[Evidence], calibration: Calibration) -> Classification:
+def _aggregate_voters(pages: Collection[Evidence], calibration: Calibration) -> Classification:
     votes = gather(pages, calibration.date_step)
     stratum = stratum_of(votes, calibration)
     # The ragged lines of a hand look too much like a title page for its years to be trusted.
@@ -87,31 +87,34 @@ def calibrated(votes: Votes, rule: Rule) -> np.ndarray:
 
 def interval(votes: Votes, rule: Rule, step: int) -> DateEstimate:
     """The median, and the shortest interval around it that holds the rule's share of the probability."""
-    below = (1 - rule.bar) * np.linspace(0.05, 0.95, 19)
-    years = quantiles(votes.classes, calibrated(votes, rule), step, [0.5, *below, *(below + rule.bar)])
+    below = (1 - rule.threshold) * np.linspace(0.05, 0.95, 19)
+    years = quantiles(votes.classes, calibrated(votes, rule), step, [0.5, *below, *(below + rule.threshold)])
     first, last = min(years[1:].reshape(2, -1).T, key=lambda ends: ends[1] - ends[0])
     return DateEstimate(round(years[0]), round(first), round(last))
 
 
 def _verdict(votes: Votes, rule: Rule, imprints: Sequence[Mapping[str, Any]]) -> Verdict:
-    chances, reason = calibrated(votes, rule), None
+    probabilities, reason = calibrated(votes, rule), None
     stated = [imprint for imprint in imprints if imprint.get("place") in votes.classes]
     if len({imprint["place"] for imprint in stated}) == 1:
         at = votes.classes.index(stated[0]["place"])
-        chances[at] = max(chances[at], 0.05) * IMPRINT_ODDS
-        chances /= chances.sum()
-        reason = _reason(stated[0]) if chances.argmax() == at else None
-    ranked = sorted(zip(votes.classes, chances.tolist(), strict=True), key=lambda pair: -pair[1])
+        probabilities[at] = max(probabilities[at], 0.05) * IMPRINT_ODDS
+        probabilities /= probabilities.sum()
+        reason = _reason(stated[0]) if probabilities.argmax() == at else None
+    ranked = sorted(zip(votes.classes, probabilities.tolist(), strict=True), key=lambda pair: -pair[1])
     label, confidence = ranked[0]
-    candidates = {name: round(chance, 4) for name, chance in ranked if chance >= LEAST_CANDIDATE}
-    return Verdict(label if confidence >= rule.bar else None, round(confidence, 4), candidates, reason)
+    candidates = {name: round(probability, 4) for name, probability in ranked if probability >= LEAST_CANDIDATE}
+    return Verdict(label if confidence >= rule.threshold else None, round(confidence, 4), candidates, reason)
 
 
 def _date(
     votes: Votes, rule: Rule, step: int, imprints: list[Mapping[str, Any]]
 ) -> tuple[DateEstimate, list[Mapping[str, Any]]]:
     """The date, and the imprints that the writing does not contradict."""
-    estimate, possible = interval(votes, rule, step), interval(votes, replace(rule, bar=1 - 2 * IMPRINT_TAIL), step)
+    estimate, possible = (
+        interval(votes, rule, step),
+        interval(votes, replace(rule, threshold=1 - 2 * IMPRINT_TAIL), step),
+    )
     believed = [i for i in imprints if possible.not_before <= i.get("year", possible.year) <= possible.not_after]
     dated = [imprint for imprint in believed if "year" in imprint]
     if not dated:
@@ -126,7 +129,7 @@ def _reason(imprint: Mapping[str, Any]) -> str:
     return f"the imprint reads: {imprint['text']}"
 
 
-def _common_ground(largest: Part, parts: Sequence[Part]) -> Classification:
+def _combined(largest: Part, parts: Sequence[Part]) -> Classification:
     """The largest part's verdicts, withheld where another part differs, and a date that spans all parts."""
     labels = {}
     for task, verdict in largest.classification.labels.items():

@@ -32,7 +32,7 @@ class Finder(ABC):
         """Possible stamps with outline, confidence and shape. They may overlap, or reach beyond the page."""
 
     def find_stamps(self, scan: Scan) -> tuple[Stamp, ...]:
-        stamps = self._unnamed(scan)
+        stamps = scan.cached(self, lambda: self._unnamed(scan))
         if not self.examples:
             return stamps
         gallery = self._gallery

@@ -1,6 +1,6 @@
 """Classifiers that learn from a handful of pages, without torch."""
 
-from ocrd_histclf.api import Deskewer, Embedder, LineFinder, Method, Recognizer, StampFinder, hookimpl
+from ocrd_histclf.api import Deskewer, Embedder, LineEncoder, LineFinder, Method, StampFinder, TrainedEmbedder, hookimpl
 
 
 @hookimpl
@@ -12,7 +12,7 @@ def histclf_classify() -> list[Method]:
             f"{__name__}.inference:make",
             f"{__name__}.train:train",
             settings=f"{__name__}.inference:Settings",
-            needs=(Deskewer, LineFinder, Recognizer, Embedder),
+            needs=(Deskewer, LineFinder, LineEncoder, TrainedEmbedder),
             provides=(Embedder,),
         ),
         Method(

@@ -1,4 +1,4 @@
-"""From pages' measures to rows of numbers: bags of visual words, likeness to layout templates, and scaling."""
+"""From pages' measures to rows of numbers: bags of visual words, similarity to layout templates, and scaling."""
 
 import re
 import warnings
@@ -47,7 +47,7 @@ def _bag_of_words(descriptors: np.ndarray, words: np.ndarray) -> np.ndarray:
     return bag((descriptors @ words.T - (words**2).sum(axis=1) / 2).argmax(axis=1), len(words))
 
 
-def _template_likeness(cover: np.ndarray, templates: np.ndarray) -> np.ndarray:
+def _template_similarity(cover: np.ndarray, templates: np.ndarray) -> np.ndarray:
     """The share of the blocks that the page has in common with each template, at the best of a few shifts."""
     padded = np.pad(cover.reshape(GRID, GRID), 1)
     shifted = np.lib.stride_tricks.sliding_window_view(padded, (GRID, GRID)).reshape(9, 1, -1)
@@ -55,7 +55,7 @@ def _template_likeness(cover: np.ndarray, templates: np.ndarray) -> np.ndarray:
 
 
 def _spread(name: str, part: np.ndarray) -> np.ndarray:
-    """Columns get equal variance, except counts of letters: that would make the rare ones, mostly misread, loud."""
+    """Columns get equal variance, except counts of letters: that would amplify the rare ones, mostly misread."""
     deviations = part.std(axis=0)
     if name == "words":
         return np.full_like(deviations, np.linalg.norm(deviations) + 1e-6)
@@ -94,4 +94,4 @@ class Features:
     def _vector(self, name: str, measured: np.ndarray) -> np.ndarray:
         if name == "sift":
             return _bag_of_words(measured, self.arrays[name])
-        return _template_likeness(measured, self.arrays[name]) if name == "layout" else measured
+        return _template_similarity(measured, self.arrays[name]) if name == "layout" else measured

@@ -3,18 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from histclf_plugins.classical.features import Features, feature_names, measure
 from histclf_plugins.classical.learners import LEARNERS, Arrays
 from histclf_plugins.classical.measures import Subject
-from ocrd_histclf.api import InputError, ModelError, Options
+from ocrd_histclf.api import Choice, InputError, ModelError, Options
 from ocrd_histclf.domain import Evidence, Page, Record, Scan
 from ocrd_histclf.kits.aggregation.calibration import Calibration
 from ocrd_histclf.kits.aggregation.predictions import conclude
-from ocrd_histclf.registry import Choice
+from ocrd_histclf.kits.classifier_inputs import check_recognizer
+from ocrd_histclf.runtime.migrations import turns_pages
 from ocrd_histclf.runtime.model import Model
 
 EMBEDDER = "embedder"
@@ -76,10 +76,6 @@ class ClassicalClassifier:
         self.config = self.model.config
         self.calibration = Calibration.from_json(self.config["calibration"])
 
-    def stage(self, name: str) -> Any:
-        """The embedding comes from the model's own copy of the network, which no later release changes."""
-        return self.options.stage(name, Choice(model=self.model.path / EMBEDDER) if name == "classify" else None)
-
     @cached_property
     def features(self) -> Features:
         return Features(self.config["features"], self.model.arrays("features"))
@@ -101,8 +97,12 @@ class ClassicalClassifier:
         return conclude(name, evidence, self.calibration)
 
     def _subject(self, scan: Scan, page: Page) -> Subject:
-        """Pages are turned only for a model whose examples were."""
-        return (Subject.upright if self.config.get("upright") else Subject)(scan, page, self.stage)
+        """The embedding comes from the model's own copy of the network, which no later release changes."""
+        tools, embedder = self.options.stage, Choice(model=self.model.path / EMBEDDER)
+        check_recognizer(tools, self.model)
+        return (
+            Subject.upright(scan, page, tools, embedder) if turns_pages(self.config) else Subject(scan, tools, embedder)
+        )
 
     def _row(self, subject: Subject) -> np.ndarray:
         return self.features.rows([measure(subject, self.features.names)])

@@ -2,19 +2,19 @@
 
 import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import cv2
 import numpy as np
 
+from ocrd_histclf.api import Choice, LineEncoder, LineFinder, Tools, TrainedEmbedder
 from ocrd_histclf.domain import Line, Page, Scan
 from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.kits.blocks import FEATURES, block_features, find_blocks
+from ocrd_histclf.kits.classifier_inputs import upright
 from ocrd_histclf.kits.ink import Ink, contrast, find_ink
-from ocrd_histclf.kits.turning import upright
 
 WINDOW = 384
 """The side of the sample of writing, with letters about 12 pixels high."""
@@ -25,14 +25,14 @@ TRIGRAM_BINS = 1024
 
 
 class Subject:
-    """A page, with the views that several measures share."""
+    """A scan, with the views that several measures share. Its lines and text come from the default methods."""
 
-    def __init__(self, scan: Scan, page: Page, stage: Callable[[str], Any]) -> None:
-        self.scan, self.page, self.stage = scan, page, stage
+    def __init__(self, scan: Scan, tools: Tools, embedder: Choice | None = None) -> None:
+        self.scan, self.tools, self.embedder = scan, tools, embedder
 
     @classmethod
-    def upright(cls, scan: Scan, page: Page, stage: Callable[[str], Any]) -> "Subject":
-        return cls(*upright(stage, scan, page), stage)
+    def upright(cls, scan: Scan, page: Page, tools: Tools, embedder: Choice | None = None) -> "Subject":
+        return cls(upright(tools, scan, page)[0], tools, embedder)
 
     @cached_property
     def ink(self) -> Ink:
@@ -42,14 +42,10 @@ class Subject:
     def blank(self) -> bool:
         return bool(Ink.preview(self.scan, 200_000).mask.mean() < 2e-4)
 
-    @cached_property
-    def lines(self) -> Sequence[Line]:
-        return self.page.lines or self.stage("segment").find_lines(self.scan)
-
-    def holding(self, lines: Sequence[Line]) -> tuple[Scan, Page]:
+    def with_lines(self, lines: Sequence[Line]) -> tuple[Scan, Page]:
         """The page with these lines alone, unread, for another stage."""
         numbered = (replace(line, id=str(k)) for k, line in enumerate(lines))
-        return self.scan, Page.of_lines(self.page.id, self.scan.width, self.scan.height, numbered)
+        return self.scan, Page.of_lines("page", self.scan.width, self.scan.height, numbered)
 
     @cached_property
     def writing(self) -> np.ndarray:
@@ -67,7 +63,7 @@ class Subject:
 
 
 def bag(bins: np.ndarray, size: int) -> np.ndarray:
-    """The root of each bin's share, so that the commonest do not drown the rest."""
+    """The root of each bin's share, which gives the commonest bins less weight."""
     return np.sqrt(np.bincount(bins, minlength=size) / max(len(bins), 1))
 
 
@@ -127,14 +123,16 @@ def blocks(subject: Subject) -> np.ndarray:
 
 
 def embedding(subject: Subject) -> np.ndarray:
-    """What the shipped classifier's network sees in the writing."""
-    return subject.stage("classify").embed([subject.holding(subject.lines)])[0]
+    """The features of the shipped classifier's patch network."""
+    return subject.tools.need(TrainedEmbedder, subject.embedder).embed([subject.with_lines(())])[0]
 
 
 def words(subject: Subject) -> np.ndarray:
     """Hashed counts of the letter triples in a sample of the lines. Triples outlast misreadings and inflection."""
-    downward = sorted(subject.lines, key=lambda line: line.outline[:, 1].mean())
-    [page] = subject.stage("recognize").recognize([subject.holding(spread(downward, MOST_LINES_READ))])
+    downward = sorted(
+        subject.tools.need(LineFinder).find_lines(subject.scan), key=lambda line: line.outline[:, 1].mean()
+    )
+    [page] = subject.tools.need(LineEncoder).encode_lines([subject.with_lines(spread(downward, MOST_LINES_READ))])
     text = " ".join(["", *re.findall(r"\w+", re.sub(r"\d", "0", page.text.lower())), ""])
     bins = np.array([zlib.crc32(text[k : k + 3].encode()) % TRIGRAM_BINS for k in range(len(text) - 2)], int)
     return bag(bins, TRIGRAM_BINS)

@@ -4,31 +4,34 @@ import logging
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import numpy as np
 from pydantic import Field, StringConstraints
 
+from histclf_plugins.classical.feature_weights import column_scales
 from histclf_plugins.classical.features import Features, Measured, feature_names, measure
 from histclf_plugins.classical.inference import EMBEDDER, Head, evidence_of
 from histclf_plugins.classical.learners import LEARNERS
 from histclf_plugins.classical.measures import Subject
-from histclf_plugins.classical.survey import survey
-from histclf_plugins.classical.weighing import column_scales
-from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.api import InputError, LineEncoder, Tools, TrainedEmbedder, TrainingRun
 from ocrd_histclf.datasets.label_names import labels_in
 from ocrd_histclf.datasets.labels import Labelled, read_collection
-from ocrd_histclf.domain import Evidence, Page, Scan
+from ocrd_histclf.datasets.splits import assign_folds
+from ocrd_histclf.domain import Evidence, Page, PageSource
 from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.evaluation.classify import score
-from ocrd_histclf.kits.aggregation.fitting import calibrate, outline
-from ocrd_histclf.kits.aggregation.predictions import judge
+from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.kits.aggregation.fitting import calibrate, initial_calibration
+from ocrd_histclf.kits.aggregation.predictions import aggregate
+from ocrd_histclf.training.data import read_pages
 from ocrd_histclf.training.models import new_model
 from ocrd_histclf.training.settings import Named, Probability
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 FOLDS = 5
 SHARE_POWER = 0.6
 """The learners' probabilities are too flat before they are calibrated, so the shares are flattened to match."""
@@ -102,16 +105,13 @@ def by_document(items: Sequence[Labelled], evidence: Sequence[Evidence]) -> Held
 
 
 def _folds(items: Sequence[Labelled]) -> np.ndarray:
-    """Documents are dealt out class by class. Where a class is one single document, its pages are."""
-    documents = defaultdict(list)
-    for index, item in enumerate(items):
-        documents[min(item.labels.items()), item.group()].append(index)
-    sizes, folds = Counter(kind for kind, _ in documents), np.zeros(len(items), int)
+    """Documents stay whole, except that of a class with a single document, whose pages are split."""
+    kinds = [min(item.labels.items()) for item in items]
+    sizes = Counter(kind for kind, _ in {(kind, item.group()) for kind, item in zip(kinds, items, strict=True)})
     if lone := sorted(labels[0] for (_, labels), size in sizes.items() if size == 1):
         log.warning("these classes have one document each, so the accuracy says little of others: %s", ", ".join(lone))
-    for turn, ((kind, _), pages) in enumerate(sorted(documents.items())):
-        folds[pages] = (turn + np.arange(len(pages)) * (sizes[kind] == 1)) % FOLDS
-    return folds
+    groups = [item.group() if sizes[kind] > 1 else k for k, (item, kind) in enumerate(zip(items, kinds, strict=True))]
+    return np.array(assign_folds(groups, [[kind] for kind in kinds], FOLDS))
 
 
 def _cross_validate(fit: Callable[..., dict[str, Head]], items: Sequence[Labelled], rows: np.ndarray) -> HeldOut:
@@ -123,6 +123,25 @@ def _cross_validate(fit: Callable[..., dict[str, Head]], items: Sequence[Labelle
     return held_out
 
 
+def measure_pages(
+    pages: Sequence[tuple[Labelled, PageSource]], measures: Callable[[Subject], T], run: TrainingRun
+) -> list[tuple[Labelled, T]]:
+    """The `measures` of each page that can be read, turned upright, with its document."""
+    work = partial(_measure_page, measures, run.stage)
+    numbered = list(enumerate(source for _, source in pages))
+    found = read_pages(work, numbered, run.jobs, run.leave_out)
+    return [(pages[index][0], result) for index, result in found]
+
+
+def _measure_page(measures: Callable[[Subject], T], tools: Tools, entry: tuple[int, PageSource]) -> tuple[int, T]:
+    scan = read_scan(entry[1])
+    return entry[0], measures(Subject.upright(scan, Page(entry[1].id, scan.width, scan.height), tools))
+
+
+def _measures_and_blank(names: Sequence[str], subject: Subject) -> tuple[Measured, bool]:
+    return measure(subject, names), subject.blank
+
+
 def _measure_all(
     collection: Sequence[Labelled], names: Sequence[str], most: int, run: TrainingRun
 ) -> tuple[list[Labelled], list[Measured], bool]:
@@ -130,13 +149,8 @@ def _measure_all(
 
     A blank page is an example only in a class of mostly blank pages: elsewhere it is just the back of a sheet.
     """
-
-    def look(scan: Scan, page: Page) -> tuple[Measured, bool]:
-        subject = Subject.upright(scan, page, run.stage)
-        return measure(subject, names), subject.blank
-
     pages = [(item, page) for item in collection if item.labels for page in spread(item.document.pages, most)]
-    found = survey(pages, look, run)
+    found = measure_pages(pages, partial(_measures_and_blank, names), run)
     blanks: Counter[str] = Counter()
     for item, (_, blank) in found:
         blanks[str(item.labels)] += 1 if blank else -2
@@ -166,8 +180,8 @@ def train(run: TrainingRun) -> None:
         held_out = by_document(held, evidence_of(heads, features.rows(unseen)))
     else:
         held_out = _cross_validate(fit, items, rows)
-    calibration = calibrate(held_out, outline(collection), settings.precision)
-    scores = score([(item, judge(pages, calibration)) for item, pages in held_out])
+    calibration = calibrate(held_out, initial_calibration(collection), settings.precision)
+    scores = score([(item, aggregate(pages, calibration)) for item, pages in held_out])
 
     config = {
         "features": names,
@@ -175,11 +189,12 @@ def train(run: TrainingRun) -> None:
         "classes": {task: head.labels for task, head in heads.items()},
         "knows_blanks": knows_blanks,
         "upright": True,
-        "calibration": asdict(calibration),
+        "reader": run.stage.need(LineEncoder).identity if "words" in names else "",
+        "calibration": calibration.as_json(),
     }
     model = replace(new_model(run, "classify", "classical", config), scores={task: scores[task] for task in heads})
     if "embedding" in names:
-        network = run.stage("classify").model.path
+        network = run.stage.need(TrainedEmbedder).model_path
         shutil.copytree(network, model.path / EMBEDDER, copy_function=shutil.copyfile, dirs_exist_ok=True)
     model.save_arrays("features", features.arrays)
     for index, (task, head) in enumerate(heads.items()):

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from histclf_plugins.classical.survey import survey
-from ocrd_histclf.api import InputError, TrainingRun
+from histclf_plugins.classical.measures import Subject
+from histclf_plugins.classical.train import measure_pages
+from ocrd_histclf.api import InputError, StampFinder, TrainingRun
 from ocrd_histclf.datasets.labels import read_collection
-from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.kits.stamps.matching import pattern
 from ocrd_histclf.training.models import new_model
 
@@ -20,14 +20,15 @@ class Settings:
     """There are none."""
 
 
+def _patterns(subject: Subject) -> list[np.ndarray]:
+    return [pattern(subject.scan, stamp.outline) for stamp in subject.tools.need(StampFinder).find_stamps(subject.scan)]
+
+
 def train(run: TrainingRun) -> None:
     run.settings(Settings)
-    finder, collection = run.stage("stamps"), read_collection(run.data)
-
-    def look(scan: Scan, page: Page) -> list[np.ndarray]:
-        return [pattern(scan, stamp.outline) for stamp in finder.find_stamps(scan)]
-
-    found = survey([(item, page) for item in collection if item.labels for page in item.document.pages], look, run)
+    collection = read_collection(run.data)
+    pages = [(item, page) for item in collection if item.labels for page in item.document.pages]
+    found = measure_pages(pages, _patterns, run)
     labels = [{task: values[0] for task, values in item.labels.items()} for item, stamps in found for _ in stamps]
     if not labels:
         raise InputError("found no stamp on these pages")

@@ -55,7 +55,7 @@ class GlyphReader:
         decoded_line = DecodedLine(symbols, np.array(extents) / crop.image.shape[1], np.array(probabilities), vectors)
         lattice = Lattice.best_of(self.alphabet, frames, self.settings.best)
         reading = reading_of(decoded_line, crop.centre_line, {}, self.settings.glyphs)
-        return replace(reading, lattice=lattice, features=features.mean(axis=0), model=self.model.identity)
+        return replace(reading, lattice=lattice, features=features.mean(axis=0))
 
     def _frames(self, best: np.ndarray, chances: np.ndarray) -> np.ndarray:
         """For each glyph a frame for its letters, one for each mark, and a blank that keeps double letters apart."""

@@ -52,7 +52,7 @@ class LineDetector:
 
     def find_lines(self, scan: Scan) -> Sequence[Line]:
         """The level lines of the main text, quickly: in no order, without ids, and not clipped to the scan."""
-        return self._lines(predict_page(self.network, scan, thorough=False))
+        return scan.cached(self, lambda: self._lines(predict_page(self.network, scan, thorough=False)))
 
     def _lines(self, prediction: Prediction, in_regions: bool = False) -> tuple[Line, ...]:
         """Inside given regions the threshold is lower, as another tool has already found text there."""

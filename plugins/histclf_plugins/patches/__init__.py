@@ -2,7 +2,17 @@
 
 from pathlib import Path
 
-from ocrd_histclf.api import Deskewer, Embedder, Explainer, LanguageIdentifier, LineFinder, Method, Recognizer, hookimpl
+from ocrd_histclf.api import (
+    Deskewer,
+    Embedder,
+    Explainer,
+    LanguageIdentifier,
+    LineEncoder,
+    LineFinder,
+    Method,
+    TrainedEmbedder,
+    hookimpl,
+)
 
 
 @hookimpl
@@ -16,7 +26,7 @@ def histclf_classify() -> list[Method]:
             Path(__file__).parent / "model",
             default=True,
             settings=f"{__name__}.inference:Settings",
-            needs=(Deskewer, LineFinder, Recognizer, LanguageIdentifier),
-            provides=(Embedder, Explainer),
+            needs=(Deskewer, LineFinder, LineEncoder, LanguageIdentifier),
+            provides=(Embedder, TrainedEmbedder, Explainer),
         )
     ]

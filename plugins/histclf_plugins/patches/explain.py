@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ocrd_histclf.domain import Classification, Scan
+from ocrd_histclf.domain.classification import NO_VOTE
 from ocrd_histclf.domain.geometry import rectangle
 
 SIDE = 1400
@@ -17,7 +18,7 @@ BLUE, ORANGE = (20, 90, 200), np.array([255, 110, 0])
 
 
 @dataclass(frozen=True)
-class Shown:
+class DrawnPatch:
     matrix: np.ndarray
     """From the patch to the page."""
     size: Sequence[int]
@@ -28,30 +29,32 @@ class Shown:
         return (corners @ self.matrix[:, :2].T + self.matrix[:, 2]) * scale
 
 
-def draw(scan: Scan, patches: Sequence[Shown], answer: Classification, support: Mapping[str, np.ndarray]) -> np.ndarray:
-    """`support` gives, for each task, the indices of the patches with the most convinced first."""
+def draw(
+    scan: Scan, patches: Sequence[DrawnPatch], answer: Classification, support: Mapping[str, np.ndarray]
+) -> np.ndarray:
+    """`support` gives, for each task, the indices of the patches with the most confident first."""
     scale = SIDE / max(scan.width, scan.height)
     page = _with_attention(scan.scaled(scale, colour=True), patches, scale)
     height = max(page.shape[0], ROW_HEIGHT * max(1, len(support)))
-    sheet = Image.new("RGB", (page.shape[1] + PANEL_WIDTH, height), "white")
-    sheet.paste(Image.fromarray(page))
-    pen, font, left = ImageDraw.Draw(sheet), ImageFont.load_default(18), page.shape[1] + 10
+    canvas = Image.new("RGB", (page.shape[1] + PANEL_WIDTH, height), "white")
+    canvas.paste(Image.fromarray(page))
+    pen, font, left = ImageDraw.Draw(canvas), ImageFont.load_default(18), page.shape[1] + 10
     if not support:
-        pen.text((left, 10), "No writing that the model knows: this page has no vote.", "black", font)
+        pen.text((left, 10), f"No vote: {NO_VOTE[answer.no_vote or 'blank']}.", "black", font)
     for row, (task, order) in enumerate(support.items()):
         top = row * ROW_HEIGHT + 8
         pen.text((left, top), _caption(task, answer), "black", font)
         for column, index in enumerate(order[:EXAMPLES]):
             patch, corner = patches[index], (left + column * (THUMB[0] + 6), top + 48)
             outline = patch.outline(scale)
-            sheet.paste(_thumbnail(scan, patch), corner)
+            canvas.paste(_thumbnail(scan, patch), corner)
             pen.polygon(outline.ravel().tolist(), outline=BLUE, width=2)
             for place in (corner, tuple(outline[0])):
                 pen.text(place, str(index + 1), "white", font, stroke_width=3, stroke_fill=BLUE)
-    return np.asarray(sheet)
+    return np.asarray(canvas)
 
 
-def _with_attention(page: np.ndarray, patches: Sequence[Shown], scale: float) -> np.ndarray:
+def _with_attention(page: np.ndarray, patches: Sequence[DrawnPatch], scale: float) -> np.ndarray:
     heat = np.zeros(page.shape[:2], np.float32)
     for patch in patches:
         weights = cv2.resize(patch.attention / patch.attention.max(), tuple(patch.size[::-1]))
@@ -60,7 +63,7 @@ def _with_attention(page: np.ndarray, patches: Sequence[Shown], scale: float) ->
     return (page * (1 - share) + ORANGE * share).astype(np.uint8)
 
 
-def _thumbnail(scan: Scan, patch: Shown) -> Image.Image:
+def _thumbnail(scan: Scan, patch: DrawnPatch) -> Image.Image:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     pixels, shrink = scan.level(1 / np.hypot(*patch.matrix[0, :2]), colour=True)
     cutout = cv2.warpAffine(pixels, patch.matrix * shrink, tuple(patch.size[::-1]), flags=flags)

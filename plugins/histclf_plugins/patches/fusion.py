@@ -1,4 +1,4 @@
-"""Joins the networks' opinions of a page with those of linear models on its text and the recognizer's features."""
+"""Joins the networks' predictions of a page with those of linear models on its text and the recognizer's features."""
 
 import re
 import unicodedata
@@ -36,40 +36,40 @@ def knots(years: np.ndarray) -> np.ndarray:
 
 
 class Fusion:
-    """`arrays` holds, for a stratum and a task, the linear models and the weights of all opinions.
+    """`arrays` holds, for a stratum and a task, the linear models and the weights of all predictions.
 
-    Their keys are `<stratum>/<task>/<name>`. Every array of opinions has one row for each page.
+    Their keys are `<stratum>/<task>/<name>`. Every array of predictions has one row for each page.
     """
 
     def __init__(self, tasks: Tasks, calibration: Calibration, arrays: Mapping[str, np.ndarray]) -> None:
         self.tasks, self.calibration, self.arrays = tasks, calibration, arrays
 
-    def linear_opinions(self, key: str, task: str, vectors: Scores) -> Scores:
-        opinions = {}
+    def linear_predictions(self, key: str, task: str, vectors: Scores) -> Scores:
+        predictions = {}
         for name, vector in vectors.items():
             if (matrix := self.arrays.get(f"{key}/{name}")) is None:
                 continue
             answer = vector @ matrix.astype(np.float32) + self.arrays[f"{key}/{name}-offset"]
             if task == "date":
-                opinions[name] = answer[:, 1:] @ knots(self.tasks.years)
-                opinions[f"{name}-year"] = -np.hypot((self.tasks.years / 100 - answer[:, :1]), 0.25)
+                predictions[name] = answer[:, 1:] @ knots(self.tasks.years)
+                predictions[f"{name}-year"] = -np.hypot((self.tasks.years / 100 - answer[:, :1]), 0.25)
             else:
-                opinions[name] = answer
-        return opinions
+                predictions[name] = answer
+        return predictions
 
-    def network_opinions(self, task: str, views: Scores) -> Scores:
-        return {name: np.log(chances[:, self.tasks.slices[task]] + 1e-4) for name, chances in views.items()}
+    def network_predictions(self, task: str, views: Scores) -> Scores:
+        return {name: np.log(probabilities[:, self.tasks.slices[task]] + 1e-4) for name, probabilities in views.items()}
 
-    def joined(self, key: str, opinions: Scores) -> np.ndarray:
+    def joined(self, key: str, predictions: Scores) -> np.ndarray:
         """A weight is a number (interpolation) or a matrix from classes to classes (logistic regression)."""
-        terms = (np.dot(opinion, self.arrays[f"{key}/weight-{name}"]) for name, opinion in opinions.items())
+        terms = (np.dot(prediction, self.arrays[f"{key}/weight-{name}"]) for name, prediction in predictions.items())
         return softmax(self.arrays[f"{key}/bias"] + sum(terms))
 
     def answer(self, stratum: str, task: str, views: Scores, vectors: Scores) -> np.ndarray:
         key = next((key for key in (f"{stratum}/{task}", f"{ANY}/{task}") if f"{key}/bias" in self.arrays), None)
         if key is None:
-            return np.mean([chances[:, self.tasks.slices[task]] for chances in views.values()], axis=0)
-        return self.joined(key, self.network_opinions(task, views) | self.linear_opinions(key, task, vectors))
+            return np.mean([probabilities[:, self.tasks.slices[task]] for probabilities in views.values()], axis=0)
+        return self.joined(key, self.network_predictions(task, views) | self.linear_predictions(key, task, vectors))
 
     def stratum(self, first: Scores) -> str:
         """From one page's probabilities for the first tasks."""
@@ -88,11 +88,11 @@ class Fusion:
         """Each task's probabilities for one page, given as arrays of one row."""
         return self.by_stratum(lambda stratum, task: self.answer(stratum, task, views, vectors)[0])
 
-    def named(self, chances: Scores) -> dict[str, dict[str, float]]:
+    def named(self, probabilities: Scores) -> dict[str, dict[str, float]]:
         """Probabilities by label, rounded, without those too small to matter."""
         return {
             task: {
                 label: round(float(p), 5) for label, p in zip(self.tasks.classes[task], row, strict=True) if p > 2e-5
             }
-            for task, row in chances.items()
+            for task, row in probabilities.items()
         }

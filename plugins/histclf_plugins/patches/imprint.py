@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from histclf_plugins.patches.spots import Run
+from histclf_plugins.patches.sampling import LineGeometry
 from ocrd_histclf.datasets.years import roman
 from ocrd_histclf.domain import Reading
 
@@ -61,29 +61,31 @@ def place_in(text: str) -> str | None:
     return regions.pop() if len(regions) == 1 else None
 
 
-def is_title_page(runs: Sequence[Run]) -> bool:
+def is_title_page(geometry: Sequence[LineGeometry]) -> bool:
     """Few lines, centred on one axis, of many lengths and of several sizes."""
-    if not 4 <= len(runs) <= 40:
+    if not 4 <= len(geometry) <= 40:
         return False
-    middles, sizes, lengths = np.array([(run.middle.x, run.middle.size, run.length) for run in runs]).T
+    middles, sizes, lengths = np.array([(line.centre.x, line.centre.size, line.length) for line in geometry]).T
     centred = np.abs(middles - np.median(middles)) < 0.07 * lengths.max()
     short = lengths < 0.85 * lengths.max()
     return bool(centred.mean() >= 0.7 and (centred & short).mean() >= 0.45 and sizes.max() >= 1.4 * np.median(sizes))
 
 
-def find_imprint(runs: Sequence[Run], foot: Sequence[tuple[Run, Reading]]) -> dict[str, Any] | None:
+def find_imprint(
+    geometry: Sequence[LineGeometry], foot: Sequence[tuple[LineGeometry, Reading]]
+) -> dict[str, Any] | None:
     """What the page's last lines state, if the page is a title page or they speak of its printing.
 
     Years and cities anywhere else, footnotes included, belong to what the text is about.
     """
-    lines = [(run, reading.text) for run, reading in foot if (reading.confidence or 0) >= LEAST_CONFIDENCE]
-    lines = [(run, text) for run, text in lines if not BANNER.search(_plain(text))]
+    lines = [(line, reading.text) for line, reading in foot if (reading.confidence or 0) >= LEAST_CONFIDENCE]
+    lines = [(line, text) for line, text in lines if not BANNER.search(_plain(text))]
     if not lines or any(CITATION.search(_plain(text)) for _, text in lines):
         return None
-    if not is_title_page(runs):
+    if not is_title_page(geometry):
         start = next((k for k, (_, text) in enumerate(lines) if PRINTED.search(_plain(text))), len(lines))
         lines = lines[start:]
-        if not lines or lines[-1][0].length > 0.85 * np.quantile([run.length for run in runs], 0.8):
+        if not lines or lines[-1][0].length > 0.85 * np.quantile([line.length for line in geometry], 0.8):
             return None
         if not years_in(" ".join(text for _, text in lines)) or not place_in(" ".join(text for _, text in lines)):
             return None

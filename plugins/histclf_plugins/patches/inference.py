@@ -1,27 +1,34 @@
-"""The classifier in use."""
+"""The classifier in use. A page's evidence depends on its scan alone; its own lines are only given fonts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
+import cv2
 import numpy as np
 
 from histclf_plugins.patches.fusion import USUAL_LETTERS, Fusion, spelling
-from histclf_plugins.patches.homelands import language_vector
-from histclf_plugins.patches.letters import peculiarities
-from histclf_plugins.patches.looking import Sight, look
-from histclf_plugins.patches.spots import Spot, choose_spots, cut
+from histclf_plugins.patches.language_prior import language_vector
+from histclf_plugins.patches.letters import allograph_residuals
+from histclf_plugins.patches.page_features import PageFeatures, find_writing, read_sample
+from histclf_plugins.patches.sampling import PatchCentre, choose_centres, cut, geometry_of
 from histclf_plugins.patches.tasks import KNOWN, WRITING, Aggregation, Scores, Tasks, deciding
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Evidence, Page, Record, Scan
+from ocrd_histclf.domain.classification import NoVote
+from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.kits.aggregation.calibration import Calibration
 from ocrd_histclf.kits.aggregation.predictions import IMPRINT, LANGUAGE, conclude
-from ocrd_histclf.kits.turning import upright
+from ocrd_histclf.kits.classifier_inputs import check_recognizer, upright
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 from ocrd_histclf.runtime.perceptron import softmax
 
-Places = Sequence[tuple[Scan, Sequence[Spot]]]
+SCRAP_WEIGHT = 0.3
+"""Less writing has to read better than a page does, since it may be a shelf mark or a pen trial."""
+FOREIGN_SHARE = 0.25
+"""Of the symbols read. With more letters of another writing system, the page is taken to be in that."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +38,10 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Seen:
-    """A network's outputs for the patches of one page."""
+class PatchOutputs:
+    """A network's outputs, with one row for each of the `centres`."""
 
+    centres: Sequence[PatchCentre]
     logits: np.ndarray
     embeddings: np.ndarray
     attention: np.ndarray
@@ -42,7 +50,7 @@ class Seen:
 class PatchClassifier:
     def __init__(self, options: Options) -> None:
         self.options, self.model = options, Model.open(options.model, "patches")
-        self.config = self.model.config
+        self.tools, self.config, self.thresholds = options.stage, self.model.config, self.model.thresholds
         self.aggregation = options.settings(Settings).aggregation or self.config["aggregation"]
         self.tasks = Tasks(self.config["classes"])
         self.calibration = Calibration.from_json(self.config["calibration"])
@@ -51,126 +59,147 @@ class PatchClassifier:
             view: Network(self.model, options, f"{__package__}.network:build_{view}", view) for view in self.views
         }
 
+    @property
+    def model_path(self) -> Path:
+        return self.model.path
+
     @cached_property
     def fusion(self) -> Fusion:
         return Fusion(self.tasks, self.calibration, self.model.arrays("fusion"))
 
     def examine(self, pages: Sequence[tuple[Scan, Page]]) -> list[Evidence]:
-        pages = [upright(self.options.stage, *page) for page in pages]
-        return self._examine(pages, look(self.options.stage, pages, self.config["reads"]))
-
-    def _examine(self, pages: Sequence[tuple[Scan, Page]], sights: Sequence[Sight]) -> list[Evidence]:
-        written = [index for index, sight in enumerate(sights) if sight.weight]
-        places = [(pages[index][0], self._spots(sights[index])) for index in written]
-        seen = {view: self._see(view, places) for view in self.views}
-        evidence = [Evidence(no_vote="blank") for _ in pages]
-        for k, index in enumerate(written):
-            views = {view: self._aggregated(view, seen[view][k]) for view in self.views}
-            evidence[index] = self._evidence(*pages[index], sights[index], views)
-        return evidence
-
-    def _aggregated(self, view: str, seen: Seen) -> np.ndarray:
-        return self.tasks.aggregate(seen.logits, len(self.views[view]["scales"]), self.aggregation)[None]
+        return [self._examine(*upright(self.tools, *page))[0] for page in pages]
 
     def conclude(self, name: str, evidence: Mapping[str, Evidence]) -> Record:
         return conclude(name, evidence, self.calibration)
 
     def embed(self, pages: Sequence[tuple[Scan, Page]]) -> np.ndarray:
         """One row for each page: the mean of its patches' features, or of its middle where it has no writing."""
-        places = [
-            (scan, self._spots(sight) or [Spot(scan.width / 2, scan.height / 2, 0, max(scan.height, scan.width) / 40)])
-            for (scan, _), sight in zip(pages, look(self.options.stage, pages, read=False), strict=True)
-        ]
-        return np.array([seen.embeddings.mean(axis=0) for seen in self._see("patches", places)])
+        rows = []
+        for scan, _ in pages:
+            middle = PatchCentre(scan.width / 2, scan.height / 2, 0, max(scan.height, scan.width) / 40)
+            centres = self._centres(find_writing(self.tools, scan))[: self.views["patches"]["count"]] or [middle]
+            rows.append(self._forward("patches", scan, centres).embeddings.mean(axis=0))
+        return np.array(rows)
 
     def explain(self, scan: Scan, page: Page) -> np.ndarray:
-        """The page with the network's attention on it and, below it, the patches that decided each label."""
-        from histclf_plugins.patches.explain import Shown, draw
+        """The page with the network's attention on it and, beside it, the patches that decided each label."""
+        from histclf_plugins.patches.explain import DrawnPatch, draw
 
-        scan, page = upright(self.options.stage, scan, page)
-        (sight,), view = look(self.options.stage, [(scan, page)], self.config["reads"]), self.views["patches"]
-        answer = self.conclude(page.id, {page.id: self._examine([(scan, page)], [sight])[0]}).classification
-        spots = self._spots(sight)[: view["count"]] if answer.labels or answer.date else []
-        if not spots:
+        scan, page = upright(self.tools, scan, page)
+        evidence, outputs = self._examine(scan, page)
+        answer = self.conclude(page.id, {page.id: evidence}).classification
+        if not evidence.scores:
             return draw(scan, [], answer, {})
-        (seen,) = self._see("patches", [(scan, spots)])
-        shown = [
-            Shown(spot.matrix(view["size"], self._scale("patches", k)), view["size"], seen.attention[k])
-            for k, spot in enumerate(spots)
+        patches, size = outputs["patches"], self.views["patches"]["size"]
+        drawn = [
+            DrawnPatch(centre.matrix(size, self._scale("patches", k)), size, patches.attention[k])
+            for k, centre in enumerate(patches.centres)
         ]
         support = {}
         for task, verdict in answer.labels.items():
             at = self.tasks.classes[task].index(next(iter(verdict.candidates)))
-            support[task] = deciding(softmax(seen.logits[:, self.tasks.slices[task]])[:, [at]], "all")
+            support[task] = deciding(softmax(patches.logits[:, self.tasks.slices[task]])[:, [at]], "all")
         if answer.date:
             inside = np.abs(self.tasks.years - answer.date.year) <= 25
-            support["date"] = deciding(softmax(seen.logits[:, self.tasks.slices["date"]]) @ inside[:, None], "all")
-        return draw(scan, shown, answer, support)
+            support["date"] = deciding(softmax(patches.logits[:, self.tasks.slices["date"]]) @ inside[:, None], "all")
+        return draw(scan, drawn, answer, support)
 
-    def _spots(self, sight: Sight) -> list[Spot]:
-        return choose_spots(sight.runs, self.views["patches"]["size"], max(v["count"] for v in self.views.values()))
+    def _examine(self, scan: Scan, page: Page) -> tuple[Evidence, dict[str, PatchOutputs]]:
+        """The evidence of an upright page, and the outputs of each view's network."""
+        if self.config["reads"]:
+            check_recognizer(self.tools, self.model)
+        features = find_writing(self.tools, scan)
+        if not features.weight:
+            return Evidence(no_vote="blank"), {}
+        if self.config["reads"]:
+            features = read_sample(self.tools, scan, features)
+        centres = self._centres(features)
+        outputs = {view: self._forward(view, scan, centres[: shape["count"]]) for view, shape in self.views.items()}
+        views = {
+            view: self.tasks.aggregate(outputs[view].logits, len(shape["scales"]), self.aggregation)[None]
+            for view, shape in self.views.items()
+        }
+        scores = self.fusion.page(views, self._vectors(features))
+        tasks = self.calibration.applies.get(self.fusion.stratum(scores), scores)
+        applying = {task: scores[task] for task in scores if task in tasks}
+        if reason := self._no_vote(features, views, applying):
+            return Evidence(no_vote=reason), outputs
+        notes = {key: note for key, note in ((IMPRINT, features.imprint), (LANGUAGE, features.language)) if note}
+        evidence = Evidence(self.fusion.named(scores), round(features.weight, 3), notes=notes)
+        if page.lines and "font" in applying:
+            evidence = replace(evidence, line_fonts=self._line_fonts(scan, page, outputs, scores["font"]))
+        return evidence, outputs
+
+    def _centres(self, features: PageFeatures) -> list[PatchCentre]:
+        most = max(view["count"] for view in self.views.values())
+        return choose_centres(features.lines, self.views["patches"]["size"], most)
 
     def _scale(self, view: str, index: int) -> float:
         scales = self.views[view]["scales"]
         return float(scales[index % len(scales)])
 
-    def _see(self, view: str, places: Places, most: int | None = None) -> list[Seen]:
-        """Run a network on the patches of several pages together."""
-        if not places:
-            return []
-        shape = self.views[view]
-        places = [(scan, spots[: most or shape["count"]]) for scan, spots in places]
-        patches = [
-            cut(scan, spot, shape["size"], self._scale(view, k), self.config["colour"])
-            for scan, spots in places
-            for k, spot in enumerate(spots)
-        ]
+    def _forward(self, view: str, scan: Scan, centres: Sequence[PatchCentre]) -> PatchOutputs:
+        size, colour = self.views[view]["size"], self.config["colour"]
+        patches = [cut(scan, centre, size, self._scale(view, k), colour) for k, centre in enumerate(centres)]
         batch = 4 if self.options.device == "cpu" else 256  # a few patches at a time stay in the CPU's cache
         outputs = [self.networks[view](np.stack(patches[k : k + batch])) for k in range(0, len(patches), batch)]
-        ends = np.cumsum([len(spots) for _, spots in places])[:-1]
-        by_page = [np.split(np.concatenate(output), ends) for output in zip(*outputs, strict=True)]
-        return [Seen(*page) for page in zip(*by_page, strict=True)]
+        return PatchOutputs(centres, *map(np.concatenate, zip(*outputs, strict=True)))
 
-    def _evidence(self, scan: Scan, page: Page, sight: Sight, views: Scores) -> Evidence:
+    def _vectors(self, features: PageFeatures) -> Scores:
+        """The inputs of the linear models. A model that was fitted without one of them has no matrix for it."""
+        vectors = {"spelling": spelling(features.text)[None]} if features.text.strip() else {}
+        if features.style is not None:
+            vectors["reader"] = features.style[None]
+        if features.letters is not None and USUAL_LETTERS in self.fusion.arrays:
+            vectors["letters"] = allograph_residuals(features.letters[None], self.fusion.arrays[USUAL_LETTERS])
+        return vectors | {"language": language_vector(features.language)[None]}
+
+    def _no_vote(self, features: PageFeatures, views: Scores, scores: Scores) -> NoVote | None:
+        """Why a page with lines gets no labels, if it does not."""
         if WRITING in self.tasks.classes:
-            chances = self.fusion.answer("", WRITING, views, {})[0]
-            if (kind := self.tasks.classes[WRITING][int(chances.argmax())]) != KNOWN:
-                return Evidence(no_vote="unknown-script" if kind == "foreign" else "blank")
-        scores = self.fusion.page(views, self._vectors(sight))
-        stratum = self.fusion.stratum(scores)
-        applying = {task: scores[task] for task in scores if task in self.calibration.applies.get(stratum, scores)}
-        if not sight.is_legible and not self._expects_illegible(applying):
-            return Evidence(no_vote="unknown-script")
-        return Evidence(
-            self.fusion.named(scores),
-            round(sight.weight, 3),
-            self._line_fonts(scan, sight, scores["font"]) if page.lines and "font" in applying else {},
-            {key: note for key, note in ((IMPRINT, sight.imprint), (LANGUAGE, sight.language)) if note},
-        )
+            kind = self.tasks.classes[WRITING][int(self.fusion.answer("", WRITING, views, {})[0].argmax())]
+            if kind != KNOWN:
+                return "unknown-script" if kind == "foreign" else "blank"
+        is_foreign = _foreign_share(features) > FOREIGN_SHARE
+        if features.weight >= SCRAP_WEIGHT:
+            is_legible = features.confidence >= self.thresholds["legible"]
+        else:
+            is_legible = features.confidence >= self.thresholds["legible_scrap"] and not is_foreign
+        if is_legible or self._expects_illegible(scores):
+            return None
+        return "unknown-script" if is_foreign else "illegible"
 
     def _expects_illegible(self, scores: Scores) -> bool:
         """Whether the page surely has a label, such as Hebrew, whose training pages could not be read either."""
-        expected = self.config["illegible"]
+        expected, least = self.config["illegible"], self.thresholds["illegible_label"]
         return expected is None or any(
-            task in scores and scores[task][self.tasks.classes[task].index(label)] > 0.8 for task, label in expected
+            task in scores and scores[task][self.tasks.classes[task].index(label)] > least for task, label in expected
         )
 
-    def _vectors(self, sight: Sight) -> Scores:
-        vectors = {"spelling": spelling(sight.text)[None]} if sight.text.strip() else {}
-        if sight.features is not None and sight.reader == self.config["reader"]:
-            vectors["reader"] = sight.features[None]
-            if sight.letters is not None and USUAL_LETTERS in self.fusion.arrays:
-                vectors["letters"] = peculiarities(sight.letters[None], self.fusion.arrays[USUAL_LETTERS])
-        return vectors | {"language": language_vector(sight.language)[None]}
-
-    def _line_fonts(self, scan: Scan, sight: Sight, page_fonts: np.ndarray) -> dict[str, dict[str, float]]:
-        """Each line's own look, tempered by the page's: a short line says little by itself."""
+    def _line_fonts(
+        self, scan: Scan, page: Page, outputs: Mapping[str, PatchOutputs], page_fonts: np.ndarray
+    ) -> dict[str, dict[str, float]]:
+        """Each line's own prediction, with the page's as a prior that counts for more in a short line."""
         view = "lines" if "lines" in self.views else "patches"
-        (seen,) = self._see(view, [(scan, [run.middle for run in sight.runs])], len(sight.runs))
-        trust = np.array([[min(1.0, run.amount / 6)] for run in sight.runs])
-        chances = softmax(trust * seen.logits[:, self.tasks.slices["font"]] + 0.5 * np.log(page_fonts + 0.1))
-        fonts = self.tasks.classes["font"]
-        return {
-            run.line.id: {fonts[k]: round(float(row[k]), 2) for k in np.argsort(-row) if row[k] >= 0.05}
-            for run, row in zip(sight.runs, chances, strict=True)
-        }
+        lines, known, logits = geometry_of(page.lines), outputs[view], {}
+        for item in lines:  # a patch that was cut for the page also serves the line that it lies on
+            outline = np.asarray(item.line.outline, np.float32)
+            if hits := [
+                k for k, at in enumerate(known.centres) if cv2.pointPolygonTest(outline, (at.x, at.y), False) > 0
+            ]:
+                logits[item.line.id] = known.logits[hits].mean(axis=0)
+        if rest := [item for item in lines if item.line.id not in logits]:
+            found = self._forward(view, scan, [item.centre for item in rest]).logits
+            logits |= {item.line.id: row for item, row in zip(rest, found, strict=True)}
+        fonts, prior, answers = self.tasks.classes["font"], 0.5 * np.log(page_fonts + 0.1), {}
+        for item in lines:
+            row = softmax(min(1.0, item.relative_length / 6) * logits[item.line.id][self.tasks.slices["font"]] + prior)
+            answers[item.line.id] = {fonts[k]: round(float(row[k]), 2) for k in np.argsort(-row) if row[k] >= 0.05}
+        return answers
+
+
+def _foreign_share(features: PageFeatures) -> float:
+    """From the symbols, which an unreadable page keeps when it loses its text."""
+    symbols = [symbol for _, line in features.readings if line.symbols for symbol in line.symbols.symbols]
+    return symbols.count(FOREIGN) / max(len(symbols), 1)

@@ -44,12 +44,12 @@ class Tasks:
         groups = [logits[k::scales] for k in range(min(scales, len(logits)))]
         for span in self.slices.values():
             for group in groups:
-                chances = softmax(group[:, span])
-                row[span] += chances[deciding(chances, how)].mean(axis=0) / len(groups)
+                probabilities = softmax(group[:, span])
+                row[span] += probabilities[deciding(probabilities, how)].mean(axis=0) / len(groups)
         return row
 
 
-def deciding(chances: np.ndarray, how: Aggregation) -> np.ndarray:
+def deciding(probabilities: np.ndarray, how: Aggregation) -> np.ndarray:
     """The patches that count, the most confident first."""
-    count = {"all": len(chances), "best": 1, "confident": max(2, round(len(chances) / 10))}[how]
-    return np.argsort(-chances.max(axis=1), kind="stable")[:count]
+    count = {"all": len(probabilities), "best": 1, "confident": max(2, round(len(probabilities) / 10))}[how]
+    return np.argsort(-probabilities.max(axis=1), kind="stable")[:count]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ocrd_histclf.api import Method, hookimpl
+from ocrd_histclf.api import LineEncoder, Method, hookimpl
 
 
 @hookimpl
@@ -15,6 +15,7 @@ def histclf_recognize() -> list[Method]:
             trainer=f"{__name__}.train:train",
             model=Path(__file__).with_name("model"),
             default=True,
+            provides=(LineEncoder,),
             settings=f"{__name__}.inference:Settings",
         )
     ]

@@ -15,7 +15,7 @@ from histclf_plugins.reader.inputs import LEAD, network_input, padded_width
 from ocrd_histclf.api import ModelError, Options
 from ocrd_histclf.domain import Reading
 from ocrd_histclf.domain.letters import FOREIGN, is_mark
-from ocrd_histclf.domain.text import Lattice, Seen
+from ocrd_histclf.domain.text import Lattice, SymbolFeatures
 from ocrd_histclf.kits.line_images import CentreLine
 from ocrd_histclf.kits.recognition import DecodedLine, reading_of
 from ocrd_histclf.runtime.model import Model
@@ -43,12 +43,15 @@ class LineReader:
         if decoding.head == "decoder" or not self.plan.has_ctc:
             self.decoder = Network(model, options, "histclf_plugins.reader.network:decoder", "decoder")
 
-    def read(self, images: Sequence[np.ndarray], centre_lines: Sequence[CentreLine]) -> list[Reading]:
+    def read(
+        self, images: Sequence[np.ndarray], centre_lines: Sequence[CentreLine], encode: bool = False
+    ) -> list[Reading]:
+        """With `encode`, a reading has the features of its symbols in place of a lattice."""
         readings = {}
         for batch in self._batches(images):
             outputs = self.encoder(np.stack([network_input(images[index]) for index in batch]))
             for index, *own in zip(batch, *outputs, strict=True):
-                readings[index] = self._reading(images[index], centre_lines[index], own)
+                readings[index] = self._reading(images[index], centre_lines[index], own, encode)
         return [readings[index] for index in range(len(images))]
 
     def _batches(self, images: Sequence[np.ndarray]) -> Iterator[list[int]]:
@@ -59,7 +62,7 @@ class LineReader:
             size = max(1, self.budget // width)
             yield from (indices[first : first + size] for first in range(0, len(indices), size))
 
-    def _reading(self, image: np.ndarray, centre_line: CentreLine, outputs: list[np.ndarray]) -> Reading:
+    def _reading(self, image: np.ndarray, centre_line: CentreLine, outputs: list[np.ndarray], encode: bool) -> Reading:
         # Seeded by the line itself, so that neither the order of the lines nor the number of workers matters.
         random = (
             np.random.default_rng([self.decoding.seed, zlib.crc32(image.tobytes())]) if self.decoding.samples else None
@@ -74,10 +77,13 @@ class LineReader:
         reading = reading_of(decoded_line, centre_line, self.model.config.get("calibration", {}), self.glyphs)
         steps = slice(LEAD // self.plan.stride, (LEAD + image.shape[1] - 1) // self.plan.stride + 1)
         style = np.concatenate([part for layer in outputs[:2] for part in (layer[steps].mean(0), layer[steps].std(0))])
-        lattice = Lattice.best_of(self.alphabet, decoded.frames, ALTERNATIVES)
+        if not encode:
+            return replace(
+                reading, lattice=Lattice.best_of(self.alphabet, decoded.frames, ALTERNATIVES), features=style
+            )
         at = (decoded.columns // self.plan.stride).astype(int).clip(0, len(outputs[1]) - 1)
-        seen = Seen(symbols, probabilities, outputs[1][at].astype(np.float16))
-        return replace(reading, lattice=lattice, features=style, model=self.model.identity, seen=seen)
+        found = SymbolFeatures(symbols, probabilities, outputs[1][at].astype(np.float16))
+        return replace(reading, features=style, symbols=found)
 
     def _spans(self, decoded: Decoded, width: int) -> np.ndarray:
         """A letter reaches half way to its neighbours, but not far into a gap. A mark shares its letter's extent."""

@@ -39,26 +39,37 @@ class Reader:
         self.thresholds = model.thresholds
         self.lines = LineReader(model, options, self.settings, self.settings.glyphs)
 
+    @property
+    def identity(self) -> str:
+        return self.lines.model.identity
+
+    def encode_lines(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
+        """Classifiers are fitted to what this gives, so it always reads with the model of `identity`."""
+        return self._recognize(pages, encode=True)
+
     def recognize(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
+        return self._recognize(pages, encode=False)
+
+    def _recognize(self, pages: Sequence[tuple[Scan, Page]], encode: bool) -> list[Page]:
         prepared = [(scan, *crop_lines(scan, page, self.lines.plan.height)) for scan, page in pages]
         every = [(scan, page, crop) for scan, crops, page in prepared for crop in crops]
-        readings = self._read([crop for _, _, crop in every])
+        readings = self._read([crop for _, _, crop in every], encode)
         if self.settings.second_look:
-            self._retry(every, readings)
+            self._retry(every, readings, encode)
         queue = iter(readings)
         return [self._finished(page, crops, list(islice(queue, len(crops)))) for _, crops, page in prepared]
 
-    def _read(self, crops: Sequence[LineCrop]) -> list[Reading]:
-        return self.lines.read([crop.image for crop in crops], [crop.centre_line for crop in crops])
+    def _read(self, crops: Sequence[LineCrop], encode: bool) -> list[Reading]:
+        return self.lines.read([crop.image for crop in crops], [crop.centre_line for crop in crops], encode)
 
-    def _retry(self, every: Sequence[tuple[Scan, Page, LineCrop]], readings: list[Reading]) -> None:
+    def _retry(self, every: Sequence[tuple[Scan, Page, LineCrop]], readings: list[Reading], encode: bool) -> None:
         """The features stay those of the first cut, so that they compare from line to line."""
         others = [
             (index, crop)
             for index, item in enumerate(every)
             for crop in _other_crops(*item, readings[index], self.thresholds)
         ]
-        for (index, _), other in zip(others, self._read([crop for _, crop in others]), strict=True):
+        for (index, _), other in zip(others, self._read([crop for _, crop in others], encode), strict=True):
             if is_better(other, readings[index], self.thresholds):
                 readings[index] = replace(other, features=readings[index].features)
 

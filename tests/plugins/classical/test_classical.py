@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from fakes import histclf
+from histclf_plugins.classical.feature_weights import column_scales
 from histclf_plugins.classical.learners import LEARNERS
 from histclf_plugins.classical.measures import MEASURES, Subject
-from histclf_plugins.classical.weighing import column_scales
 from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.registry import Toolbox
 from stamping import BLACK, clean_page, cut_out, save, stamped

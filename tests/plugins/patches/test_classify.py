@@ -78,7 +78,7 @@ def test_writing_that_the_recognizer_cannot_read_gets_no_label(monkeypatch):
     tools, scan = Toolbox(), read_scan(EXAMPLE)
     monkeypatch.setattr("histclf_plugins.reader.inference.is_unreadable", lambda readings: True)
     (evidence,) = tools("classify").examine([(scan, stages.empty_page("p", scan))])
-    assert (evidence.scores, evidence.no_vote) == ({}, "unknown-script")
+    assert (evidence.scores, evidence.no_vote) == ({}, "illegible")
 
 
 def test_the_shipped_classifier_was_fitted_to_the_shipped_recognizer():

@@ -1,7 +1,7 @@
 import pytest
 
 from histclf_plugins.patches.imprint import find_imprint, place_in, years_in
-from histclf_plugins.patches.spots import runs_of
+from histclf_plugins.patches.sampling import geometry_of
 from ocrd_histclf.domain import Line, Reading
 from ocrd_histclf.domain.geometry import rectangle
 
@@ -11,7 +11,7 @@ TITLE = [(900, 90), (400, 30), (700, 60), (300, 30), (600, 30), (350, 30)]
 def imprint(shapes, *last, centred=True):
     lefts = [500 - width / 2 if centred else 50 for width, _ in shapes]
     boxes = [rectangle(x, 100 * k, x + w, 100 * k + h) for k, (x, (w, h)) in enumerate(zip(lefts, shapes, strict=True))]
-    runs = runs_of([Line(str(k), box) for k, box in enumerate(boxes)])
+    runs = geometry_of([Line(str(k), box) for k, box in enumerate(boxes)])
     return find_imprint(runs, [(run, Reading(text, 0.9)) for run, text in zip(runs[-len(last) :], last, strict=True)])
 
 

@@ -1,19 +1,19 @@
 import numpy as np
 
-from histclf_plugins.patches.letters import letter_shapes, peculiarities, usual_shapes
+from histclf_plugins.patches.letters import allograph_residuals, letter_shapes, usual_shapes
 from ocrd_histclf.domain import Reading
-from ocrd_histclf.domain.text import Seen
+from ocrd_histclf.domain.text import SymbolFeatures
 
 
 def written(text, hand):
     """Each letter has features of its own, to which the hand adds a little on every `a`."""
     rows = [np.random.default_rng(ord(letter)).normal(size=8) + 0.1 * hand * (letter == "a") for letter in text]
-    return letter_shapes([Reading(text, seen=Seen(list(text), np.ones(len(text)), np.array(rows)))])
+    return letter_shapes([Reading(text, symbols=SymbolFeatures(list(text), np.ones(len(text)), np.array(rows)))])
 
 
 def test_pages_of_one_hand_are_alike_whatever_they_say():
     pages = np.array([written(text, hand) for hand in (1, -1) for text in ("anno domini" * 3, "Gallia est" * 9)])
-    vectors = peculiarities(pages, usual_shapes(pages))
+    vectors = allograph_residuals(pages, usual_shapes(pages))
     assert np.allclose(vectors @ vectors[0], [1, 1, -1, -1], atol=0.01)
 
 

@@ -4,8 +4,8 @@ torch = pytest.importorskip("torch")
 
 from histclf_plugins.patches.tasks import Tasks  # noqa: E402
 from histclf_plugins.patches.train import loss as losses  # noqa: E402
-from histclf_plugins.patches.train.lessons import Lessons  # noqa: E402
 from histclf_plugins.patches.train.masking import block_masks  # noqa: E402
+from histclf_plugins.patches.train.targets import Targets  # noqa: E402
 
 
 def test_several_labels_cost_their_least_or_their_mean_cross_entropy(monkeypatch):
@@ -30,9 +30,9 @@ def test_an_unknown_label_teaches_nothing():
 
 
 def test_pseudo_labels_go_to_the_most_confident_tenth():
-    lessons = Lessons(torch.zeros(20, 2), torch.zeros(20, 2), torch.ones(20), torch.ones(20, 1, dtype=torch.bool))
+    targets = Targets(torch.zeros(20, 2), torch.zeros(20, 2), torch.ones(20), torch.ones(20, 1, dtype=torch.bool))
     logits = torch.stack([torch.arange(1, 21) / 10, torch.zeros(20)], dim=1)
-    taught = lessons.with_pseudo_labels(Tasks({"font": ["a", "b"]}), torch.arange(20), logits)
+    taught = targets.with_pseudo_labels(Tasks({"font": ["a", "b"]}), torch.arange(20), logits)
     assert taught.labelled.nonzero().ravel().tolist() == [18, 19]
 
 

@@ -10,8 +10,8 @@ from ocrd_histclf.domain import DocumentSource
 
 pytest.importorskip("torch")
 
-from histclf_plugins.patches.train.folds import assign_folds
-from histclf_plugins.patches.train.school import School
+from histclf_plugins.patches.train.steps import document_folds
+from histclf_plugins.patches.train.trainer import NetworkTrainer
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "page.jpg"
 SMALL = ["-j", 1, "-P", "batch", 8, "-P", "patches", 6, "-P", "copies", 0]
@@ -78,15 +78,15 @@ def test_each_method_ends_in_a_model_that_classifies(collection, tmp_path, setti
 
 
 def test_an_interrupted_run_repeats_no_finished_fold(collection, tmp_path, monkeypatch):
-    taught, teach = [], School.teach
+    taught, teach = [], NetworkTrainer.teach
 
-    def failing_once(self, lessons, fold):
+    def failing_once(self, targets, fold):
         taught.append(fold)
         if taught == ["fold0", "fold1"]:
             raise OSError("power cut")
-        return teach(self, lessons, fold)
+        return fit(self, targets, fold)
 
-    monkeypatch.setattr(School, "teach", failing_once)
+    monkeypatch.setattr(NetworkTrainer, "fit", failing_once)
     command = ["train", "classify", collection, "-o", tmp_path, *SMALL, *UNTAUGHT, "-P", "folds", 2]
     histclf(*command, status=1)
     histclf(*command)
@@ -99,7 +99,7 @@ def test_folds_keep_groups_whole_and_never_hold_out_the_only_example_of_a_class(
         for k, font in enumerate(["fraktur"] * 20 + ["antiqua"] * 20 + ["greek"] * 2)
     ]
     for folds in (0, 3):
-        assigned = assign_folds(items, folds, "document", 0)
+        assigned = document_folds(items, folds, "document", 0)
         assert assigned[::2] == assigned[1::2]
-    held = assign_folds(items, 0, "document", 0)
+    held = document_folds(items, 0, "document", 0)
     assert (held[:20].count(0), held[20:40].count(0), held[40:]) == (4, 4, [-1, -1])

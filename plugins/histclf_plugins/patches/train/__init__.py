@@ -1,5 +1,5 @@
-"""`histclf train classify`: survey the pages, teach the networks, join and calibrate their opinions, export."""
+"""`histclf train classify`: cut the tiles, train the networks, fuse and calibrate their predictions, export."""
 
-from histclf_plugins.patches.train.course import train
+from histclf_plugins.patches.train.steps import train
 
 __all__ = ["train"]

@@ -45,8 +45,10 @@ class Loss:
             total = total + (losses * target.any(dim=1)).mean()
         return total
 
-    def imitation(self, logits: Tensor, teacher: Tensor, warmth: float = 2.0) -> Tensor:
+    def distillation(self, logits: Tensor, teacher: Tensor, temperature: float = 2.0) -> Tensor:
         """Cross-entropy against a teacher's softened answers."""
         pairs = ((logits[:, span].float(), teacher[:, span].float()) for span in self.tasks.slices.values())
-        losses = [functional.cross_entropy(own / warmth, (other / warmth).softmax(dim=1)) for own, other in pairs]
-        return warmth * torch.stack(losses).sum()
+        losses = [
+            functional.cross_entropy(own / temperature, (other / temperature).softmax(dim=1)) for own, other in pairs
+        ]
+        return temperature * torch.stack(losses).sum()

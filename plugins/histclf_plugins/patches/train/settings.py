@@ -13,8 +13,8 @@ from ocrd_histclf.training.settings import BatchSize, Listed, Named, Probability
 
 
 @dataclass(frozen=True)
-class Survey:
-    """Which pages are looked at, and what is kept of them."""
+class DataSettings:
+    """Which pages are used, and what is kept of them."""
 
     tasks: Annotated[tuple[str, ...], Listed] = ()
     pages: PositiveInt = 8
@@ -29,10 +29,14 @@ class Survey:
     spelling: bool = True
     reader_features: bool = False
 
+    @property
+    def reads(self) -> bool:
+        return self.spelling or self.reader_features
+
 
 @dataclass(frozen=True)
-class Networks(Survey):
-    """How the networks are built and taught."""
+class NetworkSettings(DataSettings):
+    """How the networks are built and trained."""
 
     backbone: str = "resnet18.a1_in1k"
     pretrained: bool | Path = True
@@ -64,8 +68,8 @@ class Networks(Survey):
 
 
 @dataclass(frozen=True)
-class Settings(Networks):
-    """With these, how the opinions are joined."""
+class Settings(NetworkSettings):
+    """With these, how the predictions are joined."""
 
     aggregation: Aggregation = "all"
     fusion: Literal["interpolation", "logistic"] = "interpolation"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-HOMELANDS: dict[str, tuple[str, ...]] = {
+LANGUAGE_PLACES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("fre", "frm", "fro", "pro"), ("france",)),
     **dict.fromkeys(("spa", "cat"), ("iberia",)),
     **dict.fromkeys(("dan", "swe", "fin", "pol", "cze", "slo", "hun"), ("other",)),
@@ -20,10 +20,10 @@ UNSEEN = 8
 
 
 def language_vector(language: str | None) -> np.ndarray:
-    return np.array([language == code for code in HOMELANDS], np.float32)
+    return np.array([language == code for code in LANGUAGE_PLACES], np.float32)
 
 
-def homeland_votes(places: Sequence[str], documents: np.ndarray) -> np.ndarray:
+def language_prior(places: Sequence[str], documents: np.ndarray) -> np.ndarray:
     """Each language's vote for each place, given how many training `documents` are in it."""
-    is_home = np.array([[place in homes for place in places] for homes in HOMELANDS.values()])
+    is_home = np.array([[place in homes for place in places] for homes in LANGUAGE_PLACES.values()])
     return (is_home * (1 + UNSEEN / (1 + documents[:, None]))).astype(np.float32)

@@ -6,7 +6,7 @@ import logging
 import shutil
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,25 +14,24 @@ import numpy as np
 import torch
 
 from histclf_plugins.patches.fusion import USUAL_LETTERS, spelling
-from histclf_plugins.patches.homelands import language_vector
-from histclf_plugins.patches.letters import peculiarities
-from histclf_plugins.patches.looking import LEGIBLE
+from histclf_plugins.patches.language_prior import language_vector
+from histclf_plugins.patches.letters import allograph_residuals
 from histclf_plugins.patches.network import build
 from histclf_plugins.patches.tasks import Scores, Tasks
-from histclf_plugins.patches.train.folds import assign_folds
-from histclf_plugins.patches.train.joining import Table, join
-from histclf_plugins.patches.train.lessons import Lessons, classes_of
-from histclf_plugins.patches.train.school import School, fits_in_a_fold
-from histclf_plugins.patches.train.settings import Networks, Settings, Survey
-from histclf_plugins.patches.train.survey import SEEN, Sheet, is_real, survey
+from histclf_plugins.patches.train.dataset import PageSample, is_real, load_dataset
+from histclf_plugins.patches.train.fusion import Table, fit_fusion
+from histclf_plugins.patches.train.settings import DataSettings, NetworkSettings, Settings
+from histclf_plugins.patches.train.targets import Targets, classes_of
 from histclf_plugins.patches.train.tiles import Tiles
-from ocrd_histclf.api import TrainingRun
+from histclf_plugins.patches.train.trainer import NetworkTrainer, fits_in_a_fold
+from ocrd_histclf.api import LineEncoder, TrainingRun
 from ocrd_histclf.datasets.labels import Labelled, read_collection
+from ocrd_histclf.datasets.splits import assign_folds
 from ocrd_histclf.domain import Evidence
 from ocrd_histclf.evaluation.classify import score_by
 from ocrd_histclf.formats.documents import list_documents, open_document
-from ocrd_histclf.kits.aggregation.fitting import calibrate, outline, true_stratum
-from ocrd_histclf.kits.aggregation.predictions import IMPRINT, judge
+from ocrd_histclf.kits.aggregation.fitting import calibrate, initial_calibration, true_stratum
+from ocrd_histclf.kits.aggregation.predictions import IMPRINT, aggregate
 from ocrd_histclf.runtime.files import write_atomically
 from ocrd_histclf.runtime.gpu import stored_weights, torch_device
 from ocrd_histclf.runtime.model import Model
@@ -41,14 +40,28 @@ from ocrd_histclf.training.loop import begin
 from ocrd_histclf.training.models import new_model, starting_model
 
 log = logging.getLogger(__name__)
+HELD_OUT_ONE_IN = 5
 
 
 def train(run: TrainingRun) -> None:
     begin(run)
     settings = run.settings(Settings)
-    Course(run, settings, starting_model(run, "patches")).finish()
+    Training(run, settings, starting_model(run, "patches")).finish()
     if not settings.work:
         shutil.rmtree(run.output / "work")
+
+
+def document_folds(collection: Sequence[Labelled], folds: int, split_by: str, seed: int) -> list[int]:
+    """Each document's fold, or -1 if it is always trained on.
+
+    With fewer than two folds only fold 0 is held out, and no class loses its only document to it.
+    """
+    items = {k: item for k, item in enumerate(collection) if is_real(item) and (item.labels or item.date)}
+    groups = [item.group(split_by) for item in items.values()]
+    labels = [[(task, values[0]) for task, values in item.labels.items()] for item in items.values()]
+    found = assign_folds(groups, labels, folds if folds > 1 else HELD_OUT_ONE_IN, seed, first=int(folds < 2))
+    held = {k: fold for k, fold in zip(items, found, strict=True) if folds > 1 or fold == 0}
+    return [held.get(k, -1) for k in range(len(collection))]
 
 
 def _digest(settings: Settings, kind: type, *more: Any) -> str:
@@ -57,7 +70,7 @@ def _digest(settings: Settings, kind: type, *more: Any) -> str:
 
 
 @dataclass
-class Course:
+class Training:
     run: TrainingRun
     settings: Settings
     start: Model | None
@@ -74,7 +87,7 @@ class Course:
         if dev:
             self.folds[len(own) : len(own) + len(dev)] = [0] * len(dev)
         else:
-            self.folds[: len(own)] = assign_folds(own, settings.folds, settings.split_by, run.seed)
+            self.folds[: len(own)] = document_folds(own, settings.folds, settings.split_by, run.seed)
         self.crossed = settings.folds > 1 and not dev
         self.config: dict[str, Any] = {
             "classes": classes_of(own),
@@ -82,78 +95,80 @@ class Course:
             "colour": settings.colour,
         }
         self.tasks = Tasks(self.config["classes"])
-        self.outline = outline([item for item in own if is_real(item)], settings.eras)
+        self.strata = initial_calibration([item for item in own if is_real(item)], settings.eras)
         for task, labels in self.tasks.classes.items():
             log.info("%s: %s", task, f"{labels[0]} to {labels[-1]}" if task == "date" else ", ".join(labels))
         work, documents = settings.work or run.output / "work", [item.document for item in self.collection]
-        self.survey = survey(self.collection, settings, run, work / _digest(settings, Survey, documents, SEEN))
+        self.reader = run.stage.need(LineEncoder).identity if settings.reads else ""
+        folder = work / _digest(settings, DataSettings, documents, self.reader)
+        self.dataset = load_dataset(self.collection, settings, run, folder)
         truth = [(item.labels, item.date) for item in self.collection]
-        name = _digest(settings, Networks, truth, self.folds, run.start, run.seed, run.steps, run.minutes)
-        self.kept = Model(self.survey.folder / name, "classify", "patches", self.config)
+        name = _digest(settings, NetworkSettings, truth, self.folds, run.start, run.seed, run.steps, run.minutes)
+        self.kept = Model(self.dataset.folder / name, "classify", "patches", self.config)
 
     def _unlabelled(self) -> list[Labelled]:
         folder = self.settings.unlabelled
         return [Labelled(open_document(path)) for path in list_documents(folder)] if folder else []
 
     @cached_property
-    def school(self) -> School:
+    def trainer(self) -> NetworkTrainer:
         count = self.settings.folds + (not self.settings.scores_only) if self.crossed else 1
         count *= fits_in_a_fold(self.settings, self.config["views"])
         minutes = self.run.minutes and self.run.minutes / count
-        tiles = Tiles(self.survey.tiles, torch_device(self.run.device))
+        tiles = Tiles(self.dataset.tiles, torch_device(self.run.device))
         run = replace(self.run, output=self.kept.path, minutes=minutes, parameters={})
-        return School(self.config, self.settings, run, tiles, self.start)
+        return NetworkTrainer(self.config, self.settings, run, tiles, self.start)
 
-    def _teach(self, fold: int | None) -> Scores:
-        """Train without a fold, and give its pages' opinions. The networks that will ship are kept."""
+    def _fit_fold(self, fold: int | None) -> Scores:
+        """Train without a fold, and give its pages' predictions. The networks that will ship are kept."""
         chosen = {k for k, other in enumerate(self.folds) if other != fold}
-        sheets = self.survey.sheets
-        lessons = Lessons.of(self.collection, sheets, chosen, self.tasks, self.outline, self.school.tiles.device)
+        samples = self.dataset.samples
+        targets = Targets.of(self.collection, samples, chosen, self.tasks, self.strata, self.trainer.tiles.device)
         log.info("training on %d documents%s", len(chosen), "" if fold is None else f", without fold {fold + 1}")
-        networks = self.school.teach(lessons, f"fold{fold}")
+        networks = self.trainer.fit(targets, f"fold{fold}")
         if fold is None or not self.crossed:
             for view, network in networks.items():
                 save_weights(network, self.kept, view)
-        held = [sheet for sheet in sheets if sheet.document not in chosen]
-        return self.school.opinions(networks, held) if held else {}
+        held = [sample for sample in samples if sample.document not in chosen]
+        return self.trainer.predictions(networks, held) if held else {}
 
-    def _opinions(self, fold: int | None) -> Scores:
-        name = f"opinions-{fold}"
+    def _predictions(self, fold: int | None) -> Scores:
+        name = f"predictions-{fold}"
         if not (self.kept.path / f"{name}.safetensors").exists():
-            self.kept.save_arrays(name, {key: rows.astype(np.float16) for key, rows in self._teach(fold).items()})
+            self.kept.save_arrays(name, {key: rows.astype(np.float16) for key, rows in self._fit_fold(fold).items()})
             for checkpoint in self.kept.path.glob("*.checkpoint"):
                 checkpoint.unlink()
         return self.kept.arrays(name)
 
     def _vectors(self) -> Scores:
-        """What the linear models are given of each page of the survey."""
-        survey, vectors = self.survey, Scores()
+        """What the linear models are given of each page of the dataset."""
+        dataset, vectors = self.dataset, Scores()
         if self.settings.spelling:
-            vectors["spelling"] = np.array([spelling(sheet.text) for sheet in survey.sheets])
-            vectors["language"] = np.array([language_vector(sheet.language) for sheet in survey.sheets])
-        if survey.reader:
-            vectors["reader"] = survey.features
-        if survey.letters.size:
-            vectors["letters"] = peculiarities(survey.letters, survey.usual_letters)
+            vectors["spelling"] = np.array([spelling(sample.text) for sample in dataset.samples])
+            vectors["language"] = np.array([language_vector(sample.language) for sample in dataset.samples])
+        if dataset.style.size:
+            vectors["reader"] = dataset.style
+        if dataset.letters.size:
+            vectors["letters"] = allograph_residuals(dataset.letters, dataset.usual_letters)
         return vectors
 
     def table(self) -> tuple[Table, list[int]]:
-        """The real documents' pages with all that is said of them, and their places in the survey."""
-        settings, sheets = self.settings, self.survey.sheets
-        folds = np.array([self.folds[sheet.document] for sheet in sheets])
-        views = {view: np.zeros((len(sheets), self.tasks.size), np.float32) for view in self.config["views"]}
+        """The real documents' pages with all predictions for them, and their places in the dataset."""
+        settings, samples = self.settings, self.dataset.samples
+        folds = np.array([self.folds[sample.document] for sample in samples])
+        views = {view: np.zeros((len(samples), self.tasks.size), np.float32) for view in self.config["views"]}
         for fold in range(settings.folds if self.crossed else 1):
-            for view, rows in self._opinions(fold).items():
+            for view, rows in self._predictions(fold).items():
                 if view.endswith(f"/{settings.aggregation}"):
                     views[view.split("/")[0]][folds == fold] = rows
         vectors = self._vectors()
-        real = [k for k, sheet in enumerate(sheets) if is_real(self.collection[sheet.document])]
-        documents = np.array([sheets[k].document for k in real])
-        items, weights = [self.collection[k] for k in documents], np.array([sheets[k].weight for k in real])
+        real = [k for k, sample in enumerate(samples) if is_real(self.collection[sample.document])]
+        documents = np.array([samples[k].document for k in real])
+        items, weights = [self.collection[k] for k in documents], np.array([samples[k].weight for k in real])
         return Table(
             documents,
             folds[real],
-            np.array([true_stratum(item, self.outline) for item in items]),
+            np.array([true_stratum(item, self.strata) for item in items]),
             np.array([self.tasks.target(item.labels, item.date) for item in items]),
             weights / np.maximum(np.bincount(documents, weights), 1)[documents],
             *({n: rows[real] for n, rows in kind.items() if n not in settings.without} for kind in (views, vectors)),
@@ -161,16 +176,16 @@ class Course:
 
     def finish(self) -> None:
         settings, (table, real) = self.settings, self.table()
-        fusion, answers = join(table, self.tasks, self.outline, settings.fusion == "logistic")
+        fusion, answers = fit_fusion(table, self.tasks, self.strata, settings.fusion == "logistic")
         pages: dict[tuple[int, str | None], list[Evidence]] = defaultdict(list)
         for row, answer in zip(np.flatnonzero(table.folds >= 0), answers, strict=True):
-            sheet = self.survey.sheets[real[row]]
-            notes = {IMPRINT: sheet.imprint} if sheet.imprint else {}
-            pages[sheet.document, sheet.copy].append(Evidence(fusion.named(answer), sheet.weight, notes=notes))
+            sample = self.dataset.samples[real[row]]
+            notes = {IMPRINT: sample.imprint} if sample.imprint else {}
+            pages[sample.document, sample.copy].append(Evidence(fusion.named(answer), sample.weight, notes=notes))
         held_out = [(self.collection[k], evidence) for (k, _), evidence in pages.items()]
-        calibration = calibrate(held_out, self.outline, settings.precision, settings.coverage, settings.coverages)
+        calibration = calibrate(held_out, self.strata, settings.precision, settings.coverage, settings.coverages)
         cases = [
-            (self.collection[k], judge(evidence, calibration)) for (k, copy), evidence in pages.items() if not copy
+            (self.collection[k], aggregate(evidence, calibration)) for (k, copy), evidence in pages.items() if not copy
         ]
         scores = score_by(cases, lambda item: true_stratum(item, calibration))
         if settings.split_by != "document":
@@ -180,30 +195,31 @@ class Course:
             write_atomically(self.run.output / "scores.json", json.dumps(scores, indent=1))
             return
         if self.crossed:
-            self._opinions(None)
+            self._predictions(None)
+        model = replace(new_model(self.run, "classify", "patches", {}, _credits(self.collection)), scores=scores)
         config = self.config | {
             "aggregation": settings.aggregation,
             "reads": bool(table.vectors),
-            "reader": self.survey.reader,
-            "illegible": self._illegible([self.survey.sheets[k] for k in real]),
-            "calibration": asdict(calibration),
+            "reader": self.reader,
+            "illegible": self._illegible([self.dataset.samples[k] for k in real], model.thresholds["legible"]),
+            "calibration": calibration.as_json(),
         }
-        model = replace(new_model(self.run, "classify", "patches", config, _credits(self.collection)), scores=scores)
+        model = replace(model, config=config)
         for view in table.views:
             self._export(view)
             for name in (f"{view}.onnx", f"{view}.safetensors"):
                 shutil.copyfile(self.kept.path / name, model.path / name)
-        usual = {USUAL_LETTERS: self.survey.usual_letters} if "letters" in table.vectors else {}
+        usual = {USUAL_LETTERS: self.dataset.usual_letters} if "letters" in table.vectors else {}
         model.save_arrays("fusion", {**fusion.arrays, **usual})
         model.save()
 
-    def _illegible(self, sheets: Sequence[Sheet]) -> list[tuple[str, str]] | None:
+    def _illegible(self, samples: Sequence[PageSample], legible: float) -> list[tuple[str, str]] | None:
         """The labels whose pages the recognizer often cannot read, or None if that is so of the whole collection."""
         unread = defaultdict(list)
-        for sheet in sheets:
-            for task, labels in self.collection[sheet.document].labels.items():
-                unread[task, labels[0]].append(sheet.confidence < LEGIBLE)
-        if np.mean([sheet.confidence < LEGIBLE for sheet in sheets]) > 0.2:
+        for sample in samples:
+            for task, labels in self.collection[sample.document].labels.items():
+                unread[task, labels[0]].append(sample.confidence < legible)
+        if np.mean([sample.confidence < legible for sample in samples]) > 0.2:
             return None
         return [key for key, pages in unread.items() if key[0] in self.tasks.classes and np.mean(pages) > 0.5]
 
@@ -212,7 +228,7 @@ class Course:
             return
         network, shape = build(self.config, view), self.config["views"][view]
         network.load_state_dict(stored_weights(self.kept, view))
-        tiles = Tiles(self.survey.tiles, torch.device("cpu"))
+        tiles = Tiles(self.dataset.tiles, torch.device("cpu"))
         groups = torch.randint(len(tiles.pixels), (190,)).split([2, 3, 5, *[12] * 15])
         examples = [[tiles.plain(rows, shape["size"], torch.ones(len(rows))).byte().numpy()] for rows in groups]
         # The statistics of a patch, the pooling and the heads stay in floating point.

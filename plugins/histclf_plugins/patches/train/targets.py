@@ -1,4 +1,4 @@
-"""What each tile is to teach, and how often it is drawn."""
+"""The training targets of each tile, and how often it is drawn."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from histclf_plugins.patches.tasks import DATE_STEP, KNOWN, WRITING, Tasks
-from histclf_plugins.patches.train.survey import Sheet, is_real
+from histclf_plugins.patches.train.dataset import PageSample, is_real
 from ocrd_histclf.api import InputError
 from ocrd_histclf.datasets.labels import Labelled
 from ocrd_histclf.kits.aggregation.calibration import Calibration
@@ -35,10 +35,10 @@ def classes_of(collection: Sequence[Labelled]) -> dict[str, list[str]]:
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Targets:
     """One row for each tile."""
 
-    targets: Tensor
+    distributions: Tensor
     intervals: Tensor
     weights: Tensor
     open: Tensor
@@ -48,14 +48,14 @@ class Lessons:
     def of(
         cls,
         collection: Sequence[Labelled],
-        sheets: Sequence[Sheet],
+        samples: Sequence[PageSample],
         chosen: Collection[int],
         tasks: Tasks,
         calibration: Calibration,
         device: torch.device,
-    ) -> "Lessons":
+    ) -> "Targets":
         """Tiles of the `chosen` documents. Every document counts alike, but one of a rare class counts more."""
-        owner = np.repeat([sheet.document for sheet in sheets], [sheet.count for sheet in sheets])
+        owner = np.repeat([sample.document for sample in samples], [sample.count for sample in samples])
         present = set(owner.tolist()) & set(chosen)
         common = Counter(label for k in present for label in _main_labels(collection[k]))
         weights, unknown = np.zeros(len(collection)), np.zeros((len(collection), len(tasks.slices)), bool)
@@ -77,19 +77,19 @@ class Lessons:
 
     @property
     def labelled(self) -> Tensor:
-        """The weights of the tiles that have something to teach."""
-        return self.weights * self.targets.any(dim=1)
+        """The weights of the tiles that have a label."""
+        return self.weights * self.distributions.any(dim=1)
 
-    def with_pseudo_labels(self, tasks: Tasks, rows: Tensor, logits: Tensor) -> "Lessons":
+    def with_pseudo_labels(self, tasks: Tasks, rows: Tensor, logits: Tensor) -> "Targets":
         """Give the network's answer to the most confident tenth of the unlabelled tiles of each class."""
-        targets = self.targets.clone()
+        targets = self.distributions.clone()
         for k, span in enumerate(tasks.slices.values()):
             confidence, answer = logits[:, span].softmax(dim=1).max(dim=1)
             for label in range(span.stop - span.start):
                 among = (self.open[rows, k] & (answer == label)).nonzero()[:, 0]
                 surest = among[confidence[among].topk(round(PSEUDO_SHARE * len(among))).indices]
                 targets[rows[surest], span.start + label] = 1
-        return Lessons(targets, self.intervals, self.weights, self.open)
+        return Targets(targets, self.intervals, self.weights, self.open)
 
 
 def _main_labels(item: Labelled) -> list[tuple[str, str, bool]]:

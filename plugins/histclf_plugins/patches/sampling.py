@@ -1,4 +1,4 @@
-"""Where on a page to look, and at what scale: both follow from its lines."""
+"""Where a page's patches are cut, and at what scale: both follow from its lines."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ LEAST_WRITING = 14.0
 
 
 @dataclass(frozen=True)
-class Spot:
+class PatchCentre:
     x: float
     y: float
     angle: float
@@ -33,19 +33,20 @@ class Spot:
 
 
 @dataclass(frozen=True)
-class Run:
+class LineGeometry:
     """A line reduced to its middle, its direction and its length."""
 
     line: Line
-    middle: Spot
+    centre: PatchCentre
     length: float
 
     @property
-    def amount(self) -> float:
-        return self.length / self.middle.size
+    def relative_length(self) -> float:
+        """In line thicknesses."""
+        return self.length / self.centre.size
 
 
-def runs_of(lines: Sequence[Line]) -> list[Run]:
+def geometry_of(lines: Sequence[Line]) -> list[LineGeometry]:
     """The lines that lie about level, in the given order. Those near the page's usual size are given that size."""
     level, measures = [], []
     for line in lines:
@@ -60,51 +61,53 @@ def runs_of(lines: Sequence[Line]) -> list[Run]:
     *_, sizes, lengths = np.array(measures).T
     usual = np.quantile(sizes, 0.5, weights=lengths, method="inverted_cdf")
     return [
-        Run(line, Spot(*map(float, (x, y, angle, usual if 0.7 < size / usual < 1.45 else size))), float(length))
+        LineGeometry(
+            line, PatchCentre(*map(float, (x, y, angle, usual if 0.7 < size / usual < 1.45 else size))), float(length)
+        )
         for line, (x, y, angle, size, length) in zip(level, measures, strict=True)
     ]
 
 
-def weight_of(runs: Sequence[Run]) -> float:
+def weight_of(geometry: Sequence[LineGeometry]) -> float:
     """The page's vote. Page numbers, shelf marks and scraps that are shorter than a word count for nothing."""
-    amount = sum(run.amount for run in runs if run.amount > 3)
+    amount = sum(line.relative_length for line in geometry if line.relative_length > 3)
     return min(1.0, amount / FULL_PAGE) if amount >= LEAST_WRITING else 0.0
 
 
-def choose_spots(runs: Sequence[Run], shape: Sequence[int], count: int) -> list[Spot]:
+def choose_centres(geometry: Sequence[LineGeometry], shape: Sequence[int], count: int) -> list[PatchCentre]:
     """Up to `count` places on the lines. Full patches that overlap no earlier one come first."""
     height, width = shape
-    span, spots, short = width / LINE_PIXELS, [], []
-    for run in runs:
-        slack, middle = max(0.0, run.amount - span) / 2, run.middle
+    span, centres, short = width / LINE_PIXELS, [], []
+    for line in geometry:
+        slack, middle = max(0.0, line.relative_length - span) / 2, line.centre
         for offset in np.linspace(-slack, slack, 1 + int(4 * slack / span)) * middle.size if slack > span / 4 else [0]:
             x, y = middle.x + offset * np.cos(middle.angle), middle.y + offset * np.sin(middle.angle)
-            spots.append(Spot(x, y, middle.angle, middle.size))
-            short.append(run.amount < 0.8 * span)
-    mixed = np.random.default_rng(0).permutation(len(spots))
+            centres.append(PatchCentre(x, y, middle.angle, middle.size))
+            short.append(line.relative_length < 0.8 * span)
+    mixed = np.random.default_rng(0).permutation(len(centres))
     order = [k for k in mixed if not short[k]] + [k for k in mixed if short[k]][: max(0, 4 - short.count(False))]
-    places = np.array([(spot.x, spot.y) for spot in spots])
-    free, apart, rest = np.ones(len(spots), bool), list[Spot](), []
+    places = np.array([(centre.x, centre.y) for centre in centres])
+    free, apart, rest = np.ones(len(centres), bool), list[PatchCentre](), []
     for k in order:
         if len(apart) == count:
             break
         if free[k]:
-            apart.append(spots[k])
-            free &= (np.abs(places - places[k]) * LINE_PIXELS >= np.multiply((width, height), spots[k].size)).any(
+            apart.append(centres[k])
+            free &= (np.abs(places - places[k]) * LINE_PIXELS >= np.multiply((width, height), centres[k].size)).any(
                 axis=1
             )
         else:
-            rest.append(spots[k])
+            rest.append(centres[k])
     return (apart + rest)[:count]
 
 
-def cut(scan: Scan, spot: Spot, shape: Sequence[int], scale: float = 1.0, colour: bool = False) -> np.ndarray:
-    """The levelled patch around a spot, as (channels, height, width)."""
-    pixels, shrink = scan.level(LINE_PIXELS * scale / spot.size, colour)
-    (height, width), matrix = shape, spot.matrix(shape, scale) * shrink
+def cut(scan: Scan, centre: PatchCentre, shape: Sequence[int], scale: float = 1.0, colour: bool = False) -> np.ndarray:
+    """The levelled patch around a centre, as (channels, height, width)."""
+    pixels, shrink = scan.level(LINE_PIXELS * scale / centre.size, colour)
+    (height, width), matrix = shape, centre.matrix(shape, scale) * shrink
     # OpenCV warps no image with a side above 32767, so it is given the neighbourhood only.
     reach = np.abs(matrix[:, :2]) @ (width / 2, height / 2) + 2
-    centre = np.clip((spot.x * shrink, spot.y * shrink), 0, np.array(pixels.shape[1::-1]) - 1)
+    centre = np.clip((centre.x * shrink, centre.y * shrink), 0, np.array(pixels.shape[1::-1]) - 1)
     (left, top), (right, bottom) = np.maximum(centre - reach, 0).astype(int), (centre + reach).astype(int) + 1
     matrix[:, 2] -= left, top
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -8,8 +8,8 @@ from ocrd_histclf.runtime.perceptron import softmax
 TRIALS = 64
 MOST_ROWS = 200
 NOISE = 0.1
-DOUBT = 5.0
-"""Divides the log-likelihoods, so that a few pages do not stake all on one feature."""
+TEMPERATURE = 5.0
+"""Divides the log-likelihoods, so that a few pages do not put all weight on one feature."""
 TOTAL = 0.7
 """Of the weights. The less it is, the wider the SVM's kernel."""
 
@@ -23,15 +23,15 @@ def column_scales(rows: np.ndarray, owners: np.ndarray, classes: np.ndarray, see
     each = max(2, MOST_ROWS // kinds)
     chosen = np.concatenate([random.permutation(np.flatnonzero(classes == k))[:each] for k in range(kinds)])
     parts = (np.float64(rows[chosen][:, owners == k]) * features**0.5 for k in range(features))
-    likeness = np.array([kernel(part, part) for part in parts])
+    similarity = np.array([kernel(part, part) for part in parts])
     targets = np.eye(kinds)[classes[chosen]] - 1 / kinds
     trials = TOTAL * random.dirichlet(np.ones(features), TRIALS)
-    fits = [_log_likelihood(np.prod(likeness ** weights[:, None, None], axis=0), targets) for weights in trials]
-    return np.sqrt(features * softmax(np.array(fits) / DOUBT) @ trials, dtype=np.float32)[owners]
+    fits = [_log_likelihood(np.prod(similarity ** weights[:, None, None], axis=0), targets) for weights in trials]
+    return np.sqrt(features * softmax(np.array(fits) / TEMPERATURE) @ trials, dtype=np.float32)[owners]
 
 
-def _log_likelihood(likeness: np.ndarray, targets: np.ndarray) -> float:
+def _log_likelihood(similarity: np.ndarray, targets: np.ndarray) -> float:
     """The marginal one, but for a constant, at the amplitude that suits the targets best."""
-    covariance = likeness + 1 + NOISE * np.eye(len(targets))
+    covariance = similarity + 1 + NOISE * np.eye(len(targets))
     misfit = (targets * np.linalg.solve(covariance, targets)).sum()
     return float(-(targets.shape[1] - 1) / 2 * (np.linalg.slogdet(covariance)[1] + len(targets) * np.log(misfit)))

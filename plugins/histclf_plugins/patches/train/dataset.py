@@ -1,0 +1,157 @@
+"""Goes through a collection once, and keeps tiles of its writing and what its lines say."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from histclf_plugins.patches.letters import usual_shapes
+from histclf_plugins.patches.page_features import PageFeatures, find_writing, read_sample
+from histclf_plugins.patches.sampling import PatchCentre, choose_centres, cut
+from histclf_plugins.patches.tasks import WRITING
+from histclf_plugins.patches.train.settings import DataSettings
+from ocrd_histclf.api import InputError, Tools, TrainingRun
+from ocrd_histclf.datasets.ground_truth import find_truth
+from ocrd_histclf.datasets.labels import Labelled
+from ocrd_histclf.domain import Page, PageSource
+from ocrd_histclf.domain.sampling import spread
+from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.kits.classifier_inputs import upright
+from ocrd_histclf.runtime.failures import Failure
+from ocrd_histclf.runtime.files import write_atomically
+from ocrd_histclf.runtime.parallel import parallel_map
+from ocrd_histclf.synthesis.degradations import degrade
+
+MARGIN = 4 / 3
+"""A tile is so much larger than a patch, which leaves room to scale and to shift."""
+DOCUMENT_TILES = 120
+COPIES = ("bitonal", "microfilm", "half")
+ARRAYS = ("style", "letters")
+"""The recognizer's features of a page, by their names in `PageFeatures`."""
+
+
+@dataclass(frozen=True)
+class PageJob:
+    document: int
+    source: PageSource
+    tiles: int
+    layout: Path | None = None
+    copy: str | None = None
+    is_picture: bool = False
+
+
+@dataclass(frozen=True)
+class PageSample:
+    """One page of the dataset. Its tiles are `count` consecutive ones from `start`."""
+
+    document: int
+    page: str
+    copy: str | None
+    start: int
+    count: int
+    weight: float
+    text: str
+    confidence: float
+    imprint: dict[str, Any] | None
+    language: str | None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    samples: list[PageSample]
+    style: np.ndarray
+    letters: np.ndarray
+    folder: Path
+    shape: Sequence[int]
+
+    @cached_property
+    def usual_letters(self) -> np.ndarray:
+        return usual_shapes(self.letters)
+
+    @property
+    def tiles(self) -> np.ndarray:
+        return np.memmap(self.folder / "tiles.u8", np.uint8, "c").reshape(-1, *self.shape)
+
+
+def is_real(item: Labelled) -> bool:
+    """Synthetic pages and pages without known writing train the networks, but take no part in calibration."""
+    return item.row.get("synthetic", "").lower() in ("", "0", "no", "false") and WRITING not in item.labels
+
+
+def load_dataset(collection: Sequence[Labelled], settings: DataSettings, run: TrainingRun, folder: Path) -> Dataset:
+    """Read the dataset in `folder`, after making it if it is not there."""
+    if not (folder / "samples.json").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        _make(list(_jobs(collection, settings, run)), settings, run, folder)
+    samples = [PageSample(**sample) for sample in json.loads((folder / "samples.json").read_bytes())]
+    style, letters = (np.load(folder / f"{name}.npy").astype(np.float32) for name in ARRAYS)
+    return Dataset(samples, style, letters, folder, _tile_shape(settings))
+
+
+def _tile_shape(settings: DataSettings) -> tuple[int, int, int]:
+    return 3 if settings.colour else 1, round(settings.height * MARGIN), round(settings.width * MARGIN)
+
+
+def _jobs(collection: Sequence[Labelled], settings: DataSettings, run: TrainingRun) -> Iterator[PageJob]:
+    folders = [path for path in (*run.data, *run.dev) if path.is_dir()] if settings.lines == "truth" else []
+    layouts = {item.image.resolve(): item.layout for item in find_truth(folders)}
+    for index, item in enumerate(collection):
+        chosen = spread(item.document.pages, settings.pages)
+        is_picture = item.labels.get(WRITING) == ("none",)
+        for k, source in enumerate(chosen):
+            layout = layouts.get(source.path.resolve())
+            if layout or is_picture or settings.lines == "detect":
+                tiles = max(24, DOCUMENT_TILES // len(chosen) // (1 if is_real(item) else 3))
+                job = PageJob(index, source, min(tiles, 72), layout, None, is_picture)
+                yield job
+                if k < settings.copies and is_real(item) and not layout:
+                    yield replace(job, tiles=24, copy=COPIES[(index + k) % len(COPIES)])
+
+
+def _extract(settings: DataSettings, tools: Tools, job: PageJob) -> tuple[PageFeatures, np.ndarray]:
+    scan = read_scan(job.source)
+    if job.copy:
+        scan = degrade(scan, job.copy, job.document)
+    if settings.lines == "truth":
+        features = find_writing(tools, scan, read_layout(job.layout, scan).lines if job.layout else ())
+    else:
+        scan, _ = upright(tools, scan, Page(job.source.id, scan.width, scan.height))
+        features = find_writing(tools, scan)
+    if settings.reads and not job.is_picture:
+        features = read_sample(tools, scan, features)
+    centres = choose_centres(features.lines, (settings.height, settings.width), job.tiles) if features.weight else []
+    if job.is_picture:
+        places = np.random.default_rng(job.document).uniform((0.1, 0.1, 0.01), (0.9, 0.9, 0.04), (job.tiles, 3))
+        centres += [PatchCentre(x * scan.width, y * scan.height, 0, size * scan.height) for x, y, size in places]
+    tiles = [cut(scan, centre, _tile_shape(settings)[1:], colour=settings.colour) for centre in centres]
+    return replace(features, lines=[], readings=()), np.array(tiles, np.uint8)
+
+
+def _make(jobs: list[PageJob], settings: DataSettings, run: TrainingRun, folder: Path) -> None:
+    samples: list[PageSample] = []
+    pages, start = [], 0
+    with (folder / "tiles.u8").open("wb") as file:
+        results = parallel_map(partial(_extract, settings, run.stage), jobs, run.jobs)
+        for job, result in tqdm(results, "finding the writing", len(jobs), unit="page", disable=None):
+            if isinstance(result, Failure):
+                run.leave_out(result.about(job.source).cause)
+            elif len(tiles := result[1]):
+                page = result[0]
+                facts = page.weight, page.text, page.confidence, page.imprint, page.language
+                samples.append(PageSample(job.document, job.source.id, job.copy, start, len(tiles), *facts))
+                pages.append(page if settings.reader_features else PageFeatures([], 0.0))
+                start += len(tiles)
+                file.write(tiles.tobytes())
+    if not samples:
+        raise InputError("found no writing on any page; for pictures, try --method classical")
+    for name in ARRAYS:
+        rows = [getattr(page, name) for page in pages]
+        blank = next((np.zeros_like(row) for row in rows if row is not None), np.zeros(0))
+        np.save(folder / f"{name}.npy", np.array([blank if row is None else row for row in rows], np.float16))
+    write_atomically(folder / "samples.json", json.dumps(list(map(asdict, samples))))
