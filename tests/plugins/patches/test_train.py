@@ -78,11 +78,11 @@ def test_each_method_ends_in_a_model_that_classifies(collection, tmp_path, setti
 
 
 def test_an_interrupted_run_repeats_no_finished_fold(collection, tmp_path, monkeypatch):
-    taught, teach = [], NetworkTrainer.teach
+    trained, fit = [], NetworkTrainer.teach
 
     def failing_once(self, targets, fold):
-        taught.append(fold)
-        if taught == ["fold0", "fold1"]:
+        trained.append(fold)
+        if trained == ["fold0", "fold1"]:
             raise OSError("power cut")
         return fit(self, targets, fold)
 
@@ -90,7 +90,7 @@ def test_an_interrupted_run_repeats_no_finished_fold(collection, tmp_path, monke
     command = ["train", "classify", collection, "-o", tmp_path, *SMALL, *UNTAUGHT, "-P", "folds", 2]
     histclf(*command, status=1)
     histclf(*command)
-    assert taught == ["fold0", "fold1", "fold1", "foldNone"]
+    assert trained == ["fold0", "fold1", "fold1", "foldNone"]
 
 
 def test_folds_keep_groups_whole_and_never_hold_out_the_only_example_of_a_class():
