@@ -10,6 +10,10 @@ from ocrd_histclf.domain import Evidence
 from ocrd_histclf.kits.aggregation.calibration import Calibration
 
 FLOOR = 1e-5
+IMPRINT = "imprint"
+"""The key in `Evidence.notes` of what a page states about its making: `text`, and `year` or `place` or both."""
+LANGUAGE = "language"
+"""The key in `Evidence.notes` of the ISO 639-2/B code of a page's text."""
 
 
 @dataclass(frozen=True)

@@ -11,30 +11,39 @@ from ocrd_histclf.domain import Classification, DateEstimate, Evidence, Part, Re
 from ocrd_histclf.domain.classification import NO_VOTE
 from ocrd_histclf.domain.lazy import LazyMapping
 from ocrd_histclf.kits.aggregation.calibration import Calibration, Rule
+from ocrd_histclf.kits.aggregation.outliers import find_additions
 from ocrd_histclf.kits.aggregation.parts import split_into_parts
-from ocrd_histclf.kits.aggregation.pooling import Votes, gather, quantiles, sharpened, stratum_of, voting
+from ocrd_histclf.kits.aggregation.pooling import (
+    IMPRINT,
+    LANGUAGE,
+    Votes,
+    gather,
+    quantiles,
+    sharpened,
+    stratum_of,
+    voting,
+)
 
-IMPRINT = "imprint"
-"""The key in `Evidence.notes` of what a page states about its making: `text`, and `year` or `place` or both."""
-LANGUAGE = "language"
-"""The key in `Evidence.notes` of the ISO 639-2/B code of a page's text."""
 IMPRINT_ODDS = 50.0
 """How much a stated place multiplies the odds of its region."""
 IMPRINT_TAIL = 0.01
 """A stated year that lies this far out in the writing's own distribution is taken as misread or quoted."""
 LEAST_CANDIDATE = 0.001
+INSERT = Evidence(no_vote="insert")
 
 
 def conclude(name: str, evidence: Mapping[str, Evidence], calibration: Calibration) -> Record:
-    """The record of a document. A volume of several parts is judged part by part."""
+    """The record of a document. Later additions have no vote, and a volume of several parts is classified by parts."""
     voters = [page for page, found in evidence.items() if voting(found)]
 
     def evidence_of(chosen: Sequence[str]) -> Collection[Evidence]:
         return LazyMapping(chosen, evidence.__getitem__).values()
 
+    added = {voters[index] for index in find_additions(evidence_of(voters), calibration.date_step)}
+    voters = [page for page in voters if page not in added]
     runs = [voters[start:end] for start, end in split_into_parts(evidence_of(voters), calibration)]
     parts = [Part(run[0], run[-1], _aggregate_voters(evidence_of(run), calibration)) for run in runs]
-    pages = LazyMapping(evidence, lambda page: aggregate([evidence[page]], calibration))
+    pages = LazyMapping(evidence, lambda page: aggregate([INSERT if page in added else evidence[page]], calibration))
     language = _language(evidence_of(voters))
     if len(parts) > 1:
         largest = max(zip(runs, parts, strict=True), key=lambda pair: len(pair[0]))[1]
@@ -45,7 +54,7 @@ def conclude(name: str, evidence: Mapping[str, Evidence], calibration: Calibrati
 
 
 def _language(pages: Collection[Evidence]) -> str | None:
-    """That of most of the writing. Pages in no known language vote too, lest a Latin preface name a Hebrew book."""
+    """That of most of the writing. Pages in no known language vote too, so a Latin preface does not decide it."""
     weights: dict[str | None, float] = defaultdict(float)
     for page in pages:
         weights[page.notes.get(LANGUAGE)] += page.weight

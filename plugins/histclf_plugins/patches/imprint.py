@@ -39,14 +39,14 @@ def _as_latin(word: str) -> str:
     return word.replace("v", "u").replace("j", "i")
 
 
-def _plain(text: str) -> str:
+def plain_letters(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text).casefold().replace("æ", "ae").replace("ø", "o")
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return re.sub(r"i ?[ↄɔ]", "d", re.sub(r"c ?i ?[ↄɔ]", "m", plain))
 
 
 def years_in(text: str) -> list[int]:
-    plain = _plain(text)
+    plain = plain_letters(text)
     numerals = (re.sub(r"[^a-z]", "", match).replace("j", "i") for match in ROMAN.findall(plain))
     years = [int(digits.replace(" ", "")) for digits in ARABIC.findall(plain)]
     years += [roman(numeral) for numeral in numerals if numeral != "md" and WELL_FORMED.fullmatch(numeral)]
@@ -54,7 +54,7 @@ def years_in(text: str) -> list[int]:
 
 
 def place_in(text: str) -> str | None:
-    words = [_as_latin(word) for word in re.findall(r"[a-z]+", _plain(text))]
+    words = [_as_latin(word) for word in re.findall(r"[a-z]+", plain_letters(text))]
     if "batauorum" in words:  # Lugdunum Batavorum is Leiden, not Lyon
         return _regions()["batauorum"]
     regions = {_regions()[word] for word in words if word in _regions()}
@@ -79,11 +79,11 @@ def find_imprint(
     Years and cities anywhere else, footnotes included, belong to what the text is about.
     """
     lines = [(line, reading.text) for line, reading in foot if (reading.confidence or 0) >= LEAST_CONFIDENCE]
-    lines = [(line, text) for line, text in lines if not BANNER.search(_plain(text))]
-    if not lines or any(CITATION.search(_plain(text)) for _, text in lines):
+    lines = [(line, text) for line, text in lines if not BANNER.search(plain_letters(text))]
+    if not lines or any(CITATION.search(plain_letters(text)) for _, text in lines):
         return None
     if not is_title_page(geometry):
-        start = next((k for k, (_, text) in enumerate(lines) if PRINTED.search(_plain(text))), len(lines))
+        start = next((k for k, (_, text) in enumerate(lines) if PRINTED.search(plain_letters(text))), len(lines))
         lines = lines[start:]
         if not lines or lines[-1][0].length > 0.85 * np.quantile([line.length for line in geometry], 0.8):
             return None

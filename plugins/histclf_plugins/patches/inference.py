@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from histclf_plugins.patches.fusion import USUAL_LETTERS, Fusion, spelling
+from histclf_plugins.patches.inserts import is_insert
 from histclf_plugins.patches.language_prior import language_vector
 from histclf_plugins.patches.letters import allograph_residuals
 from histclf_plugins.patches.page_features import PageFeatures, find_writing, read_sample
@@ -19,7 +20,9 @@ from ocrd_histclf.domain import Evidence, Page, Record, Scan
 from ocrd_histclf.domain.classification import NoVote
 from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.kits.aggregation.calibration import Calibration
-from ocrd_histclf.kits.aggregation.predictions import IMPRINT, LANGUAGE, conclude
+from ocrd_histclf.kits.aggregation.outliers import RECENT
+from ocrd_histclf.kits.aggregation.pooling import IMPRINT, LANGUAGE
+from ocrd_histclf.kits.aggregation.predictions import conclude
 from ocrd_histclf.kits.classifier_inputs import check_recognizer, upright
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
@@ -123,7 +126,7 @@ class PatchClassifier:
         scores = self.fusion.page(views, self._vectors(features))
         tasks = self.calibration.applies.get(self.fusion.stratum(scores), scores)
         applying = {task: scores[task] for task in scores if task in tasks}
-        if reason := self._no_vote(features, views, applying):
+        if reason := self._no_vote(scan, features, views, applying):
             return Evidence(no_vote=reason), outputs
         notes = {key: note for key, note in ((IMPRINT, features.imprint), (LANGUAGE, features.language)) if note}
         evidence = Evidence(self.fusion.named(scores), round(features.weight, 3), notes=notes)
@@ -155,8 +158,13 @@ class PatchClassifier:
             vectors["letters"] = allograph_residuals(features.letters[None], self.fusion.arrays[USUAL_LETTERS])
         return vectors | {"language": language_vector(features.language)[None]}
 
-    def _no_vote(self, features: PageFeatures, views: Scores, scores: Scores) -> NoVote | None:
+    def _no_vote(self, scan: Scan, features: PageFeatures, views: Scores, scores: Scores) -> NoVote | None:
         """Why a page with lines gets no labels, if it does not."""
+        classes = self.tasks.classes
+        is_handwritten = "medium" in scores and classes["medium"][int(scores["medium"].argmax())] == "handwritten"
+        is_recent = "date" in scores and bool(scores["date"][self.tasks.years > RECENT].sum() > 0.5)
+        if is_insert(scan, features, is_handwritten, is_recent):
+            return "insert"
         if WRITING in self.tasks.classes:
             kind = self.tasks.classes[WRITING][int(self.fusion.answer("", WRITING, views, {})[0].argmax())]
             if kind != KNOWN:

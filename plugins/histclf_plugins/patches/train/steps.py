@@ -31,7 +31,8 @@ from ocrd_histclf.domain import Evidence
 from ocrd_histclf.evaluation.classify import score_by
 from ocrd_histclf.formats.documents import list_documents, open_document
 from ocrd_histclf.kits.aggregation.fitting import calibrate, initial_calibration, true_stratum
-from ocrd_histclf.kits.aggregation.predictions import IMPRINT, aggregate
+from ocrd_histclf.kits.aggregation.pooling import IMPRINT
+from ocrd_histclf.kits.aggregation.predictions import aggregate
 from ocrd_histclf.runtime.files import write_atomically
 from ocrd_histclf.runtime.gpu import stored_weights, torch_device
 from ocrd_histclf.runtime.model import Model

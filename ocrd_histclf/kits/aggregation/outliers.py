@@ -1,0 +1,64 @@
+"""Finds pages that were added to a book long after it was made: flyleaves, slips and sheets without telling words."""
+
+from collections.abc import Collection
+from itertools import groupby
+
+import numpy as np
+
+from ocrd_histclf.domain import Evidence
+from ocrd_histclf.kits.aggregation.pooling import IMPRINT, gather, quantiles, voting
+
+RECENT = 1780
+"""No page that is dated earlier counts as an addition."""
+SPARSE = 0.7
+"""The weight below which a page has only a few lines."""
+GAP_YEARS = 100
+SURE_OF_GAP = {True: 0.6, False: 0.8}
+"""The least probability that a page is so much later than the book, by whether the page is sparse."""
+LONGEST_RUN = 6
+LIBRARY_FONTS = ("antiqua", "italic")
+
+
+def may_be_addition(page: Evidence) -> bool:
+    """Whether a page has a few lines of recent writing, and so must not be the only sample of its stretch."""
+    if not voting(page) or page.weight >= SPARSE or IMPRINT in page.notes or "date" not in page.scores:
+        return False
+    return sum(share for year, share in page.scores["date"].items() if int(year) >= RECENT) > 0.5
+
+
+def find_additions(pages: Collection[Evidence], date_step: int) -> set[int]:
+    """The indices of the additions among a document's voting pages.
+
+    A short run of later pages at either end is one if it has at most one full page; more are a part of the volume.
+    Inside the volume, only sparse pages are.
+    """
+    if len(pages) < 2 or "date" not in (votes := gather(pages, date_step)):
+        return set()
+    date = votes["date"]
+    if not date.weights.all():
+        return set()
+    years = np.array([quantiles(date.classes, row, date_step, [0.5])[0] for row in date.rows])
+    # The book is represented by an early page of those with enough writing, but not by the earliest of many.
+    written = np.flatnonzero(date.weights >= min(0.3, date.weights.max()))
+    book = written[np.argsort(years[written], kind="stable")[(len(written) - 1) // 4]]
+    starts = np.array(date.classes, int)
+    gaps = date.rows @ ((starts[:, None] - starts >= GAP_YEARS) @ date.rows[book])
+    best = {task: [found.classes[k] for k in found.rows.argmax(axis=1)] for task, found in votes.items()}
+    medium, font = best.get("medium", [""] * len(years)), best.get("font", LIBRARY_FONTS[:1] * len(years))
+
+    def is_later(index: int, page: Evidence) -> bool:
+        is_sparse = page.weight < SPARSE
+        if years[index] < RECENT or (medium[index] == "printed" and font[index] not in LIBRARY_FONTS and not is_sparse):
+            return False
+        if IMPRINT in page.notes and medium[index] == medium[book] == "printed":
+            return False
+        is_other = is_sparse and medium[index] != medium[book] and page.weight < date.weights[book]
+        return bool(gaps[index] >= SURE_OF_GAP[is_sparse] or (is_other and years[index] >= years[book]))
+
+    later, additions = [is_later(*entry) for entry in enumerate(pages)], set[int]()
+    for is_candidate, group in groupby(range(len(later)), later.__getitem__):
+        run = list(group)
+        at_an_end = run[0] == 0 or run[-1] == len(later) - 1
+        if is_candidate and len(run) <= LONGEST_RUN and (date.weights[run] >= SPARSE).sum() <= at_an_end:
+            additions.update(run)
+    return additions

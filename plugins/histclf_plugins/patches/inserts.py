@@ -1,0 +1,122 @@
+"""Knows a library's cover sheet, a catalogue slip, a bookplate or a colour target from the page alone.
+
+Additions that say nothing of themselves are left to `kits.aggregation.outliers`, which compares them with the book.
+"""
+
+import re
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from histclf_plugins.patches.imprint import plain_letters
+from histclf_plugins.patches.page_features import PageFeatures
+from ocrd_histclf.domain import Scan
+
+
+def _cues(*patterns: str) -> list[re.Pattern[str]]:
+    """Each pattern is one notion in several languages. It matches at the start of a word, after `plain_letters`."""
+    return [re.compile(rf"\b(?:{pattern})") for pattern in patterns]
+
+
+STRONG = _cues(
+    r"https?\b|www\. ?\w|urn ?: ?nbn|ark ?: ?/|doi ?: ?10|\w+\. ?(?:org|edu|gov)(?:/|$)|permalin[kg]|persistente? ur",
+    r"(?:ge|z)?digit(?:i[sz](?:ed|at|ing)|aliz|alis(?:at|ier|eer|er|oi|al))|numeris(?:e|at)|dixitaliz|cyfrow",
+    r"digital\w* (?:libr|cop[iy]|collec|imag|reprod|bibliot|samml|kopie|knihov)"
+    r"|(?:biblio\w+|copi\w+) (?:digital|numeri)",
+    r"google|gallica\. ?bnf|hathi ?trust|e-(?:codices|rara|manuscripta)|europeana|proquest|internet\b|original from$",
+    r"creative commons|cc[ -]by\b|public domain|domaine public|dominio publico|pubblico dominio|publiek domein"
+    r"|gemeinfrei|domen\w+ publiczn",
+    r"(?:terms|conditions) (?:of|for) use|terms (?:and|&) conditions|usage guidelines|conditions d.utilisation"
+    r"|nutzungs(?:beding|richtl|hinweis)|condizioni d.uso|(?:condiciones|condicoes|terminos|termos|normas) de uso"
+    r"|aviso legal|gebruiksvoorwaarden|anvandarvillkor|podminky (?:vy|po)?uziti|warunki korzystania",
+)
+"""What hardly any page says but a notice about a digital copy."""
+TERMS = _cues(
+    r"copyright|urheber|droits? d.auteur|diritt\w d.autore|derechos de autor|auteursrecht|autorsk|upphovsr",
+    r"(?:non|nicht)?[ck]omm?er[czs]i[ae]e?l|gewerblich|komer[cs]",
+    r"permission|genehmigung|zustimmung|auto?ri[sz]+a[tcz]|toestemming|licen[csz]|lizenz",
+    r"research|forschung|recherche|ricerca|investigacion|onderzoek|private study",
+    r"reprodu[ckz]|riprodu|vervielfalt|reutili[sz]|re-?use",
+    r"cite|citation|citee|zitier|quellenangabe|attribution|vermeld",
+    r"online|en ligne|download|herunterlad|telecharg|descarga|scaric|(?:ge|ein)?scann[et]|pdf\b",
+)
+HOLDER = _cues(r"\w*bibliot|librar(?:y|ies)|\w*archi[ve]|knihovn")
+CATALOGUE = _cues(
+    r"(?:m[s5]s?|cod(?:ex)?|hs|clm|cgm|inc)\b[. ]+(?:[a-z]+[. ]+){0,2}\d"
+    r"|shelf ?mark|call n|signatur\b|segnatura|cote ?:",
+    r"parchment|vellum|pergam|parchemin|velin|membr(?:\.|anac)|perkament",
+    r"\d+ ?(?:ff?\b|leaves|fol|b[lu1]{1,2}\b|blatt|feuillets|carte\b|cc\.|hojas|bladen|pp\.)",
+    r"\d+ ?[x×] ?\d+(?:[.,]\d)? ?[cem]m|8vo|4to|12mo|in-(?:fol|[48])",
+    r"centur(?:y|ies)|cent\.|jahrh|jh\.|siecle|saec|s\. ?x[ivx]|sec(?:olo|\.)|siglo|eeuw",
+    r"binding|(?:re)?bound in|einband|reliure|legatura|encuaderna",
+    r"provenan|provenien|bequ[ae]|acquired|accession|vorbesitz|erworben",
+    r"microfilm|mikrofilm|catalog|katalog",
+)
+BOOKPLATE = _cues(r"ex[ -]?libris|from the (?:library|books) of|aus der (?:bucherei|bibliothek) (?:von|des|der)")
+TARGET = _cues(
+    r"colou?r ?(?:control|checker|chart|separation)|gr[ae]y ?scale|farbkarte|graukeil|kodak|x-?rite|tiffen|gretag",
+    r"(?:blue|cyan|green|yellow|red|magenta|white|black)\W+(?:cyan|yellow|magenta)|centimet\w+ \d|inches \d",
+)
+BANNER_TOP, BANNER_BOTTOM = 0.07, 0.82
+"""Shares of the height. Libraries put a line of credit above or below these on each page of a book."""
+FEW_LINES, SLIP_LINES = 8, 14
+FEW_WORDS = 15
+TARGET_HUES = 5
+
+
+def is_insert(scan: Scan, page: PageFeatures, is_handwritten: bool, is_recent: bool) -> bool:
+    """Whether the page's text or its colours show that it was added to the book."""
+    lines = [(line, plain_letters(reading.text)) for line, reading in page.readings]
+    texts = [text for _, text in lines]
+    own = [text for text in texts if not _count(STRONG + TARGET, [text])]
+    if len(own) < len(texts) and _words(own) <= 0.5 * _words(texts) and _words(own) < 4:
+        return True  # nothing but a line of credit or a target's lettering
+    if (
+        is_recent
+        and len(page.lines) <= SLIP_LINES
+        and (_count(CATALOGUE + HOLDER, texts) >= 3 or _count(BOOKPLATE, texts))
+    ):
+        return True
+    if is_handwritten:
+        return False
+    inner = [text for line, text in lines if BANNER_TOP < line.centre.y / scan.height < BANNER_BOTTOM]
+    return _is_notice(inner, len(page.lines)) or (_words(own) < FEW_WORDS and is_recent and shows_colour_target(scan))
+
+
+def _is_notice(texts: Sequence[str], lines: int) -> bool:
+    """A longer page must state terms in many of its lines: a modern book may well mention a web site or a library."""
+    if not (strong := _count(STRONG, texts)):
+        return False
+    if lines <= FEW_LINES:
+        return True
+    terms, marked = _count(TERMS, texts), sum(_count(STRONG + TERMS + HOLDER, [text]) > 0 for text in texts)
+    if lines <= SLIP_LINES and strong + terms + _count(HOLDER + CATALOGUE, texts) >= 3 and marked >= 2:
+        return True
+    return terms >= 1 and strong + terms >= 4 and marked >= 0.25 * len(texts)
+
+
+def _count(cues: Sequence[re.Pattern[str]], texts: Sequence[str]) -> int:
+    """How many of the cues occur."""
+    return sum(any(cue.search(text) for text in texts) for cue in cues)
+
+
+def _words(texts: Sequence[str]) -> int:
+    return sum(len(re.findall(r"[a-z]{3,}", text)) for text in texts)
+
+
+def shows_colour_target(scan: Scan) -> bool:
+    """Whether there are rectangles of flat, strong colour in many hues."""
+    if not scan.coloured:
+        return False
+    pixels = scan.scaled(min(1.0, 300 / max(scan.width, scan.height)), colour=True)
+    flat = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(axis=2) < 20
+    hue, saturation, value = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV))
+    strong = flat & (saturation > 90) & (value > 70)
+    _, _, boxes, centres = cv2.connectedComponentsWithStats(strong.view(np.uint8), connectivity=4)
+    hues = {
+        hue[round(y), round(x)] // 15
+        for (_, _, width, height, area), (x, y) in zip(boxes[1:], centres[1:], strict=True)
+        if area >= max(25, 0.8 * width * height)
+    }
+    return len(hues) >= TARGET_HUES
