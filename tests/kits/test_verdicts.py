@@ -104,3 +104,49 @@ def test_a_record_can_be_copied_and_sent_to_another_process():
     record = conclude("volume", {"1": page(), "2": page()}, CALIBRATION)
     assert copy.deepcopy(record).pages == {"1": aggregate([page()], CALIBRATION), "2": aggregate([page()], CALIBRATION)}
     assert type(copy.deepcopy(record).pages) is dict
+
+
+LEAF = page("textualis", 1280, "handwritten")
+ADDITIONS = [
+    page("antiqua", 1890),
+    page("antiqua", 1930, "typewritten", 0.4),
+    page("modern-cursive", 1900, "handwritten", 0.2),
+]
+
+
+@pytest.mark.parametrize("added", ADDITIONS)
+@pytest.mark.parametrize("leaves", [1, 2, 9])
+def test_a_much_later_page_at_either_end_has_no_vote(added, leaves):
+    book = [LEAF] * leaves
+    for pages in ([added, *book], [*book, added], [added, ADDITIONS[2], *book, Evidence(), added]):
+        found = record(*pages)
+        assert (found.classification, found.parts) == (record(*book).classification, ())
+        assert [p.no_vote == "insert" for p in found.pages.values()] == [p in ADDITIONS for p in pages]
+
+
+def test_a_slip_has_no_vote_inside_a_book_or_in_one_that_is_little_older():
+    book = page("fraktur", 1880)
+    assert record(book, ADDITIONS[1]).classification == record(book).classification
+    assert record(LEAF, ADDITIONS[1], LEAF).classification == record(LEAF, LEAF).classification
+
+
+@pytest.mark.parametrize(
+    "pages",
+    [
+        [page("antiqua", 1890, weight=0.3), page("antiqua", 1860)],
+        [page("antiqua", 1930, "typewritten"), page("modern-cursive", 1910, "handwritten")],
+        [LEAF, *[page("antiqua", 1890)] * 2],
+        [*[page("antiqua", 1930, "typewritten")] * 2, *[LEAF] * 9],
+        [page("fraktur", 1880), LEAF],
+        [page("antiqua", 1640), LEAF],
+        [page("antiqua", 1850, weight=0.3, imprint={"text": "1720", "year": 1720}), page("antiqua", 1700)],
+    ],
+)
+def test_modern_books_title_pages_and_the_parts_of_a_volume_keep_their_votes(pages):
+    assert all(found.labels for found in record(*pages).pages.values())
+
+
+def test_a_document_without_votes_gives_the_most_telling_reason():
+    found = record(Evidence(no_vote="blank"), Evidence(no_vote="unknown-script"), Evidence(no_vote="insert"))
+    assert found.classification.no_vote == "unknown-script"
+    assert record(Evidence(no_vote="illegible"), page()).classification.no_vote is None

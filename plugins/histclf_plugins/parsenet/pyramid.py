@@ -67,7 +67,7 @@ def predict_page(network: Engine, scan: Scan, thorough: bool = True) -> Predicti
     pixels = scan.width * scan.height
     largest = min(MOST_ZOOM, (MOST_PIXELS / pixels) ** 0.5)
     first = min(1.0, largest, max(FIRST_SCALE, (FIRST_PIXELS / pixels) ** 0.5))
-    predictions = [predict(network, scan, first)]
+    predictions = [scan.cached((network, first), lambda: predict(network, scan, first))]  # both kinds of call share it
 
     def add(scale: float, unless_within: float = 1.14) -> None:
         scale = min(scale, largest)
@@ -127,7 +127,8 @@ def blend(predictions: Sequence[Prediction]) -> Prediction:
     )
     weights = np.exp(scale_errors.min(axis=0) - scale_errors)
     weights /= weights.sum(axis=0)
-    maps = finest.maps  # written over, as those of a large page take 150 MB
+    # Maps are written over, as those of a large page take 150 MB; but the first pass stays with its scan.
+    maps = finest.maps.copy() if finest is predictions[0] else finest.maps
     maps *= cv2.resize(weights[predictions.index(finest)].astype(np.float32), size)
     for prediction, weight in zip(predictions, weights, strict=True):
         if prediction is not finest:

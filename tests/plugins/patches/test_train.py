@@ -5,8 +5,11 @@ import pytest
 from PIL import Image, ImageFilter
 
 from commands import histclf
+from ocrd_histclf.api import Choice
 from ocrd_histclf.datasets.labels import Labelled
-from ocrd_histclf.domain import DocumentSource
+from ocrd_histclf.domain import DocumentSource, Page
+from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.registry import Toolbox
 
 pytest.importorskip("torch")
 
@@ -15,7 +18,7 @@ from histclf_plugins.patches.train.trainer import NetworkTrainer
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "page.jpg"
 SMALL = ["-j", 1, "-P", "batch", 8, "-P", "patches", 6, "-P", "copies", 0]
-UNTAUGHT = ["--steps", 1, "-P", "pretrained", "false", "-P", "height", 48, "-P", "width", 64]
+FROM_SCRATCH = ["-P", "pretrained", "false", "-P", "height", 48, "-P", "width", 64]
 
 
 @pytest.fixture(scope="module")
@@ -63,18 +66,37 @@ def test_our_model_learns_a_users_own_task(collection, tmp_path):
 @pytest.mark.parametrize(
     "settings",
     [
-        "backbone resnet50 colour true heads 0 multilabel mean reader_features true",
-        "ensemble 2 heads 2 teacher resnet10t folds 2 fusion logistic aggregation confident",
-        "backbone vit_tiny_patch16_224 masked_pretraining true pseudo_labels true",
+        "backbone resnet10t colour true heads 0 multilabel mean reader_features true pseudo_labels true",
+        "backbone resnet10t ensemble 2 heads 2 teacher resnet10t fusion logistic aggregation confident",
+        "backbone vit_tiny_patch16_224 masked_pretraining true rate 0.0003",
     ],
 )
-def test_each_method_ends_in_a_model_that_classifies(collection, tmp_path, settings):
+def test_each_method_learns_the_labels_and_the_dates(collection, tmp_path, settings):
     words = settings.split()
     options = [word for pair in zip(words[::2], words[1::2], strict=True) for word in ("-P", *pair)]
-    histclf("train", "classify", collection, "-o", tmp_path, *SMALL, *UNTAUGHT, *options)
-    record = json.loads(histclf("classify", collection / "0.png", "--model", tmp_path, "--format", "jsonl").stdout)
-    assert set(record["press"]["candidates"]) <= {"leaning", "upright"}
-    assert record["font"] is None and 1560 <= record["date"]["year"] <= 1740
+    histclf(
+        "train",
+        "classify",
+        collection,
+        "-o",
+        tmp_path,
+        *SMALL,
+        *FROM_SCRATCH,
+        "--steps",
+        40,
+        "-P",
+        "rate",
+        0.005,
+        *options,
+    )
+    classifier, records = Toolbox()("classify", Choice(model=tmp_path)), []
+    for k in range(6):
+        scan = read_scan(collection / f"{k}.png")
+        (evidence,) = classifier.examine([(scan, Page("p", scan.width, scan.height))])
+        records.append(classifier.conclude("strip", {"p": evidence}).classification)
+    assert [next(iter(record.labels["press"].candidates)) for record in records] == ["upright", "leaning"] * 3
+    assert [record.date.year > 1650 for record in records] == [False, True] * 3
+    assert list(records[0].labels) == ["press"]
 
 
 def test_an_interrupted_run_repeats_no_finished_fold(collection, tmp_path, monkeypatch):
@@ -87,7 +109,7 @@ def test_an_interrupted_run_repeats_no_finished_fold(collection, tmp_path, monke
         return fit(self, targets, fold)
 
     monkeypatch.setattr(NetworkTrainer, "fit", failing_once)
-    command = ["train", "classify", collection, "-o", tmp_path, *SMALL, *UNTAUGHT, "-P", "folds", 2]
+    command = ["train", "classify", collection, "-o", tmp_path, *SMALL, *FROM_SCRATCH, "--steps", 1, "-P", "folds", 2]
     histclf(*command, status=1)
     histclf(*command)
     assert trained == ["fold0", "fold1", "fold1", "foldNone"]

@@ -1,0 +1,83 @@
+"""Pages that are no part of a book have no vote, and modern books keep theirs."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+import inserts as draw
+from histclf_plugins.patches.inserts import shows_colour_target
+from ocrd_histclf.domain import Page, Scan
+from ocrd_histclf.registry import Toolbox
+
+EXAMPLE = Path(__file__).parents[3] / "examples" / "page.jpg"
+CLASSIFIER = Toolbox()("classify")
+RUSSIAN = "Весной мы получили письмо, где он рассказывал про свою жизнь и просил прислать ему новые книги. "
+
+
+def examine(image):
+    scan = Scan(np.asarray(image))
+    return CLASSIFIER.examine([(scan, Page("p", scan.width, scan.height))])[0]
+
+
+def record(*pages):
+    return CLASSIFIER.conclude("book", {str(k): page for k, page in enumerate(pages)})
+
+
+@pytest.fixture(scope="module")
+def book():
+    return examine(Image.open(EXAMPLE))
+
+
+@pytest.mark.parametrize("name", draw.SHEETS)
+def test_a_cover_sheet_alone_is_not_dated(name):
+    font = draw.SERIF if len(name) % 2 else draw.SANS
+    found = record(examine(draw.text_page(draw.SHEETS[name], font))).classification
+    assert (found.labels, found.date, found.no_vote) == ({}, None, "insert")
+
+
+@pytest.mark.parametrize("name", draw.SLIPS)
+def test_a_slip_or_a_bookplate_has_no_vote(name):
+    assert examine(draw.slip(draw.SLIPS[name])).no_vote == "insert"
+
+
+def test_a_colour_target_is_known_by_its_words_or_by_its_colours():
+    assert examine(draw.colour_target().convert("L")).no_vote == "insert"
+    assert examine(draw.colour_target(["Example Imaging Ltd, made in Germany, batch 0412"])).no_vote == "insert"
+    assert not shows_colour_target(Scan(np.asarray(Image.open(EXAMPLE).convert("RGB"))))
+
+
+def test_a_page_keeps_its_vote_beside_a_target_and_above_a_line_of_credit():
+    page = Image.new("RGB", (2000, 1750), "white")
+    page.paste(Image.open(EXAMPLE))
+    page.paste(draw.colour_target().resize((700, 500)), (1290, 600))
+    title = draw.text_page("A History of the Parish\nwith some Account of its Church\nLondon, 1888", draw.SERIF)
+    assert [examine(draw.with_banner(image)).no_vote for image in (page, title)] == [None, None]
+    assert examine(draw.with_banner(draw.text_page(""))).no_vote == "insert"
+
+
+@pytest.mark.parametrize(("font", "medium"), [(draw.SERIF, "printed"), (draw.TYPED, "typewritten")])
+def test_a_modern_page_may_speak_of_a_library_and_a_web_site(font, medium):
+    text = f"{draw.PROSE}\nThe minutes can be read at www.example.org/minutes.\n{draw.PROSE}"
+    assert record(examine(draw.text_page(text, font, columns=60))).classification.labels["medium"].label == medium
+
+
+def test_a_typed_note_without_telling_words_changes_nothing(book):
+    note = examine(draw.slip(draw.NOTES["purchase"].replace(", and", ",\nand")))
+    assert note.scores
+    assert record(note, book).classification == record(book, note).classification == record(book).classification
+
+
+@pytest.mark.parametrize("font", ["DejaVuSerif", draw.ITALIC])
+def test_cyrillic_is_writing_in_an_unknown_script(font):
+    found = record(examine(draw.text_page("")), examine(draw.text_page(RUSSIAN * 8, font)))
+    assert [page.no_vote for page in found.pages.values()] == ["blank", "unknown-script"]
+    assert found.as_json()["no_vote"] == "unknown-script"
+
+
+@pytest.mark.parametrize("turn", [ImageOps.mirror, ImageOps.flip])
+def test_a_mirrored_page_is_illegible(turn):
+    for image in (Image.open(EXAMPLE), draw.text_page(draw.PROSE, draw.SERIF)):
+        found = examine(turn(image))
+        assert (found.scores, found.no_vote) == ({}, "illegible")
