@@ -30,7 +30,7 @@ _COLUMN_OF = {spelling: name for name, spellings in _COLUMNS.items() for spellin
 _NOT_LABELS = re.compile(
     r"document|id|file_?name|file|image|path|name|title|shelfmark|notes?|comments?|remarks?|description|evidence|split|group|repo|source"
     r"|licen[cs]e|synthetic|icdar_clamm|not_before|not_after|date|clamm_date|pages|parts|status|stamps|language|review"
-    r"|failed|unreadable|workspace|.*_(by|confidence|candidate|reason)|"
+    r"|failed|unreadable|no_vote|workspace|.*_(by|confidence|candidate|reason)|"
 )
 _LABEL_OF = {"other-font": "other", "textualis-meridionalis": "southern-textualis"}
 
