@@ -15,6 +15,7 @@ from ocrd_histclf.api import EXPORT, STAGES, Choice, Method, ModelError, Options
 from ocrd_histclf.api.stages import PROTOCOLS
 from ocrd_histclf.domain import Provenance
 from ocrd_histclf.runtime.model import DESCRIPTION, Model
+from ocrd_histclf.runtime.network import prepare_device
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -121,6 +122,7 @@ class Toolbox(Tools):
     """Builds each method once, so that stages which use one another share one loaded model."""
 
     def __init__(self, device: str = "cpu", threads: int = 1) -> None:
+        prepare_device(device)
         self.device, self.threads = device, threads
         self._built: dict[tuple[str, ...], object] = {}
         self._signed: dict[int, Provenance] = {}

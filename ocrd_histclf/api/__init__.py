@@ -1,4 +1,7 @@
-"""What a plugin needs: the hook marker, method descriptions, Protocols and errors."""
+"""What a plugin needs besides the values of `domain`: hooks, Protocols, errors, models and line images."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from ocrd_histclf.api.capabilities import (
     Embedder,
@@ -29,6 +32,18 @@ from ocrd_histclf.api.stages import (
 )
 from ocrd_histclf.api.tools import Choice, Tools
 
+if TYPE_CHECKING:
+    from ocrd_histclf.kits.recognition import DecodedLine, LineCrop, crop_lines, reading_of, with_readings
+    from ocrd_histclf.runtime.model import Model
+    from ocrd_histclf.runtime.network import Network
+
+# These are built on this package, and are imported only when a plugin asks for them.
+_LAZY = {
+    "Model": "runtime.model",
+    "Network": "runtime.network",
+    **dict.fromkeys(("DecodedLine", "LineCrop", "crop_lines", "reading_of", "with_readings"), "kits.recognition"),
+}
+
 __all__ = [
     "EXPORT",
     "STAGES",
@@ -36,6 +51,7 @@ __all__ = [
     "Choice",
     "Classifier",
     "Corrector",
+    "DecodedLine",
     "Deskewer",
     "DocumentExporter",
     "Embedder",
@@ -45,10 +61,13 @@ __all__ = [
     "InputError",
     "LanguageIdentifier",
     "LayoutAnalyser",
+    "LineCrop",
     "LineEncoder",
     "LineFinder",
     "Method",
+    "Model",
     "ModelError",
+    "Network",
     "Options",
     "PageExporter",
     "PageReader",
@@ -59,5 +78,18 @@ __all__ = [
     "Tools",
     "TrainedEmbedder",
     "TrainingRun",
+    "crop_lines",
     "hookimpl",
+    "reading_of",
+    "with_readings",
 ]
+
+
+def _imported(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"ocrd_histclf.{_LAZY[name]}"), name)
+
+
+if not TYPE_CHECKING:  # or else mypy would accept any name
+    __getattr__ = _imported

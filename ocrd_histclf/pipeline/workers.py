@@ -1,7 +1,6 @@
 """Spreads pages over the cores, each of which keeps its methods loaded."""
 
 from ocrd_histclf.registry import Toolbox
-from ocrd_histclf.runtime.network import check_device
 from ocrd_histclf.runtime.parallel import Pool, cores
 
 
@@ -12,7 +11,6 @@ class Workers(Pool[Toolbox]):
     """
 
     def __init__(self, device: str = "cpu", jobs: int | None = None, pages: int = 1) -> None:
-        check_device(device)
         self.jobs = jobs or cores()
         processes = min(self.jobs, pages) if pages > 1 else 0
         threads = self.jobs // max(1, processes)

@@ -27,7 +27,6 @@ from ocrd_histclf.pipeline.view import View
 from ocrd_histclf.processors.document import check_group, located, suits_cache
 from ocrd_histclf.processors.page_file import PageFile
 from ocrd_histclf.registry import Choice, Toolbox
-from ocrd_histclf.runtime.network import check_device
 from ocrd_histclf.runtime.outputs import OutputFolder
 from ocrd_histclf.runtime.parallel import tune_for_pages
 
@@ -46,8 +45,6 @@ class StageProcessor(Processor):
     def setup(self) -> None:
         """Check the choice at once. Networks load at their first use, so it is safe to fork after this."""
         given = self.parameter
-        check_device(given["device"])
-        self.max_workers = -1 if given["device"] == "cpu" else 1  # CUDA does not survive a fork
         self.download = config.is_set("OCRD_DOWNLOAD_INPUT") and config.OCRD_DOWNLOAD_INPUT
         choice = Choice(given["method"] or None, self.resource("model"), self.method_settings())
         self.plan, self.tools = {self.stage: choice}, Toolbox(given["device"], int(given["threads"]))

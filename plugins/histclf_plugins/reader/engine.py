@@ -36,7 +36,8 @@ class LineReader:
         self.budget = CPU_COLUMNS if options.device == "cpu" else GPU_COLUMNS
         self.is_mark = np.array([is_mark(symbol) for symbol in self.alphabet])
         self.is_legible = np.array([symbol != FOREIGN for symbol in self.alphabet])
-        self.encoder = Network(model, options, "histclf_plugins.reader.network:encoder")
+        is_local = not self.plan.sees_whole_line
+        self.encoder = Network(model, options, "histclf_plugins.reader.network:encoder", pad_width=is_local)
         self.decoder = None
         if not {"ctc": self.plan.has_ctc, "decoder": self.plan.has_decoder}.get(decoding.head, True):
             raise ModelError(f"the model {model.path} was trained without the head {decoding.head!r}")
@@ -47,9 +48,9 @@ class LineReader:
         self, images: Sequence[np.ndarray], centre_lines: Sequence[CentreLine], encode: bool = False
     ) -> list[Reading]:
         """With `encode`, a reading has the features of its symbols in place of a lattice."""
-        readings = {}
-        for batch in self._batches(images):
-            outputs = self.encoder(np.stack([network_input(images[index]) for index in batch]))
+        readings, batches = {}, list(self._batches(images))
+        inputs = ([np.stack([network_input(images[index]) for index in batch])] for batch in batches)
+        for batch, outputs in zip(batches, self.encoder.map(inputs), strict=True):
             for index, *own in zip(batch, *outputs, strict=True):
                 readings[index] = self._reading(images[index], centre_lines[index], own, encode)
         return [readings[index] for index in range(len(images))]
