@@ -20,6 +20,7 @@ from ocrd_histclf.runtime.network import prepare_device
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 HOOKS = (*STAGES, EXPORT)
+OWN_PACKAGE = "histclf_plugins."
 
 
 class Registry:
@@ -27,28 +28,47 @@ class Registry:
 
     def __init__(self) -> None:
         self.broken: dict[str, str] = {}
+        self._manager = pluggy.PluginManager("histclf")
+        self._manager.add_hookspecs(hooks)
         self._found: dict[str, dict[str, list[tuple[str, Method]]]] = {stage: {} for stage in HOOKS}
+        self._foreign_defaults: dict[str, list[tuple[str, Method]]] = {stage: [] for stage in HOOKS}
+        self._own_defaults: dict[str, tuple[str, Method]] = {}
+        # Not `load_setuptools_entrypoints`, which stops at the first plugin that fails.
         for entry in entry_points(group="histclf"):
             try:
-                self.add(entry.name, entry.load())
+                self.add(entry.name, entry.load(), own=entry.module.startswith(OWN_PACKAGE))
             except Exception as error:
                 self.broken[entry.name] = f"{type(error).__name__}: {error}"
                 log.warning("plugin %s cannot be loaded: %s", entry.name, self.broken[entry.name])
 
-    def add(self, name: str, plugin: object) -> None:
-        """Register all of a plugin's methods or, if one of its hooks fails, none."""
-        manager = pluggy.PluginManager("histclf")
-        manager.add_hookspecs(hooks)
-        manager.register(plugin, name)
-        manager.check_pending()
-        offered = [
-            (stage, method.name.lower(), method)
-            for stage in HOOKS
-            for methods in getattr(manager.hook, f"histclf_{stage}")()
-            for method in methods
-        ]
+    def add(self, name: str, plugin: object, own: bool = False) -> None:
+        """Register all of a plugin's methods or, if one of its hooks fails, none. `own` ones ship with the package."""
+        others = self._manager.get_plugins()
+        if plugin in others:
+            return
+        try:
+            self._manager.register(plugin)
+            self._manager.check_pending()
+            offered = [
+                (stage, method.name.lower(), method)
+                for stage in HOOKS
+                for methods in self._manager.subset_hook_caller(f"histclf_{stage}", others)()
+                for method in methods
+            ]
+        except Exception:
+            if self._manager.is_registered(plugin):
+                self._manager.unregister(plugin)
+            raise
         for stage, key, method in offered:
             self._found[stage].setdefault(key, []).append((name, method))
+            if method.default and own:
+                self._own_defaults[stage] = name, method
+            elif method.default:
+                self._foreign_defaults[stage].append((name, method))
+
+    def defaults(self, stage: str) -> list[tuple[str, Method]]:
+        """Another package's claim counts only where this one has no default, since our models were fitted to ours."""
+        return [self._own_defaults[stage]] if stage in self._own_defaults else self._foreign_defaults[stage]
 
     def methods(self, stage: str) -> list[tuple[str, Method]]:
         """A stage's methods by name, each with the name of its plugin."""
@@ -56,10 +76,7 @@ class Registry:
 
     def method(self, stage: str, name: str | None = None) -> Method:
         """The method of that name, or the stage's default."""
-        if name:
-            entries = self._found[stage].get(name.strip().lower(), [])
-        else:
-            entries = [entry for entry in self.methods(stage) if entry[1].default]
+        entries = self._found[stage].get(name.strip().lower(), []) if name else self.defaults(stage)
         wanted = f"{stage} method {name!r}" if name else f"default {stage} method"
         if not entries:
             raise PluginError(f"there is no {wanted}; choose from: {', '.join(sorted(self._found[stage]))}")
@@ -83,7 +100,7 @@ class Registry:
     def provider(self, protocol: object) -> str:
         """The stage whose default method provides a Protocol."""
         for stage, own in PROTOCOLS.items():
-            if protocol is own or any(m.default and protocol in m.provides for _, m in self.methods(stage)):
+            if protocol is own or any(protocol in method.provides for _, method in self.defaults(stage)):
                 return stage
         raise PluginError(f"no default method provides {getattr(protocol, '__name__', protocol)}")
 

@@ -100,8 +100,9 @@ class Method:
     model: Path | None = None
     """The model that ships with the method."""
     default: bool = False
+    """In another package than ours, this counts only for a stage that has no built-in default."""
     settings: str | None = None
-    """`module:name` of the dataclass that holds the method's settings."""
+    """`module:name` of the dataclass that holds the method's settings. A field's docstring gives its meaning."""
     needs: tuple[type, ...] = ()
     """The Protocols that it asks `Options.stage` for. Each is served by a default method, whatever the user chose."""
     provides: tuple[type, ...] = ()

@@ -6,5 +6,10 @@ from ocrd_histclf.api import Method, hookimpl
 @hookimpl
 def histclf_binarize() -> list[Method]:
     return [
-        Method("midpoint", "one threshold between the darkest and the lightest grey", f"{__name__}.method:Midpoint")
+        Method(
+            "midpoint",
+            "one threshold between the darkest and the lightest grey",
+            factory=f"{__name__}.method:Midpoint",
+            settings=f"{__name__}.method:Settings",
+        )
     ]
