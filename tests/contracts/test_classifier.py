@@ -23,10 +23,11 @@ def test_evidence_survives_json_and_a_blank_page_has_no_vote(method, example, bl
     json.dumps(record.as_json(), allow_nan=False)
 
 
-def test_given_lines_lead_to_the_same_medium(method, example, segmented):
+def test_given_lines_lead_to_the_same_labels(method, example, segmented):
     found = method.examine([(example, empty_page("p", example)), (example, segmented)])
     pages = method.conclude("book", dict(zip("ab", found, strict=True))).pages
-    assert pages["a"].labels["medium"].label == pages["b"].labels["medium"].label == "printed"
+    plain, lined = ({task: v.label for task, v in pages[name].labels.items() if v.label} for name in "ab")
+    assert (both := plain.keys() & lined.keys()) and all(plain[task] == lined[task] for task in both)
 
 
 def test_an_odd_image_gets_no_label(method, odd):

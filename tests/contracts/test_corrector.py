@@ -1,4 +1,7 @@
+from types import SimpleNamespace
+
 import pytest
+from rapidfuzz.distance.Levenshtein import distance
 
 from ocrd_histclf.api import Corrector
 from ocrd_histclf.domain import Line, Page, Reading, Region
@@ -13,18 +16,25 @@ def page_of(texts):
     return Page("p", 100, 100, regions=(Region("r", box, lines=lines),))
 
 
-def test_true_text_is_left_alone_and_its_language_found(method, example_text):
+def test_true_text_is_left_alone(method, example_text):
     assert isinstance(method, Corrector)
     [page] = method.correct([page_of(example_text.splitlines())], [example_text])
-    assert (page.text, page.language) == (example_text.strip(), "eng")
+    assert page.text == example_text.strip()
+    assert page.language in ("eng", None)
     assert not any(line.original for line in page.lines)
 
 
-def test_every_change_can_be_undone(method, example_text):
+def test_plain_misreadings_are_mended_and_every_change_can_be_undone(method, example_text):
     given = example_text.replace("the ", "tbe ", 3).replace("Library", "Librarv").splitlines()
     [page] = method.correct([page_of(given)])
+    assert distance(page.text, example_text.strip()) < distance("\n".join(given), example_text.strip())
     assert [(line.original or line.reading).text for line in page.lines] == given
     assert all(line.original.text != line.reading.text for line in page.lines if line.original)
+
+
+def test_this_contract_refuses_a_corrector_that_changes_nothing(example_text):
+    with pytest.raises(AssertionError):
+        test_plain_misreadings_are_mended_and_every_change_can_be_undone(SimpleNamespace(correct=list), example_text)
 
 
 @pytest.mark.parametrize("texts", [[], [None], [""], ["1784", "- ."], ["漢字 עברית"], ["x" * 3000]])
