@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from rapidfuzz.distance import Levenshtein
@@ -74,3 +75,16 @@ def test_their_border_and_regions_go_into_our_segmenter(book):
     assert [region.id for region in found.regions] == [region.id for region in given.regions]
     assert error_rate(book, "recognize") < 0.1
     assert len(book.errors("recognize")) <= len(book.errors(regions))
+
+
+@needs_tesserocr
+def test_the_example_page_goes_through_both_tools_in_turns(bench):
+    example = Path(__file__).parents[2] / "examples/page.jpg"
+    bench.add("IMG", PAGE, "page.jpg", "image/jpeg", example.read_bytes())
+    ours(bench, theirs(bench, "crop", "IMG"), "stamps", "segment")
+    read = theirs(bench, "recognize", "segment", "-P", "model", "eng", "-P", "segmentation_level", "word")
+    ours(bench, read, "correct")
+    [page], true = bench.pages("correct"), example.with_suffix(".txt").read_text(encoding="utf-8")
+    assert Levenshtein.normalized_distance(page.text, true) < 0.1
+    assert (page.language, len(page.stamps)) == ("eng", 1)
+    assert len(bench.errors("correct")) <= len(bench.errors(read))
