@@ -18,9 +18,8 @@ from common import EXISTING, report
 from timing import time_call
 
 from histclf_plugins.reader.architecture import SHIPPED, Architecture, read_architecture
-from histclf_plugins.reader.train import learn
+from histclf_plugins.reader.train import ReaderTrainer
 from histclf_plugins.reader.train.dataset import cut_page
-from histclf_plugins.reader.train.settings import Settings
 from ocrd_histclf.api import TrainingRun
 from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import fold
@@ -32,7 +31,7 @@ from ocrd_histclf.training.data import by_document, read_pages
 
 Test = tuple[str, Scan, Page]
 PAGES_A_DOCUMENT, TEST_LINES_A_PAGE = 2, 3
-SETTINGS = Settings(columns=32_768, row_width=768, rate=4e-3, augmentation=0.5, least_count=5)
+SETTINGS = {"columns": 32_768, "row_width": 768, "rate": 4e-3, "augmentation": 0.5, "least_count": 5}
 
 
 def first_pages(folder: Path) -> list[Truth]:
@@ -69,7 +68,7 @@ def score(name: str, model: Path, tests: list[Test], **parameters: object) -> No
 
 def compete(name: str, run: TrainingRun, samples: list, tests: list[Test]) -> None:
     plan = read_architecture(name)
-    learn(run, SETTINGS, plan, samples, [])
+    ReaderTrainer(replace(run, parameters=SETTINGS | {"architecture": name})).train_on(samples, [])
     for head, present in (("ctc", plan.has_ctc), ("decoder", plan.has_decoder)):
         if present:
             score(name, run.output, tests, head=head, second_look=False)
@@ -109,7 +108,7 @@ def main(train: Path, dev: Path, output: Path, jobs: int, only: tuple[str, ...],
         run = TrainingRun(Toolbox(), (), folder, **budget)
         work, arguments = compete, (name, run, samples, tests)
         if name == "glyphs":
-            pages, batch = listing(truths, folder / "data"), {"batch": SETTINGS.columns // 12}
+            pages, batch = listing(truths, folder / "data"), {"batch": SETTINGS["columns"] // 12}
             work, arguments = compete_glyphs, (replace(run, data=(pages,), jobs=2, parameters=batch), tests)
         children.append(multiprocessing.get_context("fork").Process(target=work, args=arguments, name=name))
         children[-1].start()

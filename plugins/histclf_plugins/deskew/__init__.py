@@ -12,7 +12,7 @@ def histclf_deskew() -> list[Method]:
             "upright",
             "a small network finds the quarter turns, and projection profiles the skew",
             f"{__name__}.inference:Upright",
-            trainer=f"{__name__}.train:train",
+            trainer=f"{__name__}.train:UprightTrainer.train",
             model=Path(__file__).parent / "model",
             default=True,
             settings=f"{__name__}.inference:UprightSettings",

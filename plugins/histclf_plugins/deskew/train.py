@@ -1,9 +1,11 @@
 """Trains the orientation network on upright pages, which need no other ground truth."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from math import pi
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,20 +15,20 @@ from torch.nn import functional
 
 from histclf_plugins.deskew.network import build
 from histclf_plugins.deskew.patches import SIDE, network_input, writing_patches
-from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.api import InputError
 from ocrd_histclf.datasets.ground_truth import Truth, find_truth
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.kits.ink import Ink
-from ocrd_histclf.runtime.gpu import stored_weights
+from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import onnx_engine
 from ocrd_histclf.training.augment import Sampler, grainy, refocused, warped
-from ocrd_histclf.training.data import by_document, limit_per_document, read_pages, split
+from ocrd_histclf.training.data import by_document, limit_per_document
 from ocrd_histclf.training.export import export
-from ocrd_histclf.training.loop import Schedule, begin, fit
-from ocrd_histclf.training.models import new_model, starting_model
+from ocrd_histclf.training.loop import Schedule
 from ocrd_histclf.training.settings import BatchSize, Share, Widths
+from ocrd_histclf.training.trainer import Trainer
 
-ROOMY = 3 * SIDE // 2
+STORED_SIDE = 3 * SIDE // 2
 """The side of a stored patch, from which the network's patches are cut."""
 
 
@@ -48,17 +50,10 @@ def page_patches(item: Truth, count: int, side: int) -> np.ndarray:
     return writing_patches(scan, Ink.preview(scan), count, side)
 
 
-def gather(items: Sequence[Truth], settings: Settings, side: int, run: TrainingRun) -> np.ndarray:
-    """From `settings.pages` of each document, or from more where that would give under 500 in all."""
-    pages = limit_per_document(items, max(settings.pages, 500 // max(1, len(by_document(items)))))
-    found = read_pages(partial(page_patches, count=settings.patches, side=side), pages, run.jobs, run.leave_out)
-    return np.concatenate([np.empty((0, side, side), np.uint8), *found])
-
-
 def batches(patches: Tensor, size: int) -> Iterator[tuple[Tensor, Tensor]]:
-    """Patches turned, tilted, scaled and worn, with their number of quarter turns."""
+    """Patches turned, tilted, scaled and degraded, with their number of quarter turns."""
     rand = Sampler(size, patches.device, (SIDE, SIDE))
-    uniform, reach = rand.uniform, 0.35 * ROOMY / 2
+    uniform, reach = rand.uniform, 0.35 * STORED_SIDE / 2
     while True:
         chosen = patches[torch.randint(len(patches), (size,), device=patches.device), None] / 255
         turns = uniform(0, 4).floor().clamp(max=3)
@@ -73,27 +68,43 @@ def batches(patches: Tensor, size: int) -> Iterator[tuple[Tensor, Tensor]]:
         yield image.clamp(0, 1), turns.flatten().long()
 
 
-def train(run: TrainingRun) -> None:
-    settings, device, start = run.settings(Settings), begin(run), starting_model(run, "upright")
-    taught, held = split(run, find_truth, settings.held_out)
-    patches, unseen = gather(taught, settings, ROOMY, run), gather(held, settings, SIDE, run)
-    if not len(patches):
-        raise InputError("the training pages show no writing")
-    config = start.config if start else {"widths": settings.widths}
-    network = build(config)
-    if start:
-        network.load_state_dict(stored_weights(start))
+class UprightTrainer(Trainer[Settings, Truth]):
+    stage, method, settings_class = "deskew", "upright", Settings
+    from_scratch, fine_tuning = Schedule(1000, 4e-3, "muon"), Schedule(1000, 4e-4, "muon")
 
-    def loss(batch: tuple[Tensor, Tensor]) -> Tensor:
-        return functional.cross_entropy(network(batch[0]).float(), batch[1], label_smoothing=0.01)
+    def find(self, folders: Sequence[Path]) -> list[Truth]:
+        return find_truth(folders)
 
-    schedule = Schedule(steps=1000, rate=settings.rate or (4e-4 if start else 4e-3), optimizer="muon")
-    spent = fit(network, loss, batches(torch.from_numpy(patches).to(device), settings.batch), run, schedule)
-    model = new_model(run, "deskew", "upright", config)
-    examples = [[next(batches(torch.from_numpy(patches), size))[0].numpy()] for size in (8, 16, 128)]
-    export(network, model, examples, {"patches": {0: "batch"}})
-    scores: dict[str, object] = {"training": spent}
-    if len(unseen):
-        (logits,) = onnx_engine(model.file("network.onnx"), run.jobs)(network_input(unseen[:2000]))
-        scores["held_out_patches_upright"] = round(100 * float(np.mean(logits.argmax(axis=1) == 0)), 1)
-    replace(model, scores=scores).save()
+    def load(self, items: Sequence[Truth], held_out: Sequence[Truth]) -> None:
+        self.patches = torch.from_numpy(self._patches(items, STORED_SIDE))
+        self.held_out = self._patches(held_out, SIDE)[:2000]
+        if not len(self.patches):
+            raise InputError("the training pages show no writing")
+
+    def _patches(self, items: Sequence[Truth], side: int) -> np.ndarray:
+        """From `settings.pages` of each document, or from more where that would give under 500 in all."""
+        pages = limit_per_document(items, max(self.settings.pages, 500 // max(1, len(by_document(items)))))
+        found = self.read(partial(page_patches, count=self.settings.patches, side=side), pages)
+        return np.concatenate([np.empty((0, side, side), np.uint8), *found])
+
+    def configure(self, start: Mapping[str, Any]) -> dict[str, Any]:
+        return {"widths": self.settings.widths, **start}
+
+    def build(self) -> torch.nn.Module:
+        return build(self.config)
+
+    def batches(self) -> Iterator[tuple[Tensor, Tensor]]:
+        return batches(self.patches.to(self.device), self.settings.batch)
+
+    def loss(self, batch: tuple[Tensor, Tensor]) -> Tensor:
+        return functional.cross_entropy(self.network(batch[0]).float(), batch[1], label_smoothing=0.01)
+
+    def export(self, model: Model) -> None:
+        examples = [[next(batches(self.patches, size))[0].numpy()] for size in (8, 16, 128)]
+        export(self.network, model, examples, {"patches": {0: "batch"}})
+
+    def score(self, model: Model, spent: Mapping[str, float]) -> dict[str, Any]:
+        if not len(self.held_out):
+            return {"training": spent}
+        (logits,) = onnx_engine(model.file("network.onnx"), self.run.jobs)(network_input(self.held_out))
+        return {"training": spent, "held_out_patches_upright": round(100 * float(np.mean(logits.argmax(1) == 0)), 1)}

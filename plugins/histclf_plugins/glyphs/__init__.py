@@ -12,7 +12,7 @@ def histclf_recognize() -> list[Method]:
             "glyphs",
             "characters cut by projection and named by a small CNN, for clean print and typescript",
             factory=f"{__name__}.inference:GlyphReader",
-            trainer=f"{__name__}.train:train",
+            trainer=f"{__name__}.train:GlyphTrainer.train",
             model=Path(__file__).with_name("model"),
             settings=f"{__name__}.inference:Settings",
         )

@@ -2,8 +2,10 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,20 +16,19 @@ from torch.nn import functional
 
 from histclf_plugins.glyphs.cutting import SIZE, cut_words, glyph_image, network_input
 from histclf_plugins.glyphs.network import GlyphNet
-from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.api import InputError
 from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import normalise, symbols
 from ocrd_histclf.domain.letters import letters
 from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.kits.line_images import INK, PAPER
 from ocrd_histclf.kits.recognition import crop_lines
+from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.training.augment import Sampler, warped
-from ocrd_histclf.training.data import read_pages, split
 from ocrd_histclf.training.export import export
-from ocrd_histclf.training.inherit import inherit
-from ocrd_histclf.training.loop import Schedule, begin, fit
-from ocrd_histclf.training.models import new_model, starting_model
+from ocrd_histclf.training.loop import Schedule
 from ocrd_histclf.training.settings import BatchSize, Widths
+from ocrd_histclf.training.trainer import Trainer, load_extended
 
 log = logging.getLogger(__name__)
 Labelled = list[tuple[np.ndarray, str]]
@@ -43,36 +44,51 @@ class Settings:
     """Rarer letters are left out."""
 
 
-def train(run: TrainingRun) -> None:
-    settings, device, start = run.settings(Settings), begin(run), starting_model(run, "glyphs")
-    glyphs, checks = (_load(truths, run) for truths in split(run, find_transcribed))
-    config: dict[str, Any] = {"channels": settings.channels, "hidden": settings.hidden, "letters": []}
-    config |= start.config if start else {}
-    counts = Counter(letter for _, letter in glyphs)
-    if not (common := sorted(letter for letter, count in counts.items() if count >= settings.least_count)):
-        raise InputError("no glyphs were found: no word was cut into as many pieces as it has letters")
-    config["letters"] = known = list(dict.fromkeys([*config["letters"], *common]))
-    log.info("%d glyphs of %d letters", len(glyphs), len(common))
+class GlyphTrainer(Trainer[Settings, Truth]):
+    stage, method, settings_class = "recognize", "glyphs", Settings
+    from_scratch = fine_tuning = Schedule(3000, optimizer="muon")
 
-    network = GlyphNet(config)
-    if start:
-        inherit(network, start, len(start.config["letters"]), len(known))
-    images, labels = _arrays(glyphs, known)
-    batches = _batches(torch.from_numpy(images).to(device), torch.from_numpy(labels).to(device), settings.batch)
-    schedule = Schedule(3000, settings.rate, "muon")
-    scores = fit(network, lambda batch: functional.nll_loss(network(batch[0])[0], batch[1]), batches, run, schedule)
+    def find(self, folders: Sequence[Path]) -> list[Truth]:
+        return find_transcribed(folders)
 
-    model = new_model(run, "recognize", "glyphs", config)
-    examples = [[network_input(images[first::size][:size])] for first, size in ((0, 64), (-1, 1), (0, 500))]
-    export(network, model, examples, {"glyphs": {0: "batch"}}, op_types_to_quantize=["Conv", "Relu"])
-    if checks:
-        scores["held_out_accuracy"] = _accuracy(network, spread(checks, 3000), known)
-        log.info("%.1f %% of the held-out glyphs are named right", scores["held_out_accuracy"])
-    replace(model, scores=scores).save()
+    def load(self, items: Sequence[Truth], held_out: Sequence[Truth]) -> None:
+        self.glyphs, self.held_out = ([*chain(*self.read(_labelled, pages))] for pages in (items, held_out))
 
+    def configure(self, start: Mapping[str, Any]) -> dict[str, Any]:
+        counts = Counter(letter for _, letter in self.glyphs)
+        if not (common := sorted(letter for letter, count in counts.items() if count >= self.settings.least_count)):
+            raise InputError("no glyphs were found: no word was cut into as many pieces as it has letters")
+        log.info("%d glyphs of %d letters", len(self.glyphs), len(common))
+        known = list(dict.fromkeys([*start.get("letters", ()), *common]))
+        return {"channels": self.settings.channels, "hidden": self.settings.hidden, **start, "letters": known}
 
-def _load(truths: Sequence[Truth], run: TrainingRun) -> Labelled:
-    return [glyph for page in read_pages(_labelled, truths, run.jobs, run.leave_out) for glyph in page]
+    def build(self) -> GlyphNet:
+        return GlyphNet(self.config)
+
+    def load_weights(self, start: Model) -> None:
+        load_extended(self.network, start, len(start.config["letters"]), len(self.config["letters"]))
+
+    def batches(self) -> Iterator[tuple[Tensor, Tensor]]:
+        self.images, labels = _arrays(self.glyphs, self.config["letters"])
+        images, targets = (torch.from_numpy(array).to(self.device) for array in (self.images, labels))
+        return _batches(images, targets, self.settings.batch)
+
+    def loss(self, batch: tuple[Tensor, Tensor]) -> Tensor:
+        return functional.nll_loss(self.network(batch[0])[0], batch[1])
+
+    def export(self, model: Model) -> None:
+        examples = [[network_input(self.images[first::size][:size])] for first, size in ((0, 64), (-1, 1), (0, 500))]
+        export(self.network, model, examples, {"glyphs": {0: "batch"}}, op_types_to_quantize=["Conv", "Relu"])
+
+    def score(self, model: Model, spent: Mapping[str, float]) -> dict[str, Any]:
+        if not self.held_out:
+            return dict(spent)
+        images, true = zip(*spread(self.held_out, 3000), strict=True)
+        with torch.no_grad():
+            codes = self.network(torch.from_numpy(network_input(np.stack(images))))[0].argmax(dim=1).numpy()
+        accuracy = round(100 * float(np.mean(np.array(self.config["letters"])[codes] == true)), 1)
+        log.info("%.1f %% of the held-out glyphs are named right", accuracy)
+        return {**spent, "held_out_accuracy": accuracy}
 
 
 def _labelled(truth: Truth) -> Labelled:
@@ -104,10 +120,3 @@ def _batches(images: Tensor, labels: Tensor, size: int) -> Iterator[tuple[Tensor
         glyphs = (images[chosen, None].float() - PAPER) / (INK - PAPER)
         moves = upright + spread * torch.randn(size, 2, 3, device=images.device)
         yield warped(glyphs, moves, (SIZE, SIZE)) * Sampler.of(glyphs).uniform(0.75, 1.25), labels[chosen]
-
-
-def _accuracy(network: GlyphNet, glyphs: Labelled, known: Sequence[str]) -> float:
-    with torch.no_grad():
-        named = network(torch.from_numpy(network_input(np.stack([image for image, _ in glyphs]))))[0].argmax(dim=1)
-    right = sum(known[code] == true for code, (_, true) in zip(named, glyphs, strict=True))
-    return round(100 * right / len(glyphs), 1)

@@ -12,7 +12,7 @@ def histclf_binarize() -> list[Method]:
             "inknet",
             "a small U-Net that tells ink from stains, margins and show-through",
             f"{__name__}.inference:InkNet",
-            trainer=f"{__name__}.train:train",
+            trainer=f"{__name__}.train:InkTrainer.train",
             model=Path(__file__).parent / "model",
             default=True,
             settings=f"{__name__}.inference:Settings",

@@ -12,7 +12,7 @@ def histclf_segment() -> list[Method]:
             "parsenet",
             "a network that maps lines, their ends and heights, region borders and pictures",
             factory=f"{__name__}.inference:LineDetector",
-            trainer=f"{__name__}.train:train",
+            trainer=f"{__name__}.train:LineTrainer.train",
             model=Path(__file__).parent / "model",
             default=True,
             settings=f"{__name__}.inference:Settings",

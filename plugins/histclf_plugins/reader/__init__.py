@@ -12,7 +12,7 @@ def histclf_recognize() -> list[Method]:
             "reader",
             "a network that reads whole lines of print or handwriting",
             factory=f"{__name__}.inference:Reader",
-            trainer=f"{__name__}.train:train",
+            trainer=f"{__name__}.train:ReaderTrainer.train",
             model=Path(__file__).with_name("model"),
             default=True,
             provides=(LineEncoder,),

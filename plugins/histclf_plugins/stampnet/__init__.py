@@ -12,7 +12,7 @@ def histclf_stamps() -> list[Method]:
             "stampnet",
             "a learned detector for stamps of any colour and shape",
             factory=f"{__name__}.inference:StampNetFinder",
-            trainer=f"{__name__}.train:train",
+            trainer=f"{__name__}.train:StampTrainer.train",
             model=Path(__file__).with_name("model"),
             default=True,
             settings=f"{__name__}.inference:Settings",

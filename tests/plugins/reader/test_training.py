@@ -12,11 +12,14 @@ torch = pytest.importorskip("torch")
 from histclf_plugins.reader.architecture import SHIPPED, Architecture  # noqa: E402
 from histclf_plugins.reader.network.decoders import Decoder  # noqa: E402
 from histclf_plugins.reader.network.rectification import ThinPlateSpline  # noqa: E402
-from histclf_plugins.reader.train.assessment import curve  # noqa: E402
 from histclf_plugins.reader.train.batches import Batches, chances  # noqa: E402
-from histclf_plugins.reader.train.dataset import Sample, load_lines  # noqa: E402
+from histclf_plugins.reader.train.dataset import (  # noqa: E402
+    Sample,
+    Settings,
+    load_lines,
+)
+from histclf_plugins.reader.train.evaluation import curve  # noqa: E402
 from histclf_plugins.reader.train.loss import merge_symbols  # noqa: E402
-from histclf_plugins.reader.train.settings import Settings  # noqa: E402
 from ocrd_histclf.api import TrainingRun  # noqa: E402
 from ocrd_histclf.kits.line_images import INK  # noqa: E402
 from ocrd_histclf.runtime.model import Model  # noqa: E402

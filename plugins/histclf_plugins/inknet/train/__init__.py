@@ -1,29 +1,28 @@
 """Trains the binarizer on pages with ink masks."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Annotated
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
 
-import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
-from histclf_plugins.inknet import inference
+from histclf_plugins.inknet.inference import InkNet
 from histclf_plugins.inknet.inputs import MULTIPLE
 from histclf_plugins.inknet.network import build
 from histclf_plugins.inknet.train.augment import degraded
 from histclf_plugins.inknet.train.crops import PagePool
-from ocrd_histclf.api import TrainingRun
+from ocrd_histclf.api import Options
+from ocrd_histclf.datasets.ground_truth import Truth
 from ocrd_histclf.datasets.masks import find_masks, read_masked_page
 from ocrd_histclf.evaluation.binarize import ink_scores, summary
-from ocrd_histclf.runtime.gpu import stored_weights
-from ocrd_histclf.runtime.network import onnx_engine
-from ocrd_histclf.training.data import read_pages, split
+from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.training.export import export
-from ocrd_histclf.training.loop import Schedule, begin, fit
-from ocrd_histclf.training.models import new_model, starting_model
+from ocrd_histclf.training.loop import Schedule
 from ocrd_histclf.training.settings import Share
+from ocrd_histclf.training.trainer import Trainer
 
 AXES = {
     "grey": {0: "batch", 2: "height", 3: "width"},
@@ -45,12 +44,6 @@ class Settings:
     held_out: Share = 0.1
 
 
-def batches(pool: PagePool, settings: Settings) -> Iterator[tuple[Tensor, ...]]:
-    while True:
-        tensors = degraded(pool.crops(settings.batch * settings.batches_at_once, settings.crop))
-        yield from zip(*(tensor.split(settings.batch) for tensor in tensors), strict=True)
-
-
 def ink_loss(logits: Tensor, mask: Tensor) -> Tensor:
     """Cross-entropy, and each crop's soft F-measure, so that sparse writing counts as much as dense."""
     ink, axes = logits.sigmoid(), (1, 2, 3)
@@ -59,35 +52,41 @@ def ink_loss(logits: Tensor, mask: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits, mask) + 0.3 * (1 - overlap).mean()
 
 
-def calibration(pool: PagePool) -> list[list[np.ndarray]]:
-    """Degraded crops of several sizes, as inference would pass them."""
-    examples = []
-    for size in (3, 4, 5, 4, 4, 4):
-        grey, colour, depth, _ = degraded(pool.crops(size, MULTIPLE * size))
-        examples.append([tensor.cpu().numpy() for tensor in (grey.byte(), colour.round().byte(), depth)])
-    return examples
+class InkTrainer(Trainer[Settings, Truth]):
+    stage, method, settings_class = "binarize", "inknet", Settings
+    from_scratch, fine_tuning = Schedule(1000, 4e-3, "muon"), Schedule(1000, 4e-4, "muon", keep_statistics=True)
 
+    def find(self, folders: Sequence[Path]) -> list[Truth]:
+        return find_masks(folders)
 
-def train(run: TrainingRun) -> None:
-    settings, device, start = run.settings(Settings), begin(run), starting_model(run, "inknet")
-    parts = split(run, find_masks, settings.held_out)
-    pages, held_pages = (read_pages(read_masked_page, items, run.jobs, run.leave_out) for items in parts)
-    config = start.config if start else {"width": settings.width}
-    network = build(config)
-    if start:
-        network.load_state_dict(stored_weights(start))
-    schedule = Schedule(1000, settings.rate or (4e-4 if start else 4e-3), "muon", keep_statistics=bool(start))
-    pool = PagePool(pages, device)
-    stream, examples = batches(pool, settings), calibration(pool)
+    def load(self, items: Sequence[Truth], held_out: Sequence[Truth]) -> None:
+        pages, self.held_out = self.read(read_masked_page, items), self.read(read_masked_page, held_out)
+        self.pool = PagePool(pages, self.device)
 
-    def loss(batch: tuple[Tensor, ...]) -> Tensor:
-        return ink_loss(network(*batch[:3]).float(), batch[3])
+    def configure(self, start: Mapping[str, Any]) -> dict[str, Any]:
+        return {"width": self.settings.width, **start}
 
-    spent = fit(network, loss, stream, run, schedule)
-    model = new_model(run, "binarize", "inknet", config)
-    export(network, model, examples, AXES, op_types_to_quantize=["Conv", "Relu", "Add", "Resize"])
-    engine = onnx_engine(model.file("network.onnx"), run.jobs)
-    scores = [
-        (p.document, ink_scores(inference.find_ink(engine, p.scan, inference.Settings()), p.ink)) for p in held_pages
-    ]
-    replace(model, scores={"training": spent, "held_out": summary(scores)}).save()
+    def build(self) -> nn.Module:
+        return build(self.config)
+
+    def batches(self) -> Iterator[tuple[Tensor, ...]]:
+        while True:
+            tensors = degraded(self.pool.crops(self.settings.batch * self.settings.batches_at_once, self.settings.crop))
+            yield from zip(*(tensor.split(self.settings.batch) for tensor in tensors), strict=True)
+
+    def loss(self, batch: tuple[Tensor, ...]) -> Tensor:
+        return ink_loss(self.network(*batch[:3]).float(), batch[3])
+
+    def export(self, model: Model) -> None:
+        """The examples are degraded crops of several sizes, as inference would pass them."""
+        examples = []
+        for size in (3, 4, 5, 4, 4, 4):
+            grey, colour, depth, _ = degraded(self.pool.crops(size, MULTIPLE * size))
+            examples.append([tensor.cpu().numpy() for tensor in (grey.byte(), colour.round().byte(), depth)])
+        export(self.network, model, examples, AXES, op_types_to_quantize=["Conv", "Relu", "Add", "Resize"])
+
+    def score(self, model: Model, spent: Mapping[str, float]) -> dict[str, Any]:
+        model.save()
+        binarizer = InkNet(Options(self.run.stage, model.path, threads=self.run.jobs))
+        scores = [(page.document, ink_scores(binarizer.binarize(page.scan), page.ink)) for page in self.held_out]
+        return {"training": spent, "held_out": summary(scores)}

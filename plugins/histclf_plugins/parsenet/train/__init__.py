@@ -1,10 +1,10 @@
 """Trains the line detector on pages with PAGE or ALTO ground truth."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import torch
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -14,14 +14,14 @@ from histclf_plugins.parsenet.network import build
 from histclf_plugins.parsenet.train import dataset
 from histclf_plugins.parsenet.train.batches import Batch, Windows
 from histclf_plugins.parsenet.train.loss import IMPORTANCE, held_out_scores, losses
-from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.api import InputError
+from ocrd_histclf.datasets.ground_truth import Truth
 from ocrd_histclf.runtime.gpu import stored_weights
 from ocrd_histclf.runtime.model import Model
-from ocrd_histclf.training.data import split
 from ocrd_histclf.training.export import export
-from ocrd_histclf.training.loop import Schedule, begin, fit
-from ocrd_histclf.training.models import new_model, starting_model
+from ocrd_histclf.training.loop import Schedule
 from ocrd_histclf.training.settings import Named, Share, Widths
+from ocrd_histclf.training.trainer import Trainer
 
 
 @dataclass(frozen=True)
@@ -42,55 +42,56 @@ class Settings:
     """The share of the starting model's weights to mix back in at the end, so that less is forgotten."""
 
 
-def train(run: TrainingRun) -> None:
-    settings, device, start = run.settings(Settings), begin(run), starting_model(run, "parsenet")
-    truths, held = split(run, partial(dataset.find, settings.pages_per_document), settings.held_out)
-    pages = dataset.load(truths, settings.groups, settings.collages, run)
-    if not any(len(item.spans) for item in pages[0]):
-        raise InputError("found no text lines: each image needs a PAGE or ALTO file of the same name, with lines")
-    trial_pages = dataset.load(held, {}, 0, run)
+class LineTrainer(Trainer[Settings, Truth]):
+    stage, method, settings_class = "segment", "parsenet", Settings
+    from_scratch, fine_tuning = Schedule(10000, 3e-3, "muon"), Schedule(1000, 2e-4, "muon", keep_statistics=True)
 
-    torch.backends.cudnn.benchmark = True
-    windows = Windows(*pages, settings.batch, settings.window, device, run.seed)
-    trial_windows = Windows(*trial_pages, settings.batch, settings.window, device, 0) if trial_pages[0] else None
-    trials = [trial_windows.draw() for _ in range(6)] if trial_windows else []
-    config = start.config if start else {"widths": list(settings.widths)}
-    network = build(config)
-    if start:
-        network.load_state_dict(stored_weights(start))
-    validate = partial(held_out_scores, network, trials)
+    def find(self, folders: Sequence[Path]) -> list[Truth]:
+        return dataset.find(self.settings.pages_per_document, folders)
 
-    def loss(batch: Batch) -> torch.Tensor:
-        return (losses(network(batch.images), batch) * importance).sum()
+    def load(self, items: Sequence[Truth], held_out: Sequence[Truth]) -> None:
+        pages = dataset.load(items, self.settings.groups, self.settings.collages, self.run)
+        if not any(len(item.spans) for item in pages[0]):
+            raise InputError("found no text lines: each image needs a PAGE or ALTO file of the same name, with lines")
+        held_pages = dataset.load(held_out, {}, 0, self.run)
+        torch.backends.cudnn.benchmark = True
+        shape = self.settings.batch, self.settings.window, self.device
+        self.windows = Windows(*pages, *shape, self.run.seed)
+        self.importance = torch.tensor([IMPORTANCE[name] for name in Map], device=self.device)
+        if held_pages[0]:
+            held_windows = Windows(*held_pages, *shape, 0)
+            held_batches = [held_windows.draw() for _ in range(6)]
+            self.validate = lambda: held_out_scores(self.network, held_batches)
 
-    importance = torch.tensor([IMPORTANCE[name] for name in Map], device=device)
-    steps, rate = (1000, 2e-4) if start else (10000, 3e-3)
-    schedule = Schedule(steps, settings.rate or rate, "muon", keep_statistics=bool(start))
-    spent = fit(network, loss, windows, run, schedule, validate if trials else None)
-    if start and settings.keep:
-        _mix_in(network, start, settings.keep)
-    model = new_model(run, "segment", "parsenet", config)
-    _export(network, model, windows)
-    replace(model, scores=(validate() if trials else {}) | spent).save()
+    def configure(self, start: Mapping[str, Any]) -> dict[str, Any]:
+        return {"widths": list(self.settings.widths), **start}
 
+    def build(self) -> torch.nn.Module:
+        return build(self.config)
 
-def _mix_in(network: torch.nn.Module, other: Model, share: float) -> None:
-    state = network.state_dict()
-    for name, weights in stored_weights(other).items():
-        if weights.is_floating_point():
-            state[name].lerp_(weights.float(), share)
+    def batches(self) -> Windows:
+        return self.windows
 
+    def loss(self, batch: Batch) -> torch.Tensor:
+        return (losses(self.network(batch.images), batch) * self.importance).sum()
 
-def _export(network: torch.nn.Module, model: Model, windows: Windows) -> None:
-    """The last layer stays in float: logits and measures have too little in common for one int8 scale."""
-    images = [image[None].cpu().numpy() for batch in islice(windows, 24) for image in batch.images[:2]]
-    examples = [[image[:, :, n % 2 * MULTIPLE :]] for n, image in enumerate(images)]
-    export(
-        network,
-        model,
-        examples,
-        {"image": {2: "height", 3: "width"}},
-        op_types_to_quantize=["Conv", "Add", "Relu", "Resize"],
-        nodes_to_exclude=["/head/Conv"],
-        extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.05},
-    )
+    def export(self, model: Model) -> None:
+        """The last layer stays in float: logits and measures have too little in common for one int8 scale."""
+        if self.start and self.settings.keep:
+            state = self.network.state_dict()
+            for name, weights in stored_weights(self.start).items():
+                if weights.is_floating_point():
+                    state[name].lerp_(weights.float(), self.settings.keep)
+        images = [image[None].cpu().numpy() for batch in islice(self.windows, 24) for image in batch.images[:2]]
+        export(
+            self.network,
+            model,
+            [[image[:, :, n % 2 * MULTIPLE :]] for n, image in enumerate(images)],
+            {"image": {2: "height", 3: "width"}},
+            op_types_to_quantize=["Conv", "Add", "Relu", "Resize"],
+            nodes_to_exclude=["/head/Conv"],
+            extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.05},
+        )
+
+    def score(self, model: Model, spent: Mapping[str, float]) -> dict[str, Any]:
+        return {**(self.validate() if self.validate else {}), **spent}

@@ -26,11 +26,11 @@ def losses(maps: torch.Tensor, batch: Batch) -> torch.Tensor:
 
 
 @torch.no_grad()
-def held_out_scores(network: torch.nn.Module, trials: Sequence[Batch]) -> dict[str, float]:
+def held_out_scores(network: torch.nn.Module, batches: Sequence[Batch]) -> dict[str, float]:
     """The F-measure of the cells of line cores, and the relative error of the lines' size."""
     sums = np.zeros(4)
-    for trial in trials:
-        batch = Batch(*(part.to(next(network.parameters()).device) for part in trial))
+    for stored in batches:
+        batch = Batch(*(part.to(next(network.parameters()).device) for part in stored))
         maps, weights = network(batch.images), batch.weights
         found, true = maps[:, Map.CORE] > 0, batch.targets[:, Map.CORE] > 0.5
         counted, off = weights[:, Map.CORE] > 0, (maps - batch.targets).abs() * weights

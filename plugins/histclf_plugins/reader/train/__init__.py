@@ -1,81 +1,81 @@
 """`histclf train recognize`: from scratch, or on from a model with new characters added to its alphabet."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import asdict, replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 import torch
 
-from histclf_plugins.reader.architecture import Architecture, read_architecture
-from histclf_plugins.reader.train.assessment import assess
-from histclf_plugins.reader.train.batches import Batches
-from histclf_plugins.reader.train.dataset import Sample, choose_alphabet, load_lines
-from histclf_plugins.reader.train.loss import Learner
-from histclf_plugins.reader.train.settings import Settings
-from histclf_plugins.reader.train.validation import error_rates
-from histclf_plugins.reader.train.weights import take_over, write_networks
+from histclf_plugins.reader.architecture import read_architecture
+from histclf_plugins.reader.train.batches import Batch, Batches
+from histclf_plugins.reader.train.dataset import Sample, Settings, choose_alphabet, load_lines
+from histclf_plugins.reader.train.evaluation import assess, error_rates
+from histclf_plugins.reader.train.export import write_networks
+from histclf_plugins.reader.train.loss import RecognizerModule
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.domain.sampling import spread
-from ocrd_histclf.runtime.gpu import torch_device
 from ocrd_histclf.runtime.model import Model
-from ocrd_histclf.training.data import split
-from ocrd_histclf.training.loop import Schedule, begin, fit
-from ocrd_histclf.training.models import new_model, starting_model
+from ocrd_histclf.training.loop import Schedule
+from ocrd_histclf.training.trainer import Trainer, load_extended
 
 log = logging.getLogger(__name__)
 
 
-def train(run: TrainingRun) -> None:
-    settings = run.settings(Settings)
-    start = starting_model(run, "reader")
-    plan = _architecture(settings, start)
-    torch_device(run.device)
-    learn(run, settings, plan, *split(run, partial(load_lines, plan.height, settings, run)), start)
+class ReaderTrainer(Trainer[Settings, Sample]):
+    stage, method, settings_class = "recognize", "reader", Settings
+    from_scratch, fine_tuning = Schedule(20_000, 2e-3), Schedule(1000, 1e-3)
+    network: RecognizerModule
 
+    def __init__(self, run: TrainingRun) -> None:
+        super().__init__(run)
+        if self.start and self.settings.architecture:
+            raise InputError("a model keeps its architecture: give either --from or an architecture")
+        chosen = self.start.config["architecture"] if self.start else self.settings.architecture
+        self.plan = read_architecture(chosen or "default")
 
-def learn(
-    run: TrainingRun,
-    settings: Settings,
-    plan: Architecture,
-    samples: Sequence[Sample],
-    held_out: Sequence[Sample],
-    start: Model | None = None,
-) -> None:
-    """Trains on lines that are already cut, and leaves the model in the run's output."""
-    device = begin(run)
-    known = start.config["alphabet"] if start else []
-    alphabet = choose_alphabet(samples, known, settings.least_count)
-    samples = _written_in(alphabet, samples)
-    added = " ".join(alphabet[len(known) :]).strip() or "none"
-    log.info("%d lines to learn from, %d held out; new symbols: %s", len(samples), len(held_out), added)
+    def find(self, folders: Sequence[Path]) -> list[Sample]:
+        return load_lines(self.plan.height, self.settings, self.run, folders)
 
-    config = {**(start.config if start else {}), "architecture": asdict(plan), "alphabet": alphabet}
-    torch.backends.cuda.enable_cudnn_sdp(False)  # it would plan anew for each length of text
-    learner = Learner(config)
-    if start:
-        take_over(learner, start)
-    batches = Batches(samples, alphabet, settings, device, run.seed, varied=plan.sees_whole_line)
-    rate = settings.rate or (1e-3 if start else 2e-3)
-    schedule = Schedule(1000 if start else 20_000, rate, settings.optimizer, settings.weight_decay)
-    validate = partial(error_rates, learner, spread(held_out, 1200 if device.type == "cuda" else 100))
-    spent = fit(learner, learner, batches, run, schedule, validate if held_out and plan.has_ctc else None)
+    def load(self, items: Sequence[Sample], held_out: Sequence[Sample]) -> None:
+        known = self.start.config["alphabet"] if self.start else []
+        self.alphabet, self.held_out = choose_alphabet(items, known, self.settings.least_count), held_out
+        symbols = set(self.alphabet)
+        self.samples = [sample for sample in items if symbols.issuperset(sample.text)]
+        if not self.samples:
+            raise InputError("every line has a character that is rarer than `least_count`")
+        added = " ".join(self.alphabet[len(known) :]).strip() or "none"
+        log.info("%d lines to learn from, %d held out; new symbols: %s", len(self.samples), len(held_out), added)
+        if held_out and self.plan.has_ctc:
+            some = spread(held_out, 1200 if self.device.type == "cuda" else 100)
+            self.validate = lambda: error_rates(self.network, some)
 
-    model = new_model(run, "recognize", "reader", config)
-    write_networks(learner, model, samples)
-    calibration, scores = assess(model, spread(held_out, 3000 if plan.has_ctc else 200), run)
-    config["calibration"] = config.get("calibration", {}) | calibration
-    replace(model, config=config, scores={"lines": len(samples), **spent, **scores}).save()
+    def configure(self, start: Mapping[str, Any]) -> dict[str, Any]:
+        return {**start, "architecture": asdict(self.plan), "alphabet": self.alphabet}
 
+    def build(self) -> RecognizerModule:
+        torch.backends.cuda.enable_cudnn_sdp(False)  # it would plan anew for each length of text
+        return RecognizerModule(self.config)
 
-def _architecture(settings: Settings, start: Model | None) -> Architecture:
-    if start and settings.architecture:
-        raise InputError("a model keeps its architecture: give either --from or an architecture")
-    return read_architecture(start.config["architecture"] if start else settings.architecture or "default")
+    def load_weights(self, start: Model) -> None:
+        for name, module in (("network", self.network.encoder), ("decoder", self.network.decoder)):
+            if module is not None:
+                load_extended(module, start, len(start.config["alphabet"]), len(self.alphabet), name)
 
+    def batches(self) -> Batches:
+        return Batches(
+            self.samples, self.alphabet, self.settings, self.device, self.run.seed, self.plan.sees_whole_line
+        )
 
-def _written_in(alphabet: Sequence[str], samples: Sequence[Sample]) -> list[Sample]:
-    known = set(alphabet)
-    if usable := [sample for sample in samples if known.issuperset(sample.text)]:
-        return usable
-    raise InputError("every line has a character that is rarer than `least_count`")
+    def loss(self, batch: Batch) -> torch.Tensor:
+        return self.network(batch)
+
+    def export(self, model: Model) -> None:
+        write_networks(self.network, model, self.samples)
+
+    def score(self, model: Model, spent: Mapping[str, float]) -> dict[str, Any]:
+        """This also adds the calibration to the model's config."""
+        calibration, scores = assess(model, spread(self.held_out, 3000 if self.plan.has_ctc else 200), self.run)
+        self.config["calibration"] = self.config.get("calibration", {}) | calibration
+        return {"lines": len(self.samples), **spent, **scores}

@@ -11,8 +11,7 @@ from torch import Tensor
 
 from histclf_plugins.reader.architecture import FRAME
 from histclf_plugins.reader.train.augment import degrade, distort
-from histclf_plugins.reader.train.dataset import Sample
-from histclf_plugins.reader.train.settings import Settings
+from histclf_plugins.reader.train.dataset import Sample, Settings
 from ocrd_histclf.api import InputError
 from ocrd_histclf.kits.line_images import INK, PAPER
 

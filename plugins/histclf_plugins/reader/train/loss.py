@@ -11,7 +11,7 @@ from histclf_plugins.reader import network
 from histclf_plugins.reader.train.batches import Batch
 
 
-class Learner(nn.Module):
+class RecognizerModule(nn.Module):
     def __init__(self, config: Mapping[str, Any]) -> None:
         super().__init__()
         self.alphabet = list(config["alphabet"])

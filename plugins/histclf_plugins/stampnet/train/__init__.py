@@ -1,11 +1,11 @@
 """`histclf train stamps`."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import torch
@@ -19,18 +19,17 @@ from histclf_plugins.stampnet.network import StampNet
 from histclf_plugins.stampnet.train.batches import StampBatches
 from histclf_plugins.stampnet.train.dataset import gather_marks, load_pages
 from histclf_plugins.stampnet.train.loss import stamp_loss
-from ocrd_histclf.api import InputError, Options, TrainingRun
+from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.datasets.ground_truth import Truth, find_truth, read_stamps
 from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.evaluation.stamps import StampCounts, count_stamps
 from ocrd_histclf.imaging.read import read_scan
-from ocrd_histclf.runtime.gpu import stored_weights
 from ocrd_histclf.runtime.model import Model
-from ocrd_histclf.training.data import read_pages, split
+from ocrd_histclf.training.data import read_pages
 from ocrd_histclf.training.export import export
-from ocrd_histclf.training.loop import Schedule, begin, fit
-from ocrd_histclf.training.models import new_model, starting_model
+from ocrd_histclf.training.loop import Schedule
 from ocrd_histclf.training.settings import BatchSize, Probability
+from ocrd_histclf.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
 HARD_NEGATIVE_THRESHOLD = 0.15
@@ -51,70 +50,70 @@ class Settings:
     """The model's least confidence; by default that of the model it goes on from."""
 
 
-def _network(start: Model | None, backbone: Path | None) -> StampNet:
-    network = StampNet()
-    if start:
-        network.load_state_dict(stored_weights(start))
-        for early in (network.conv1, network.bn1, network.layer1):  # half the work, and little left to learn
-            early.requires_grad_(False)
-    elif backbone:
-        try:
-            weights = load_file(backbone)
-            first_layers = (key for key in network.state_dict() if key.startswith(("conv1", "bn1", "layer")))
-            network.load_state_dict({key: weights[key] for key in first_layers}, strict=False)
-        except (OSError, SafetensorError, KeyError, RuntimeError) as error:
-            raise InputError(f"{backbone} does not hold the weights of a ResNet-18: {error}") from error
-    return network
-
-
 def _example(page: Truth) -> list[np.ndarray]:
     scan = read_scan(page.image)
     return [maps.network_input(scan, maps.network_scale(scan))]
 
 
-def _export(network: StampNet, model: Model, pages: Sequence[Truth]) -> None:
-    stamped_first = sorted(pages, key=lambda page: page.layout is None)[:160]
-    export(network, model, read_pages(_example, spread(stamped_first, 16), 1), {"pixels": {2: "height", 3: "width"}})
+class StampTrainer(Trainer[Settings, Truth]):
+    stage, method, settings_class = "stamps", "stampnet", Settings
+    from_scratch = Schedule(5000, 2e-3, "muon", clip=5.0)
+    fine_tuning = Schedule(300, 2e-4, "muon", clip=5.0, keep_statistics=True)
 
+    def find(self, folders: Sequence[Path]) -> list[Truth]:
+        return find_truth(folders)
 
-def _score(model: Model, pages: Sequence[Truth], run: TrainingRun) -> StampCounts:
-    finder = StampNetFinder(Options(run.stage, model.path, threads=run.jobs))
+    def load(self, items: Sequence[Truth], held_out: Sequence[Truth]) -> None:
+        """The pages are read in `batches`, so that a wrong backbone is refused before that."""
+        self.items, self.held_out = items, [page for page in held_out if page.all_stamps_marked]
 
-    def compared(page: Truth) -> StampCounts:
-        scan, true = read_stamps(page)
-        return count_stamps(true, finder.find_stamps(scan))
+    def configure(self, start: Mapping[str, Any]) -> dict[str, Any]:
+        return {"threshold": self.settings.threshold or start.get("threshold", 0.5)}
 
-    return sum(
-        read_pages(compared, [page for page in pages if page.all_stamps_marked], 1, run.leave_out), StampCounts()
-    )
+    def build(self) -> StampNet:
+        network, backbone = StampNet(), self.settings.backbone
+        if self.start:
+            for early in (network.conv1, network.bn1, network.layer1):  # half the work, and little left to learn
+                early.requires_grad_(False)
+        elif backbone:
+            try:
+                weights = load_file(backbone)
+                first_layers = (key for key in network.state_dict() if key.startswith(("conv1", "bn1", "layer")))
+                network.load_state_dict({key: weights[key] for key in first_layers}, strict=False)
+            except (OSError, SafetensorError, KeyError, RuntimeError) as error:
+                raise InputError(f"{backbone} does not hold the weights of a ResNet-18: {error}") from error
+        return network
 
+    def batches(self) -> Iterator[int]:
+        """Only step numbers: each batch is composed in `loss`, on the device."""
+        run, settings = self.run, self.settings
+        torch.backends.cudnn.benchmark = True
+        lenient = Options(run.stage, run.start, parameters={"threshold": HARD_NEGATIVE_THRESHOLD})
+        pages = load_pages(self.items, run, StampNetFinder(lenient) if self.start else None)
+        log.info("%d pages with %d stamps", len(pages), sum(len(page.outlines) for page in pages))
+        marks = gather_marks(pages, settings.invented, run.seed)
+        self.compose = StampBatches(pages, marks, settings.batch, settings.crop, self.device)
+        self.directions = torch.from_numpy(maps.DIRECTIONS).to(self.device)
+        return count()
 
-def train(run: TrainingRun) -> None:
-    settings, device, start = run.settings(Settings), begin(run), starting_model(run, "stampnet")
-    torch.backends.cudnn.benchmark = True
-    network = _network(start, settings.backbone)
-    pages, held = split(run, find_truth)
-    suspicious = Options(run.stage, run.start, parameters={"threshold": HARD_NEGATIVE_THRESHOLD})
-    sheets = load_pages(pages, run, StampNetFinder(suspicious) if start else None)
-    log.info("%d pages with %d stamps", len(sheets), sum(len(sheet.outlines) for sheet in sheets))
-    batches = StampBatches(
-        sheets, gather_marks(sheets, settings.invented, run.seed), settings.batch, settings.crop, device
-    )
-    del sheets
-    directions = torch.from_numpy(maps.DIRECTIONS).to(device)
+    def loss(self, _step: int) -> torch.Tensor:
+        with torch.autocast(self.device.type, enabled=False):
+            batch = self.compose()
+        return stamp_loss(self.network(batch.pixels), batch, self.directions)
 
-    def loss(_step: int) -> torch.Tensor:
-        with torch.autocast(device.type, enabled=False):
-            batch = batches()
-        return stamp_loss(network(batch.pixels), batch, directions)
+    def export(self, model: Model) -> None:
+        stamped_first = sorted(self.items, key=lambda page: page.layout is None)[:160]
+        examples = read_pages(_example, spread(stamped_first, 16), 1, self.run.leave_out)
+        export(self.network, model, examples, {"pixels": {2: "height", 3: "width"}})
 
-    steps, rate = (300, 2e-4) if start else (5000, 2e-3)
-    schedule = Schedule(steps, settings.rate or rate, "muon", clip=5.0, keep_statistics=bool(start))
-    spent = fit(network, loss, count(), run, schedule)
-    threshold = settings.threshold or (start.config["threshold"] if start else 0.5)
-    model = new_model(run, "stamps", "stampnet", {"threshold": threshold})
-    _export(network, model, pages)
-    model.save()
-    figures = _score(model, held, run).figures()
-    log.info("held out: %s", figures)
-    replace(model, scores={"training": spent, "held_out": figures}).save()
+    def score(self, model: Model, spent: Mapping[str, float]) -> dict[str, Any]:
+        model.save()
+        finder = StampNetFinder(Options(self.run.stage, model.path, threads=self.run.jobs))
+
+        def compared(page: Truth) -> StampCounts:
+            scan, true = read_stamps(page)
+            return count_stamps(true, finder.find_stamps(scan))
+
+        figures = sum(read_pages(compared, self.held_out, 1, self.run.leave_out), StampCounts()).figures()
+        log.info("held out: %s", figures)
+        return {"training": spent, "held_out": figures}

@@ -134,19 +134,19 @@ def load_pages(pages: Sequence[Truth], run: TrainingRun, finder: StampFinder | N
     return read_pages(partial(_load, finder), list(enumerate(pages)), run.jobs, run.leave_out)
 
 
-def stamp_weights(sheets: Sequence[StampPage]) -> list[float]:
+def stamp_weights(pages: Sequence[StampPage]) -> list[float]:
     """How often to show each page's stamps, so that a long document with one stamp does not drown the others."""
-    counts = Counter(sheet.document for sheet in sheets if sheet.outlines)
-    return [counts[sheet.document] ** -0.6 if sheet.outlines else 0.0 for sheet in sheets]
+    counts = Counter(page.document for page in pages if page.outlines)
+    return [counts[page.document] ** -0.6 if page.outlines else 0.0 for page in pages]
 
 
-def gather_marks(sheets: Sequence[StampPage], invented: int, seed: int) -> list[Mark]:
+def gather_marks(pages: Sequence[StampPage], invented: int, seed: int) -> list[Mark]:
     """Real and drawn marks, weighted so that each source has its share."""
     random = np.random.default_rng(seed)
     marks = [
         replace(mark, weight=weight) if mark.source == "real" else mark
-        for sheet, weight in zip(sheets, stamp_weights(sheets), strict=True)
-        for mark in sheet.marks
+        for page, weight in zip(pages, stamp_weights(pages), strict=True)
+        for mark in page.marks
     ]
     for _ in range(invented):
         ink, outline, kind = draw_stamp(random, MARK_SIDE)

@@ -1,18 +1,22 @@
-"""Reads held-out lines with the finished model, to score it and to make its confidences mean accuracy."""
+"""Reads held-out lines: to show the error rate during training, and to score and calibrate the finished model."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
+import torch
 from rapidfuzz.distance import Levenshtein
 from scipy.optimize import isotonic_regression
 
 from histclf_plugins.reader.decoding import Decoding
 from histclf_plugins.reader.engine import LineReader
+from histclf_plugins.reader.inputs import network_input
 from histclf_plugins.reader.train.dataset import Sample
+from histclf_plugins.reader.train.loss import RecognizerModule
 from ocrd_histclf.api import Options, TrainingRun
 from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Glyph, Reading, Word
@@ -23,8 +27,27 @@ from ocrd_histclf.kits.recognition import Calibration
 from ocrd_histclf.runtime.model import Model
 
 log = logging.getLogger(__name__)
+BATCH = 64
 LEAST_CASES = 200
 EDGES = (0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.94, 0.97, 0.99, 0.997)
+
+
+def error_rates(module: RecognizerModule, samples: Sequence[Sample]) -> dict[str, float]:
+    """The CER of the CTC head's best path for each group, in per cent."""
+    errors: dict[str, TextErrors] = defaultdict(TextErrors)
+    samples = sorted(samples, key=lambda sample: len(sample.columns))
+    for first in range(0, len(samples), BATCH):
+        batch = samples[first : first + BATCH]
+        for sample, text in zip(batch, _read(module, batch), strict=True):
+            errors[sample.group].add(fold(sample.text), fold(text))
+    return {f"CER {group}": counts.cer for group, counts in sorted(errors.items())}
+
+
+def _read(module: RecognizerModule, samples: Sequence[Sample]) -> list[str]:
+    images = [network_input(sample.image) for sample in samples]
+    padded = np.stack([np.pad(image, ((0, 0), (0, 0), (0, images[-1].shape[2] - image.shape[2]))) for image in images])
+    frames = module.encoder(torch.from_numpy(padded).to(module.encoder.head.weight.device))[2]
+    return ["".join(module.alphabet[code] for code, _ in groupby(path)) for path in frames.argmax(-1).tolist()]
 
 
 def assess(model: Model, samples: Sequence[Sample], run: TrainingRun) -> tuple[Calibration, dict[str, Any]]:
