@@ -1,4 +1,4 @@
-"""`histclf synthesize`: training material from fonts and text."""
+"""`histclf synthesize`: training data from fonts and text."""
 
 from functools import partial
 from pathlib import Path
@@ -9,12 +9,14 @@ import click
 from ocrd_histclf.api import InputError
 from ocrd_histclf.cli import options
 from ocrd_histclf.datasets.texts import find_texts, read_text
+from ocrd_histclf.runtime.failures import Failure
+from ocrd_histclf.runtime.outputs import OutputFolder
 from ocrd_histclf.synthesis.files import WRITERS, Dataset
 from ocrd_histclf.synthesis.fonts import find_fonts
 from ocrd_histclf.synthesis.render import RenderSettings
 from ocrd_histclf.synthesis.texts import SAMPLE
 from ocrd_histclf.synthesis.typeset import STYLES
-from ocrd_histclf.training.data import read_pages
+from ocrd_histclf.training.data import map_in_chunks
 
 
 @click.command("synthesize", context_settings={"show_default": True})
@@ -35,6 +37,7 @@ from ocrd_histclf.training.data import read_pages
 )
 @click.option("--style", type=click.Choice(STYLES, case_sensitive=False), help="[default: type or print, by the font]")
 @click.option("--seed", default=0, type=click.IntRange(0), help="Another gives other samples, under other names.")
+@options.overwrite
 @options.jobs
 def command(
     kind: str,
@@ -43,6 +46,7 @@ def command(
     texts: tuple[Path, ...],
     count: int,
     seed: int,
+    overwrite: bool,
     jobs: int,
     **settings: Any,
 ) -> None:
@@ -53,6 +57,10 @@ def command(
     text = [line for path in find_texts(texts) for line in read_text(path)] if texts else SAMPLE
     if not text:
         raise InputError(f"there is no text in {', '.join(map(str, texts))}")
-    write = partial(WRITERS[kind], Dataset(output, find_fonts(fonts) or [None], text, RenderSettings(**settings), seed))
-    read_pages(write, [range(first, count, jobs) for first in range(min(jobs, count))], jobs)
+    dataset = Dataset(
+        OutputFolder(output, overwrite), find_fonts(fonts) or [None], text, RenderSettings(**settings), seed
+    )
+    for result in map_in_chunks(partial(WRITERS[kind], dataset), range(count), jobs, "drawing"):
+        if isinstance(result, Failure):
+            raise InputError(result.cause)
     click.echo(f"Wrote {count} {kind} to {output}", err=True)

@@ -1,5 +1,7 @@
 """`histclf train`: hands a user's data to the trainer of a method."""
 
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,9 @@ from ocrd_histclf.api.method import settings_from
 from ocrd_histclf.cli import options
 from ocrd_histclf.formats.settings import read_settings
 from ocrd_histclf.registry import Choice, Toolbox, load, registry
+from ocrd_histclf.runtime.files import STATE
 from ocrd_histclf.runtime.model import DESCRIPTION
+from ocrd_histclf.runtime.outputs import OutputFolder
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ def command(
     STAGE is one of those that `histclf plugins` lists. After an interruption, the same command resumes.
     """
     if (output / DESCRIPTION).exists() and not overwrite:
-        raise InputError(f"{output} already holds a model: name another folder, or add --overwrite")
+        raise InputError(f"{output} already holds a model: name another folder, or use --overwrite")
     settings = read_settings(recipe) if recipe else {}
     common = settings_from(Recipe, {f.name: settings.pop(f.name) for f in fields(Recipe) if f.name in settings})
     if not (steps or minutes):
@@ -74,7 +78,7 @@ def command(
         raise InputError(f"the {stage} method {chosen.name!r} ships no model to go on from")
     run = TrainingRun(
         stage=Toolbox(),
-        output=output,
+        output=output / STATE / "training",
         start=model if start else None,
         steps=steps,
         minutes=minutes,
@@ -83,10 +87,29 @@ def command(
         **rest,
     )
     trainer = load(chosen.trainer)
-    output.mkdir(parents=True, exist_ok=True)
-    trainer(run)
-    for checkpoint in output.glob("*.checkpoint"):
-        checkpoint.unlink()
+    run.output.mkdir(parents=True, exist_ok=True)
+    try:
+        trainer(run)
+        _publish(run.output, OutputFolder(output, overwrite))
+    finally:
+        with suppress(OSError):  # they stay if they hold anything, such as a checkpoint
+            run.output.rmdir()
+            run.output.parent.rmdir()
     click.echo(f"Use the model with --model {output}", err=True)
     if run.failures:
         raise InputError("\n".join(["the model was trained without some pages:", *run.failures]))
+
+
+def _publish(trained: Path, output: OutputFolder) -> None:
+    """A model takes its place only once it is finished, so a run that fails leaves the one before it whole."""
+    files = [path for path in trained.rglob("*") if path.is_file() and path.suffix not in (".checkpoint", ".partial")]
+    files.sort(key=lambda path: path == trained / DESCRIPTION)
+    contents = {str(path.relative_to(trained)): path.read_bytes() for path in files}
+    if output.overwrite and DESCRIPTION in contents:
+        (output.path / DESCRIPTION).unlink(missing_ok=True)
+    try:
+        output.add(contents)
+    except InputError as error:
+        raise InputError(f"{error}. The new model is kept in {trained}") from error
+    shutil.rmtree(trained)
+    trained.mkdir()

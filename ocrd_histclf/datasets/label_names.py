@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from ocrd_histclf.datasets.years import parse_years
+from ocrd_histclf.formats.records import EXTRAS
 
 SCRIPTS = (
     *("caroline", "cursiva", "half-uncial", "humanistic", "humanistic-cursive", "hybrida", "praegothica"),
@@ -14,6 +15,11 @@ FONTS = (
     *("antiqua", "bastarda", "fraktur", "gotico-antiqua", "greek", "hebrew", "italic", "rotunda", "schwabacher"),
     *("textura", "other", "not-a-font"),
 )
+ICDAR_PLACES = (
+    *("citeaux", "cluny", "corbie", "florence", "fontenay", "fonteney", "himanis", "milan", "mont-saint-michel"),
+    *("paris", "saint-bertin", "saint-germain-des-pres", "saint-martial-de-limoges", "signy"),
+)
+NAME_COLUMNS = ("document", "file", "filename", "file_name", "image", "path", "name")
 CLAMM_DATE_ENDS = (499, 1000, 1100, 1200, 1250, 1300, 1350, 1400, 1425, 1450, 1475, 1500, 1525, 1550, 1575, 1600)
 NO_VALUE = ("", "-", "--", "?", "n/a", "na", "#n/a", "nan", "null", "unknown", "n.d.", "s.d.")
 
@@ -27,11 +33,12 @@ _COLUMNS = {
     "place": "location",
 }
 _COLUMN_OF = {spelling: name for name, spellings in _COLUMNS.items() for spelling in spellings.split()}
-_NOT_LABELS = re.compile(
-    r"document|id|file_?name|file|image|path|name|title|shelfmark|notes?|comments?|remarks?|description|evidence|split|group|repo|source"
-    r"|licen[cs]e|synthetic|icdar_clamm|not_before|not_after|date|clamm_date|pages|parts|status|stamps|language|review"
-    r"|failed|unreadable|no_vote|workspace|.*_(by|confidence|candidate|reason)|"
-)
+_NOT_LABELS = {
+    *("", *NAME_COLUMNS, "not_before", "not_after", "date", "clamm_date", "icdar_clamm"),
+    *("id", "title", "shelfmark", "note", "notes", "comment", "comments", "remark", "remarks", "description"),
+    *("evidence", "split", "group", "repo", "source", "licence", "license", "synthetic"),
+    *(*EXTRAS, "status", "review", "failed", "unreadable", "workspace"),  # in the documents.csv of `histclf run`
+}
 _LABEL_OF = {"other-font": "other", "textualis-meridionalis": "southern-textualis"}
 
 
@@ -41,7 +48,8 @@ def column_name(header: str) -> str:
 
 
 def holds_labels(column: str) -> bool:
-    return not _NOT_LABELS.fullmatch(column)
+    """Whether a column is a task without being asked for."""
+    return column not in _NOT_LABELS and not column.endswith(("_by", "_confidence", "_candidate", "_reason"))
 
 
 def labels_in(cell: str, column: str = "") -> tuple[str, ...]:
@@ -67,10 +75,13 @@ def years_in(cell: str, column: str) -> tuple[int, int]:
 
 
 def headerless_columns(rows: list[tuple[str, ...]]) -> list[str]:
-    """Names for the label columns of a list without a header, from what they hold."""
+    """Names for the label columns of a list without a header, if it is like those of ICDAR 2021 or CLaMM."""
     values = {label for row in rows for cell in row for label in labels_in(cell)}
     width = len(rows[0])
-    if values and all(re.fullmatch(r"\d{3,4}(\.0)?", value) for value in values):
-        return ["date"] * width if width != 2 else ["not_before", "not_after"]
-    kinds = {"font": set(FONTS), "script": set(SCRIPTS)}
-    return [next((task for task, known in kinds.items() if values <= known), "place")] * width
+    if values and width <= 2 and all(re.fullmatch(r"\d{3,4}(\.0)?", value) for value in values):
+        return ["date"] if width == 1 else ["not_before", "not_after"]
+    spelled = {value.replace("-", "") for value in values}
+    for task, known in {"font": FONTS, "script": SCRIPTS, "place": ICDAR_PLACES}.items():
+        if 2 * len(spelled & {label.replace("-", "") for label in known}) > len(spelled):
+            return [task] * width
+    raise ValueError("it is unclear what its labels are: add a first row that names the columns, such as `file,scribe`")

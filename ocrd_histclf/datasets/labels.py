@@ -4,7 +4,7 @@ import logging
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -32,6 +32,11 @@ class Labelled:
         """Entries of one group never fall on both sides of a split."""
         return self.row.get(column) or str(self.document.path)
 
+    def for_tasks(self, tasks: Iterable[str]) -> "Labelled":
+        """With the labels of these tasks only. Any column may be one, `language` and `source` too."""
+        labels = {task: self.labels.get(task) or names.labels_in(self.row.get(task, ""), task) for task in tasks}
+        return replace(self, labels={task: values for task, values in labels.items() if values})
+
 
 def read_collection(paths: Sequence[Path], tasks: Sequence[str] = ()) -> list[Labelled]:
     """Read folders and tables. A table applies to the folders named with it, or else to its own folder.
@@ -44,9 +49,9 @@ def read_collection(paths: Sequence[Path], tasks: Sequence[str] = ()) -> list[La
     else:
         found = [item for folder in folders for item in _from_folder(folder)]
     kept = [names.column_name(task) for task in tasks] or _categories(found)
+    found = [item.for_tasks(kept) for item in found]
     if missing := set(kept) - {task for item in found for task in item.labels}:
         raise InputError(f"no document has a label in the column {min(missing)!r}")
-    found = [replace(item, labels={t: item.labels[t] for t in kept if t in item.labels}) for item in found]
     if not any(item.labels or item.date for item in found):
         raise InputError(f"found no labels in {', '.join(map(str, paths))}: give a CSV, or a subfolder for each kind")
     return found
@@ -96,6 +101,9 @@ class _Index:
                     for key in (path.relative_to(folder).as_posix(), path.name, path.stem if path == image else ""):
                         self.paths[_key(key)].add(path)
         self.paths.pop("", None)
+        self.numbers: dict[str, set[Path]] = defaultdict(set)  # a spreadsheet saves 0012 as 12
+        for key in filter(str.isdecimal, self.paths):
+            self.numbers[str(int(key))] |= self.paths[key]
 
     def find(self, cell: str) -> set[Path]:
         cell = from_text(cell)
@@ -103,18 +111,17 @@ class _Index:
             for path in (*(folder / cell for folder in self.folders), Path(cell)):
                 if cell.strip("./") and max(map(len, path.parts)) < 128 and path.exists():
                     return {path}
-        found = self.paths.get(_key(cell), set())
+        found = self.paths.get(_key(cell)) or self.numbers.get(cell.removesuffix(".0"), set())
         return {path for path in found if path.parent not in found}
 
 
 def _from_table(table: Path, folders: Sequence[Path]) -> list[Labelled]:
     rows, index = read_table(table), _Index(folders)
-    columns = range(len(rows[0].cells) if rows else 0)
-    named = [{path for row in rows for path in _only(index.find(row.cells[k]))} for k in columns]
-    if not any(named):
-        raise InputError(f"no column of {table} names an image or a folder of images in {', '.join(map(str, folders))}")
-    key = max(columns, key=lambda k: len(named[k]))
-    header, body = _header(rows, key, index)
+    try:
+        key = _name_column(rows, index)
+        header, body = _header(rows, key, index)
+    except ValueError as error:
+        raise InputError(f"{table}: {error}") from error
     found: dict[Path, Labelled] = {}
     absent = []
     for row in body:
@@ -130,12 +137,27 @@ def _from_table(table: Path, folders: Sequence[Path]) -> list[Labelled]:
         except ValueError as error:
             raise InputError(f"{table}, line {row.line}: {error}") from error
     if absent:
-        log.warning("%s: %d rows name no document that is there: %s", table, len(absent), ", ".join(absent[:5]))
+        log.warning("%s: %d rows name no document that is there: %s", table, len(absent), ", ".join(absent[:20]))
     return list(found.values())
 
 
-def _only(paths: set[Path]) -> set[Path]:
-    return paths if len(paths) == 1 else set()
+def _name_column(rows: list[Row], index: _Index) -> int:
+    """The column that names the most documents. Numbers, such as a running count, yield to a column headed as names."""
+    columns = list(zip(*(row.cells for row in rows), strict=True))
+    found = [[paths.pop() if len(paths := index.find(cell)) == 1 else None for cell in cells] for cells in columns]
+    if not (candidates := [k for k, paths in enumerate(found) if any(paths)]):
+        raise ValueError(f"no column names an image or a folder of images in {', '.join(map(str, index.folders))}")
+    headed = [k for k in candidates if any(names.column_name(cell) in names.NAME_COLUMNS for cell in columns[k][:20])]
+    if headed:
+        named = ([cell for cell, path in zip(columns[k], found[k], strict=True) if path] for k in candidates)
+        candidates = [
+            k for k, cells in zip(candidates, named, strict=True) if k in headed or not "".join(cells).isdecimal()
+        ]
+    counts = {k: (len({*filter(None, found[k])}), k in headed) for k in candidates}
+    first, *others = [k for k in candidates if counts[k] == max(counts.values())]
+    if not headed and (rivals := [k for k in others if found[k] != found[first]]):
+        raise ValueError(f"columns {first + 1} and {rivals[0] + 1} both name documents: head the right one `document`")
+    return first
 
 
 def _header(rows: list[Row], key: int, index: _Index) -> tuple[list[str], list[Row]]:

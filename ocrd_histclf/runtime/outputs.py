@@ -9,7 +9,7 @@ Without `overwrite`, a file is replaced only if it is byte for byte what we wrot
 
 import logging
 import zipfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ from ocrd_histclf.runtime.files import (
     numbered,
     read_state,
     staged,
+    write_atomically,
     write_state,
 )
 from ocrd_histclf.runtime.migrations import format_1_checksums
@@ -88,6 +89,15 @@ class OutputFolder:
             write_state(self._note_path(name), made, durable=False)
             if present != new or path.is_symlink():
                 partial.replace(path)
+
+    def add(self, files: Mapping[str, bytes], durable: bool = True) -> None:
+        """Write files that belong together, in order and without notes. If one is there with other content, none is."""
+        for name, content in files.items():
+            path = self.path / name
+            if not self.overwrite and path.is_file() and path.read_bytes() not in (content, b""):
+                raise InputError(f"{path} is there with other content: choose another folder, or use --overwrite")
+        for name, content in files.items():
+            write_atomically(self.path / name, content, durable)
 
     def link(self, name: str, target: Path) -> None:
         path = self.path / name

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from datetime import UTC, datetime
+from functools import cache, cached_property
+from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -11,17 +14,25 @@ from PIL import Image
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain.letters import letters
 from ocrd_histclf.formats.page import page_xml
+from ocrd_histclf.runtime.outputs import OutputFolder
 from ocrd_histclf.synthesis.fonts import Font
 from ocrd_histclf.synthesis.render import RenderSettings, render_glyph, render_line, render_page
+
+CREATED = datetime.fromtimestamp(0, UTC)
+"""Fixed, so that the same command gives the same files."""
 
 
 @dataclass(frozen=True)
 class Dataset:
-    output: Path
+    output: OutputFolder
     fonts: Sequence[Path | None]
     text: Sequence[str]
     settings: RenderSettings
     seed: int = 0
+
+    @cached_property
+    def alphabet(self) -> list[str]:
+        return sorted({letter for line in self.text for word in line.split() for letter in letters(word)})
 
     def begin(self, number: int) -> tuple[Font, np.random.Generator, str]:
         """A sample's font, its random numbers and its name. The fonts take turns."""
@@ -32,41 +43,35 @@ class Dataset:
 _font = cache(Font)
 
 
-def write_lines(dataset: Dataset, numbers: range) -> None:
-    for number in numbers:
-        font, rng, name = dataset.begin(number)
-        _write_pair(dataset.output / font.name, name, *render_line(font, dataset.text, dataset.settings, rng))
+def write_line(dataset: Dataset, number: int) -> None:
+    font, rng, name = dataset.begin(number)
+    _write_pair(dataset, f"{font.name}/{name}", *render_line(font, dataset.text, dataset.settings, rng))
 
 
-def write_glyphs(dataset: Dataset, numbers: range) -> None:
-    alphabet = sorted({letter for line in dataset.text for word in line.split() for letter in letters(word)})
-    for number in numbers:
-        font, rng, name = dataset.begin(number)
-        if not (known := [letter for letter in alphabet if font.has(letter)]):
-            raise InputError(f"the font {font.name} lacks the letters of this text")
-        letter = known[number // len(dataset.fonts) % len(known)]
-        _write_pair(dataset.output / font.name, name, render_glyph(font, letter, dataset.settings, rng), letter)
+def write_glyph(dataset: Dataset, number: int) -> None:
+    font, rng, name = dataset.begin(number)
+    if not (known := [letter for letter in dataset.alphabet if font.has(letter)]):
+        raise InputError(f"the font {font.name} lacks the letters of this text")
+    letter = known[number // len(dataset.fonts) % len(known)]
+    _write_pair(dataset, f"{font.name}/{name}", render_glyph(font, letter, dataset.settings, rng), letter)
 
 
-def write_pages(dataset: Dataset, numbers: range) -> None:
-    for number in numbers:
-        font, rng, name = dataset.begin(number)
-        pixels, page = render_page(font, dataset.text, dataset.settings, rng, name)
-        image = Path("images", font.name, f"{name}.jpg")
-        for folder in (dataset.output / image.parent, dataset.output / "truth"):
-            folder.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(pixels).save(dataset.output / image, quality=90)
-        (dataset.output / "truth" / f"{name}.xml").write_bytes(page_xml(page, ".." / image))
+def write_page(dataset: Dataset, number: int) -> None:
+    font, rng, name = dataset.begin(number)
+    pixels, page = render_page(font, dataset.text, dataset.settings, rng, name)
+    image = f"images/{font.name}/{name}.jpg"
+    truth = page_xml(page, f"../{image}", created=CREATED)
+    dataset.output.add({f"truth/{name}.xml": truth, image: _encoded(pixels, "JPEG", quality=90)}, durable=False)
 
 
-def _write_pair(folder: Path, name: str, pixels: np.ndarray, text: str) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / f"{name}.gt.txt").write_text(text + "\n", encoding="utf-8")
-    Image.fromarray(pixels).save(folder / f"{name}.png", compress_level=1)
+def _write_pair(dataset: Dataset, stem: str, pixels: np.ndarray, text: str) -> None:
+    files = {f"{stem}.gt.txt": f"{text}\n".encode(), f"{stem}.png": _encoded(pixels, "PNG", compress_level=1)}
+    dataset.output.add(files, durable=False)
 
 
-WRITERS: dict[str, Callable[[Dataset, range], None]] = {
-    "lines": write_lines,
-    "pages": write_pages,
-    "glyphs": write_glyphs,
-}
+def _encoded(pixels: np.ndarray, form: str, **options: Any) -> bytes:
+    Image.fromarray(pixels).save(buffer := BytesIO(), form, **options)
+    return buffer.getvalue()
+
+
+WRITERS: dict[str, Callable[[Dataset, int], None]] = {"lines": write_line, "pages": write_page, "glyphs": write_glyph}

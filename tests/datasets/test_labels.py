@@ -82,7 +82,9 @@ def test_the_lists_of_clamm_and_icdar_2021(folder, text, first, second):
         ("document,not_before,not_after\npostille,1700,1600\n", "line 2: not_before, 1700, lies after"),
         ("document,not_before,not_after,year\npostille,1600,1650,1784\n", "1784 lies outside 1600-1650"),
         ("file,font\nvirgil,a\n1.png,fraktur\n", "line 3: '1.png' fits several documents"),
-        ("file,font\nnothing,fraktur\n", "no column .* names an image"),
+        ("file,font\nnothing,fraktur\n", "no column names an image"),
+        ("a.tif,hand-1\nb.tif,hand-2\n", "add a first row that names the columns"),
+        ("x,y,font\na,b,fraktur\nb,a,italic\n", "columns 1 and 2 both name documents"),
     ],
 )
 def test_a_doubtful_table_names_the_cause(folder, text, cause):
@@ -95,6 +97,24 @@ def test_any_column_of_categories_is_a_task_but_bookkeeping_is_not(folder):
     assert read(folder, text)["virgil"] == ({"scribe": ("hand-b",)}, None)
     with pytest.raises(InputError, match="column 'font'"):
         read(folder, text, tasks=["font"])
+
+
+def test_a_bookkeeping_column_is_a_task_when_it_is_asked_for(folder):
+    text = "document,font,language,no_vote\npostille,fraktur,ger,\nvirgil,antiqua,lat,blank\n"
+    assert read(folder, text)["virgil"] == ({"font": ("antiqua",)}, None)
+    assert read(folder, text, tasks=["Language"])["virgil"] == ({"language": ("lat",)}, None)
+
+
+def test_one_unknown_font_does_not_turn_a_list_into_places(folder):
+    found = read(folder, "a.tif,antiqua,italic\nb.tif,civilite\n")
+    assert found["b"] == ({"font": ("civilite",)}, None)
+
+
+def test_names_that_a_spreadsheet_made_numbers_are_found_and_not_taken_for_its_row_numbers(tmp_path):
+    for name in ("0001.png", "0002.png"):
+        Image.new("L", (8, 8)).save(tmp_path / name)
+    found = read(tmp_path, "id,file,font\n1,2,fraktur\n2,1,italic\n")
+    assert found == {"0002": ({"font": ("fraktur",)}, None), "0001": ({"font": ("italic",)}, None)}
 
 
 def test_pages_listed_one_by_one_stay_together_in_a_split(folder):

@@ -71,7 +71,7 @@ def test_old_forms_are_used_only_where_the_font_has_them():
             return True
 
     assert old_forms("Schlösser-Worts", Complete(), True, True) == "Schloͤſſer-Woꝛts"
-    assert [printable(word, FONT) for word in ("ſoꝛt", "fuͤr", "漢字")] == ["bitmap", "fuͤr", None]
+    assert [printable(word, FONT) for word in ("ſoꝛt", "fuͤr", "漢字")] == ["sort", "fuͤr", None]
 
 
 def test_a_mark_that_the_font_lacks_is_set_above_its_letter():
