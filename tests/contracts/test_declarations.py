@@ -6,9 +6,19 @@ from dataclasses import fields
 import numpy as np
 import pytest
 
-from ocrd_histclf.api import Embedder, Explainer, Exporter, InputError, LanguageIdentifier, LineFinder, Options
+from ocrd_histclf.api import (
+    Embedder,
+    Explainer,
+    Exporter,
+    InputError,
+    LanguageIdentifier,
+    LineEncoder,
+    LineFinder,
+    Options,
+)
 from ocrd_histclf.api.stages import PROTOCOLS
-from ocrd_histclf.domain import Page, Scan
+from ocrd_histclf.domain import Line, Page, Scan
+from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.registry import OWN_PACKAGE, load, registry
 
 
@@ -23,6 +33,9 @@ def test_what_it_provides_works(offer, method, example, example_text):
     page = Page("p", scan.width, scan.height)
     if LineFinder in provides:
         assert len(method.find_lines(scan)) == 7
+    if LineEncoder in provides:
+        given = Page.of_lines("p", scan.width, scan.height, [Line("l", rectangle(140, 52, 1020, 100))])
+        assert method.identity and np.isfinite(method.encode_lines([(scan, given)])[0].lines[0].reading.features).all()
     if LanguageIdentifier in provides:
         assert (method.language_of(example_text), method.language_of("")) == ("eng", None)
     if Embedder in provides:
@@ -32,7 +45,7 @@ def test_what_it_provides_works(offer, method, example, example_text):
         picture = method.explain(scan, page)
         assert (picture.dtype, picture.shape[2:]) == (np.uint8, (3,))
     if offer[1].factory.startswith(OWN_PACKAGE):
-        known = LineFinder, LanguageIdentifier, Embedder, Explainer
+        known = LineFinder, LineEncoder, LanguageIdentifier, Embedder, Explainer
         assert {protocol for protocol in known if isinstance(method, protocol)} <= set(provides)
 
 

@@ -14,8 +14,13 @@ SUMMARIES = {
     "su": "a local threshold from the pixels at the edges of strokes",
     "gatos": "a threshold under an estimate of the paper",
 }
+GLOBAL = ("otsu", "kapur", "triangle", "valley")
 
 
 @hookimpl
 def histclf_binarize() -> list[Method]:
-    return [Method(name, summary, f"{__name__}.methods:{name}") for name, summary in SUMMARIES.items()]
+    local, cleanup = f"{__name__}.methods:LocalSettings", f"{__name__}.cleanup:Cleanup"
+    return [
+        Method(name, summary, f"{__name__}.methods:{name}", settings=cleanup if name in GLOBAL else local)
+        for name, summary in SUMMARIES.items()
+    ]
