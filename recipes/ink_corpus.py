@@ -82,8 +82,8 @@ def cut_writing(dest: Path, name: str, scan: Scan, page: Page) -> None:
 
 def cut_picture(dest: Path, source: Path, rows: list[dict[str, str]]) -> None:
     for row in rows[:3]:
-        for region in read_layout(source / row["gt"]).regions:
-            if region.kind == "image" and thickness(region.outline) > SIDE / 3:
+        for region in read_layout(source / row["gt"]).walk():
+            if region.is_picture and thickness(region.outline) > SIDE / 3:
                 piece = piece_at(read_scan(source / row["image"]), np.array(bounds(region.outline)))
                 if (ink := agreed_ink(piece.grey)) is not None:
                     save(dest, "pictures", row["page_id"], piece.pixels, ink)

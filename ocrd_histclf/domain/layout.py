@@ -31,6 +31,8 @@ class Line:
     """As in `Word`."""
     direction: str = ""
     """As in `Region`. Empty where the line runs as its region does."""
+    tag: str = ""
+    """As in `Region`."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Region:
     id: str
     outline: Points
     kind: str = "text"
-    """PAGE's element: text, table, separator, music, maths, chem, advert, noise, other, or one of `PICTURES`."""
+    """As in PAGE: text, table, separator, music, maths, chem, advert, noise, custom, other, or one of `PICTURES`."""
     lines: tuple[Line, ...] = ()
     text: str = ""
     """A transcription that the region's file does not divide among lines."""
@@ -61,6 +63,13 @@ class Region:
     confidence: float | None = None
     direction: str = ""
     """left-to-right, right-to-left, top-to-bottom or bottom-to-top; empty if it is not stated."""
+    tag: str = ""
+    """Another tool's own name for the type, such as SegmOnto's MainZone:column."""
+
+    @property
+    def is_picture(self) -> bool:
+        """A drop capital that has no line counts too."""
+        return self.kind in PICTURES or (self.type == "drop-capital" and not self.lines)
 
     def walk(self) -> Iterator["Region"]:
         """This region and all that lie inside it."""
@@ -154,7 +163,7 @@ class Page:
     border: Points | None = None
     """The outline of the page itself within the scan."""
     order: Group | None = None
-    """Another tool's reading order, where it has groups or leaves regions out. See `reading_order`."""
+    """Another tool's reading order, where it has groups or leaves regions out. See `given_order`."""
 
     @classmethod
     def of_lines(cls, name: str, width: int, height: int, lines: Iterable[Line]) -> "Page":
@@ -163,20 +172,19 @@ class Page:
         return cls(name, width, height, regions=(whole,)).unread()
 
     @property
-    def reading_order(self) -> Group:
-        """`order`, unless a stage has since put the regions in another order; else the regions as they stand."""
-        if self.order:
-            ranks = _ranks(self.order)
-            own = [_rank(region, ranks) for region in self.regions]
-            if own == sorted(own) and own[:1] != [math.inf]:
-                return self.order
-        return Group.of(self.regions)
+    def given_order(self) -> Group | None:
+        """`order`, unless a stage has since put the regions in another order. Without it, their positions count."""
+        if self.order is None:
+            return None
+        ranks = _ranks(self.order)
+        own = [_rank(region, ranks) for region in self.regions]
+        return self.order if own == sorted(own) and own[:1] != [math.inf] else None
 
     def walk(self) -> list[Region]:
         """All regions, nested ones too, in reading order. One that the order omits follows its parent."""
-        if self.order is None or self.reading_order is not self.order:
+        if not (order := self.given_order):
             return [inner for region in self.regions for inner in region.walk()]
-        return [region for _, region in sorted(_ranked(self.regions, _ranks(self.order)), key=lambda pair: pair[0])]
+        return [region for _, region in sorted(_ranked(self.regions, _ranks(order)), key=lambda pair: pair[0])]
 
     def in_order(self, order: Group) -> "Page":
         """This page with its regions sorted by a file's reading order. Those that it omits come last."""

@@ -9,11 +9,13 @@ from lxml import etree
 from ocrd_histclf import SOFTWARE
 from ocrd_histclf.domain import Classification, Record
 from ocrd_histclf.domain.layout import UNKNOWN_STAMP
+from ocrd_histclf.domain.taxonomy import label_of, writing_system
 from ocrd_histclf.formats.mets.read import MODS, NAMESPACES
-from ocrd_histclf.formats.scripts import label_of, writing_system
 from ocrd_histclf.formats.xml import VERSION, Element, add, legal, remove, score, serialise
 
 EXTENSION = "urn:x-ocrd-histclf:estimates"
+ESTIMATES = f"{{{EXTENSION}}}estimates"
+EVENT = "production"
 
 
 class Finding(NamedTuple):
@@ -63,7 +65,7 @@ def put_findings(mods: Element, language: str | None, stamps: Sequence[str]) -> 
         remove(mods.findall(MODS + "note[@type='ownership']"))
     for name in stamps:
         add(mods, "note", name, type="ownership", displayLabel="Provenance: stamp")
-    mods.append(mods.find(MODS + "recordInfo"))
+    mods.extend(mods.findall(MODS + "recordInfo"))
 
 
 def _language(parent: Element) -> Element:
@@ -78,7 +80,7 @@ def _describe(parent: Element, classification: Classification) -> Element:
     """Add a classification, and return the extension element that holds its scores."""
     date, place = classification.date, label_of(classification, "place")
     if date or place:
-        origin = add(parent, "originInfo")
+        origin = add(parent, "originInfo", eventType=EVENT)
         if place:
             add(add(origin, "place"), "placeTerm", place, type="text")
         for point, year in (("start", date.not_before), ("end", date.not_after)) if date else ():
@@ -89,7 +91,7 @@ def _describe(parent: Element, classification: Classification) -> Element:
     for task, verdict in passed.items():
         if task != "place":
             add(parent, "note", verdict.label, type=task, displayLabel=f"Estimated {task}")
-    scores = etree.SubElement(add(parent, "extension"), f"{{{EXTENSION}}}estimates", nsmap={"histclf": EXTENSION})
+    scores = etree.SubElement(add(parent, "extension"), ESTIMATES, nsmap={"histclf": EXTENSION})
     for task, verdict in passed.items():
         add(scores, "label", verdict.label, task=task, confidence=score(verdict.confidence), reason=verdict.reason)
     if date:

@@ -1,6 +1,6 @@
-"""Makes outlines fit for PAGE: whole pixels, no crossings, and each inside its parent."""
+"""Makes outlines valid for PAGE and clips each to its parent; assigns lines to regions that another tool drew."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -12,7 +12,7 @@ from shapely import LineString, MultiPoint, Polygon
 from shapely.geometry.base import BaseGeometry
 
 from ocrd_histclf.domain import Glyph, Line, Page, Points, Region, Stamp, Word
-from ocrd_histclf.domain.geometry import rectangle
+from ocrd_histclf.domain.geometry import rectangle, thickness
 
 Outlined = TypeVar("Outlined", Region, Line, Stamp)
 Part = TypeVar("Part", bound=Word | Glyph)
@@ -65,16 +65,22 @@ def clip_page(page: Page) -> Page:
         pairs = list(zip(items, parent.fit([item.outline for item in items]), strict=True))
         for item in (item for item, polygon in pairs if polygon is None):
             warnings.append(f"{type(item).__name__.lower()} {item.id} is left out: it has no area inside {where}")
-            warnings.extend(f"line {line.id} is left out with its region" for line in getattr(item, "lines", ()))
+            lost = [line for region in item.walk() for line in region.lines] if isinstance(item, Region) else []
+            warnings.extend(f"line {line.id} is left out with its region" for line in lost)
         return [(replace(item, outline=corners(polygon)), _Parent(polygon)) for item, polygon in pairs if polygon]
 
+    def fit_regions(regions: Sequence[Region], parent: _Parent, where: str) -> Iterator[Region]:
+        for region, area in fit(regions, parent, where):
+            inside = f"its region {region.id}"
+            lines = tuple(_with_baseline_inside(*pair) for pair in fit(region.lines, area, inside))
+            nested = tuple(fit_regions(region.regions, area, inside)) if region.regions else ()
+            yield replace(region, lines=lines, regions=nested)
+
     frame = _Parent(Polygon(rectangle(0, 0, max(page.width - 1, 1), max(page.height - 1, 1))))
-    regions = []
-    for region, area in fit([_holding_lines(region) for region in page.regions], frame, "the page"):
-        lines = fit(region.lines, area, f"its region {region.id}")
-        regions.append(replace(region, lines=tuple(_with_baseline_inside(*pair) for pair in lines)))
+    regions = tuple(fit_regions(page.map_regions(_holding_contents).regions, frame, "the page"))
     stamps = tuple(stamp for stamp, _ in fit(page.stamps, frame, "the page"))
-    page = replace(page, regions=tuple(regions), stamps=stamps, warnings=tuple(warnings))
+    border = None if page.border is None else repair(page.border, corners(frame.polygon))
+    page = replace(page, regions=regions, stamps=stamps, border=border, warnings=tuple(warnings))
     return page.with_lines(clip_words(page.lines))
 
 
@@ -147,13 +153,14 @@ def _largest(geometries: np.ndarray) -> np.ndarray:
     return shapely.polygons(shapely.get_exterior_ring(np.array(single, object)))
 
 
-def _holding_lines(region: Region) -> Region:
-    """A region that would cut off much of one of its own lines grows to hold them all."""
-    outline, lines = shape(region.outline), [shape(line.outline) for line in region.lines]
+def _holding_contents(region: Region) -> Region:
+    """A region that would cut off much of one of its own lines or regions grows to hold them all."""
+    outline = shape(region.outline)
+    parts = [shape(line.outline) for line in region.lines] + [shape(inner.outline) for inner in region.regions]
     shapely.prepare(outline)
-    if all(outline.contains(line) or outline.intersection(line).area >= 0.5 * line.area for line in lines):
+    if all(outline.contains(part) or outline.intersection(part).area >= 0.5 * part.area for part in parts):
         return region
-    return replace(region, outline=corners(shapely.GeometryCollection([outline, *lines]).convex_hull))
+    return replace(region, outline=corners(shapely.GeometryCollection([outline, *parts]).convex_hull))
 
 
 def _clip_parts(groups: Sequence[Sequence[Part]], parents: np.ndarray) -> dict[Part, Part]:
@@ -226,3 +233,24 @@ def _rounded_inside(points: Points, outline: Polygon) -> Points | None:
     path = LineString(np.rint(points))
     fits = path.length > 0 and outline.covers(path)
     return shapely.get_coordinates(shapely.remove_repeated_points(path)).astype(np.float32) if fits else None
+
+
+def assign_lines(lines: Sequence[Line], regions: Sequence[Points]) -> list[list[Line]]:
+    """The lines of each region. One that crosses from region to region is cut; no part goes to two of them."""
+    areas = [shape(outline) for outline in regions]
+    tree, shares = shapely.STRtree(areas), [list[Line]() for _ in areas]
+    for line in lines:
+        rest, size = shape(line.outline), thickness(line.outline)
+        whole = rest.area
+        overlaps = {index: rest.intersection(areas[index]).area / whole for index in tree.query(rest)}
+        for index in sorted(overlaps, key=lambda n: (-round(overlaps[n], 1), areas[n].area)):
+            piece = max(polygons(rest.intersection(areas[index])), key=lambda part: part.area, default=None)
+            if piece and _is_line(piece, size, whole):
+                shares[index].append(replace(line, outline=corners(piece)))
+                rest = rest.difference(areas[index])
+    return shares
+
+
+def _is_line(piece: Polygon, size: float, whole: float) -> bool:
+    """Not a sliver of a neighbour's ascenders, nor the tip of a line that reaches over a gutter."""
+    return piece.area > 0.4 * whole or (thickness(corners(piece)) > 0.45 * size and piece.area > size**2)

@@ -34,7 +34,7 @@ def _numbered(regions: Sequence[Region]) -> tuple[Region, ...]:
 
 def distribute(lines: Sequence[Line], regions: Sequence[Region]) -> tuple[Region, ...]:
     """The given regions, each of text or a table with the lines that lie in it, cut at its edges."""
-    from ocrd_histclf.geometry.assignment import assign_lines  # shapely is not needed to find lines
+    from ocrd_histclf.geometry.polygons import assign_lines  # shapely is not needed to find lines
 
     wanted = [region for region in regions if region.kind in WITH_LINES]
     shares = dict(zip(wanted, assign_lines(lines, [region.outline for region in wanted]), strict=True))

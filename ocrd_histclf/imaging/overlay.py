@@ -39,7 +39,7 @@ def draw_page(scan: Scan, page: Page) -> np.ndarray:
     picture = cv2.addWeighted(picture, 0.78, tinted, 0.22, 0)
     cv2.polylines(picture, placed(word.outline for line in page.lines for word in line.words), True, LINES[0], 1)
     cv2.polylines(picture, placed(line.baseline for line in page.lines), False, BASELINE, 2, cv2.LINE_AA)
-    marks = [(r.outline, str(n), TEXT if r.kind == "text" else OTHER) for n, r in enumerate(page.regions, 1)]
+    marks = [(r.outline, str(n), TEXT if r.kind == "text" else OTHER) for n, r in enumerate(page.walk(), 1)]
     marks += [(stamp.outline, stamp.name or f"{stamp.confidence:.2f}", STAMP) for stamp in page.stamps]
     for points, label, colour in marks:
         for outline in placed([points]):

@@ -11,9 +11,9 @@ from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Evidence
 from ocrd_histclf.formats.mets.attach import RESULT_PREFIX
 from ocrd_histclf.formats.mets.read import MODS_TYPE
+from ocrd_histclf.formats.mets.results import read_finding
 from ocrd_histclf.formats.mods import Finding, mods_xml
 from ocrd_histclf.formats.page.classification import evidence_model, put_classification, put_evidence, read_evidence
-from ocrd_histclf.formats.page.read import read_finding
 from ocrd_histclf.formats.page.upgrade import read_tree
 from ocrd_histclf.pipeline import engine
 from ocrd_histclf.processors.base import StageProcessor, command

@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 
 from fakes import histclf
-from ocrd_histclf.api import InputError
+from ocrd_histclf.domain import Scan
 from ocrd_histclf.formats.layout import read_layout
 
 BOX = 'HPOS="10" VPOS="20" WIDTH="50" HEIGHT="10"'
@@ -36,12 +37,10 @@ def order(*names):
 
 def test_other_units_need_an_image_only_to_become_pixels(alto, tmp_path):
     path = alto(block("Haus"), unit="mm10")
-    assert read_layout(path, (200, 200)).lines[0].baseline.tolist() == [[20, 56], [120, 56]]
-    with pytest.raises(InputError, match="mm10"):
-        read_layout(path)
+    assert read_layout(path, Scan(np.zeros((200, 200), np.uint8))).lines[0].baseline.tolist() == [[20, 56], [120, 56]]
     assert histclf("export", path, "-o", tmp_path / "out").exit_code == 0
     exported = read_layout(tmp_path / "out" / "a.xml")
-    assert (exported.unit, exported.page.lines[0].baseline.tolist()) == ("mm10", [[10, 28], [60, 28]])
+    assert (exported.unit, exported.lines[0].baseline.tolist()) == ("mm10", [[10, 28], [60, 28]])
     assert (tmp_path / "out" / "a.txt").read_text() == "Haus\n"
 
 

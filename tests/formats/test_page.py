@@ -102,10 +102,10 @@ def values(tree, path):
 
 
 def test_all_that_a_page_holds_comes_back(checked):
-    page = read_layout(checked(page_xml(FULL, "a b.png", classification=PRINT, level="glyph")))
+    page = read_layout(checked(page_xml(replace(FULL, classification=PRINT), "a b.png", level="glyph")))
     line, stamp = page.lines[0], page.stamps[0]
     assert (page.orientation, page.language, page.evidence, page.text) == (-1.25, "fro", EVIDENCE, FULL.text)
-    assert [r.kind for r in page.regions] == ["image", "text", "table", "text"]
+    assert [r.kind for r in page.walk()] == ["image", "text", "table", "text"]
     assert (line.original.text, line.reading.confidence, line.confidence) == ("tbe <b> &", 0.875, 0.5)
     assert [len(word.glyphs) for word in line.reading.words] == [0, 3, 1]
     assert line.baseline.tolist() == LINE.baseline.tolist()
@@ -114,7 +114,7 @@ def test_all_that_a_page_holds_comes_back(checked):
 
 
 def test_alto_keeps_text_order_fonts_and_stamps(tmp_path):
-    (tmp_path / "a.xml").write_bytes(content := alto_xml(FULL, "a.png", classification=PRINT))
+    (tmp_path / "a.xml").write_bytes(content := alto_xml(replace(FULL, classification=PRINT)))
     page, root = read_layout(tmp_path / "a.xml"), etree.fromstring(content)
     assert plain_text(page) == plain_text(FULL) == "the <b> &\n\ncell\n"
     assert [(r.id, r.kind) for r in page.regions] == [(r.id, r.kind) for r in FULL.regions]
@@ -138,17 +138,6 @@ def test_the_fonts_and_styles_of_other_tools_reach_alto_and_survive_it(foreign, 
             ("antiqua", "italics"),
             ("fraktur", "bold"),
         ]
-
-
-def test_a_layout_of_another_copy_of_the_scan_is_scaled_or_refused(foreign, checked):
-    path = foreign(region("a"))
-    page = read_layout(path, (100, 50))
-    assert page.lines[0].outline.max() == 45
-    assert read_layout(checked(page_xml(page, "small.png", into=path))).lines[0].outline.max() == 45
-    with pytest.raises(InputError, match=r"in\.xml: .* 200 x 100, but its image has 100 x 200"):
-        read_layout(path, (100, 200))
-    path.write_text(path.read_text().replace('imageWidth="200"', 'imageWidth="1"'))
-    assert read_layout(path, (300, 300)).lines[0].outline.max() == 90
 
 
 @pytest.mark.parametrize(
@@ -199,7 +188,7 @@ def test_text_is_found_at_whatever_level_it_lies(foreign, checked):
     page = read_layout(foreign(f'{body}</TextRegion><TextRegion id="b">{BOX}{text("only&#10;here")}</TextRegion>'))
     assert plain_text(page) == "in words\nbest\n\nonly\nhere\n"
     assert plain_text(read_layout(checked(page_xml(page, "a.png")))) == plain_text(page)
-    assert b'CONTENT="here"' in alto_xml(page, "a.png")
+    assert b'CONTENT="here"' in alto_xml(page)
 
 
 def test_transkribus_tables_become_valid_and_are_read_by_rows(foreign, checked):
@@ -289,7 +278,7 @@ def test_export_writes_alto_and_text_and_goes_on_after_a_bad_file(tmp_path, fore
     good, bad, twin = foreign(region("b") + region("a")), tmp_path / "bad.xml", tmp_path / "other" / "IN.xml"
     bad.write_text("<html/>")
     twin.parent.mkdir()
-    twin.write_bytes(page_xml(FULL, "full.png", classification=PRINT))
+    twin.write_bytes(page_xml(replace(FULL, classification=PRINT), "full.png"))
     assert histclf("export", bad, good, twin.parent, "-o", tmp_path / "out").exit_code == 1
     texts = sorted(path.read_text(encoding="utf-8") for path in (tmp_path / "out").glob("*.txt"))
     assert texts == ["b\n\na\n", plain_text(FULL)]

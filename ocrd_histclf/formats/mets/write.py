@@ -10,7 +10,7 @@ from uuid import NAMESPACE_URL, uuid5
 from lxml import etree
 
 from ocrd_histclf import SOFTWARE
-from ocrd_histclf.formats.mets.attach import RESULT_PREFIX, SECTION_ID, add_section, attach_mods
+from ocrd_histclf.formats.mets.attach import RESULT_PREFIX, SECTION_ID, add_section, attach_mods, unlink
 from ocrd_histclf.formats.mets.read import METS, MODS, MODS_TYPE, NAMESPACES, XLINK, MetsFile, MetsPage, open_mets
 from ocrd_histclf.formats.xml import VERSION, Element, Ids, add, legal, parse, remove
 
@@ -48,6 +48,7 @@ def mets_xml(
     streams[volume] = _divisions(pages, old)
     page_ids = {page.id for page in pages}
     _keep_links(root, old, volume, page_ids)
+    unlink(root)
     _identify(root, name, seed or name, page_ids)
     if mods:
         group, href, content = mods
@@ -111,8 +112,8 @@ def _divisions(pages: Iterable[MetsPage], old: Element) -> Iterator[Element]:
 
 def _keep_links(root: Element, old: Element, volume: Element, page_ids: set[str]) -> None:
     """Carry over the old links whose two ends are still there."""
-    for top in old.iterfind(f"{METS}structMap/{METS}div[@TYPE='physSequence'][@ID]"):
-        volume.set("ID", top.get("ID"))
+    for top in old.iterfind(f"{METS}structMap/{METS}div[@TYPE='physSequence']"):
+        volume.attrib.update({name: value for name in ("ID", *KEPT) if (value := top.get(name))})
     remove(root.findall(f"{METS}structMap[@TYPE='LOGICAL']//{METS}fptr"))
     known = page_ids | {div.get("ID") for div in root.iter(METS + "div")}
     links = [link for link in old.iter(METS + "smLink") if {link.get(XLINK + "from"), link.get(XLINK + "to")} <= known]
@@ -127,7 +128,9 @@ def _identify(root: Element, name: str, seed: str, page_ids: set[str]) -> None:
         mods = etree.Element(MODS + "mods")
         if root.find(METS + "dmdSec") is None:
             add(add(mods, "titleInfo"), "title", name)
-        add(mods, "identifier", uuid5(NAMESPACE_URL, legal(seed)).urn, type="urn")
+        urn = add(mods, "identifier", uuid5(NAMESPACE_URL, legal(seed)).urn, type="urn").text
+        if root.find(f".//{MODS}mods/{MODS}recordInfo") is None:
+            add(add(mods, "recordInfo"), "recordIdentifier", urn)
         section = add_section(root, ids("DMD_DOCUMENT"), mods).get("ID")
     if root.find(f"{METS}structMap[@TYPE='LOGICAL']") is None:
         logical = add(root, "structMap", TYPE="LOGICAL")

@@ -1,4 +1,4 @@
-"""A page's classification in PAGE: labels for people and other tools, and the evidence for judging the document."""
+"""A page's classification in PAGE: labels for people and tools, and the evidence for classifying the document."""
 
 import json
 import re
@@ -6,19 +6,21 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from ocrd_histclf.api import InputError
-from ocrd_histclf.domain import Classification, Evidence, Page
+from ocrd_histclf.domain import Classification, DateEstimate, Evidence, Page, Verdict
+from ocrd_histclf.domain.taxonomy import WRITING_SYSTEMS, best, estimated_fonts, production, writing_system
 from ocrd_histclf.formats.page.schema import PC, SCRIPTS
 from ocrd_histclf.formats.page.tree import child, get_labels, offer, put_labels
-from ocrd_histclf.formats.scripts import WRITING_SYSTEMS, best, line_fonts, production, writing_system
+from ocrd_histclf.formats.vocabulary import unquoted
 from ocrd_histclf.formats.xml import Element, legal, number
 
 LEAST_SCORE = 0.005
 SURE_LINE = 0.8
 """A line whose own font scores less takes its writing system from the page."""
+DATE = ("date", "not-before", "not-after")
 
 
 def put_evidence(tree: Element, evidence: Evidence, model: str = "") -> None:
-    """JSON keeps every digit, so a document judged from its files is judged as it would be in one pass."""
+    """JSON keeps every digit, so a document gets the same result from its files as in one pass."""
     fields = {name: json.dumps(value, separators=(",", ":")) for name, value in vars(evidence).items()}
     put_labels(tree, "evidence", {"model": model, **fields})
 
@@ -51,7 +53,7 @@ def put_classification(tree: Element, page: Page, classification: Classification
     for element in tree.iter(PC + "Page", PC + "TextRegion", PC + "TextLine"):
         own = None
         if line := lines.get(element.get("id")):
-            fonts = line_fonts(page, line, classification) if font else {}
+            fonts = estimated_fonts(page, line, classification)
             put_fonts(element, fonts)
             own = (
                 WRITING_SYSTEMS.get(best(fonts) or "")
@@ -66,6 +68,20 @@ def put_classification(tree: Element, page: Page, classification: Classification
     put_labels(tree, "classification", _labels(classification) | written, "Estimates by a machine")
 
 
+def read_classification(tree: Element) -> Classification | None:
+    """Our estimates for the page, with scores to the two places that the labels keep."""
+    labels = get_labels(tree, "classification")
+    tasks = (name.removesuffix("-candidates") for name in labels if not name.endswith("-reason"))
+    verdicts = {}
+    for task in (task for task in tasks if task not in (*DATE, "production", "writing-systems")):
+        candidates = dict(read_fonts(labels.get(f"{task}-candidates", "")))
+        confidence = candidates.get(labels.get(task, ""), max(candidates.values(), default=1.0))
+        verdicts[task] = Verdict(labels.get(task), confidence, candidates, labels.get(f"{task}-reason"))
+    years = [round(year) for name in DATE if (year := number(labels.get(name))) is not None]
+    date = DateEstimate(years[0], years[1], years[2], labels.get("date-reason")) if len(years) == len(DATE) else None
+    return Classification(verdicts, date) if verdicts or date else None
+
+
 def put_fonts(segment: Element, fonts: Mapping[str, float]) -> None:
     style = child(segment, "TextStyle")
     family = style.get("fontFamily", "")
@@ -77,7 +93,7 @@ def put_fonts(segment: Element, fonts: Mapping[str, float]) -> None:
 @lru_cache(1024)
 def read_fonts(family: str) -> Mapping[str, float]:
     """The fonts in a `fontFamily`, best first. Percentages become fractions."""
-    entries = (entry.partition(":") for entry in family.split(",") if entry.strip())
+    entries = (entry.partition(":") for entry in unquoted(family).split(",") if entry.strip())
     fonts = {name.strip(): (number(value) or 0) if value else 1.0 for name, _, value in entries}
     scale = 100 if max(fonts.values(), default=0) > 1 else 1
     return {name: value / scale for name, value in sorted(fonts.items(), key=lambda pair: -pair[1])}
@@ -86,7 +102,7 @@ def read_fonts(family: str) -> Mapping[str, float]:
 def _scores(scores: Mapping[str, float]) -> str:
     ranked = sorted(scores.items(), key=lambda pair: -pair[1])
     return ", ".join(
-        f"{re.sub('[_,:]', '-', legal(name))}:{value:.2f}" for name, value in ranked if value >= LEAST_SCORE
+        f"{re.sub('[_,:]', '-', legal(unquoted(name)))}:{value:.2f}" for name, value in ranked if value >= LEAST_SCORE
     )
 
 

@@ -1,30 +1,22 @@
 """PAGE's reading order, and the other places that refer to regions by id."""
 
 import math
-from collections.abc import Iterator, Sequence
 
-from ocrd_histclf.formats.page.schema import PC, REGIONS
+from ocrd_histclf.domain import Group
+from ocrd_histclf.formats.page.schema import PC
 from ocrd_histclf.formats.page.tree import child, free_ids
-from ocrd_histclf.formats.xml import Element, add, number, remove
+from ocrd_histclf.formats.xml import Element, Ids, add, number, remove
 
 GROUPS = tuple(f"{PC}{kind}Group{suffix}" for kind in ("Ordered", "Unordered") for suffix in ("", "Indexed"))
 MEMBERS = (*GROUPS, PC + "RegionRef", PC + "RegionRefIndexed")
 
 
-def ordered_regions(page: Element) -> list[Element]:
-    """All regions, nested ones too. One that the order omits follows its parent or, having none, comes last."""
-    ranks: dict[str, float] = {}
-    for name in _references(page.findall(PC + "ReadingOrder")):
-        ranks.setdefault(name, len(ranks))
-
-    def ranked(parent: Element, inherited: float) -> Iterator[tuple[float, Element]]:
-        for region in sorted(parent.iterchildren(*REGIONS), key=_cell):
-            inner = (ranks[name] for nested in region.iter(*REGIONS) if (name := nested.get("id")) in ranks)
-            rank = ranks.get(region.get("id"), min(inner, default=inherited))
-            yield rank, region
-            yield from ranked(region, rank)
-
-    return [region for _, region in sorted(ranked(page, math.inf), key=lambda pair: pair[0])]
+def read_order(page: Element) -> Group | None:
+    """In 2009 the order could hold several groups and references side by side."""
+    members = [_member(item) for order in page.iterfind(PC + "ReadingOrder") for item in order.iterchildren(*MEMBERS)]
+    if len(members) == 1 and isinstance(members[0], Group):
+        return members[0]
+    return Group(tuple(members), ordered=False) if members else None
 
 
 def by_index(elements: list[Element]) -> list[Element]:
@@ -34,19 +26,12 @@ def by_index(elements: list[Element]) -> list[Element]:
     return sorted(elements, key=lambda item: math.inf if (index := number(item.get("index"))) is None else index)
 
 
-def extend_order(page: Element, names: Sequence[str]) -> None:
-    """Append regions to the reading order."""
-    if not names:
-        return
-    order = child(page, "ReadingOrder")
-    group = next(order.iterchildren(*GROUPS), None)
-    group = add(order, "OrderedGroup", id=free_ids(page)("reading_order")) if group is None else group
-    first = max((int(number(member.get("index")) or 0) + 1 for member in group.iterchildren(*MEMBERS)), default=0)
-    for index, name in enumerate(names, first):
-        if group.tag == PC + "OrderedGroup":
-            add(group, "RegionRefIndexed", index=index, regionRef=name)
-        else:
-            add(group, "RegionRef", regionRef=name)
+def extend_order(page: Element, order: Group) -> None:
+    """Append the members of `order` to the file's reading order."""
+    if order.members:
+        parent, ids = child(page, "ReadingOrder"), free_ids(page)
+        top = next(parent.iterchildren(*GROUPS), None)
+        _add_members(_add_group(parent, order, ids) if top is None else top, order, ids)
 
 
 def prune_references(page: Element) -> None:
@@ -64,14 +49,29 @@ def prune_references(page: Element) -> None:
             remove([group])
 
 
-def _references(members: list[Element]) -> Iterator[str]:
-    for member in by_index(members):
-        if name := member.get("regionRef"):
-            yield name
-        yield from _references(list(member.iterchildren(*MEMBERS)))
+def _member(element: Element) -> Group | str:
+    if element.tag not in GROUPS:
+        return element.get("regionRef", "")
+    members = tuple(map(_member, by_index(list(element.iterchildren(*MEMBERS)))))
+    return Group(members, _is_ordered(element), element.get("regionRef"), element.get("caption", ""))
 
 
-def _cell(region: Element) -> tuple[float, ...]:
-    """Table cells go row by row."""
-    role = region.find(f"{PC}Roles/{PC}TableCellRole")
-    return () if role is None else tuple(number(role.get(name)) or 0 for name in ("rowIndex", "columnIndex"))
+def _is_ordered(group: Element) -> bool:
+    return group.tag.startswith(PC + "Ordered")
+
+
+def _add_group(parent: Element, group: Group, ids: Ids, index: int | None = None) -> Element:
+    name = ("Ordered" if group.ordered else "Unordered") + ("Group" if index is None else "GroupIndexed")
+    return add(
+        parent, name, id=ids("reading_order"), index=index, regionRef=group.region, caption=group.caption or None
+    )
+
+
+def _add_members(element: Element, group: Group, ids: Ids) -> None:
+    first = max((int(number(member.get("index")) or 0) + 1 for member in element.iterchildren(*MEMBERS)), default=0)
+    for position, member in enumerate(group.members, first):
+        index = position if _is_ordered(element) else None
+        if isinstance(member, Group):
+            _add_members(_add_group(element, member, ids, index), member, ids)
+        else:
+            add(element, "RegionRef" if index is None else "RegionRefIndexed", index=index, regionRef=member)

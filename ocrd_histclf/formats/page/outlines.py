@@ -20,17 +20,17 @@ NO_AREA = "has no area"
 
 def mend_outlines(tree: Element, page: Page) -> list[str]:
     """Repair in the tree each outline that is broken in `page`, which was read from it. Nothing is removed."""
-    items: tuple[Region | Line, ...] = (*page.regions, *page.lines)
+    items: tuple[Region | Line, ...] = (*page.walk(), *page.lines)
     found = _faults([item.outline for item in items], (page.width, page.height))
     faults = {item.id: fault for item, fault in zip(items, found, strict=True) if fault}
     if not faults:
         return []
     elements, repaired = {element.get("id"): element for element in tree.iter(*REGIONS, PC + "TextLine")}, set()
-    for region in page.regions:
+    for region in page.walk():
         lines = tuple(line for line in region.lines if region.id in faults or line.id in faults)
         if lines or region.id in faults:
-            settled = clip_page(replace(page, regions=(replace(region, lines=lines),), stamps=()))
-            items = (*settled.regions, *settled.lines)
+            valid = clip_page(replace(page, regions=(replace(region, lines=lines, regions=()),), stamps=()))
+            items = (*valid.regions, *valid.lines)
             for item in items:
                 _put_geometry(elements[item.id], item)
                 repaired.add(item.id)
@@ -57,7 +57,7 @@ def mend_border(tree: Element) -> list[str]:
 
 
 def clipped(page: Page, outlines: dict[str, Points]) -> Page:
-    """The settled page with each of those regions, and its lines, cut to the outline given for it."""
+    """The clipped page with each of those regions, and all that is in it, cut to the outline given for it."""
     warnings = list(page.warnings)
 
     def cut(items: tuple[Region, ...] | tuple[Line, ...], within: Points | None = None) -> Iterator:
@@ -66,7 +66,12 @@ def clipped(page: Page, outlines: dict[str, Points]) -> Page:
             if (outline := repair(item.outline, frame)) is None:
                 warnings.append(f"{item.id} is left out: it has no area inside its parent")
             elif isinstance(item, Region):
-                yield replace(item, outline=outline, lines=tuple(cut(item.lines, outline)))
+                yield replace(
+                    item,
+                    outline=outline,
+                    lines=tuple(cut(item.lines, outline)),
+                    regions=tuple(cut(item.regions, outline)),
+                )
             else:
                 yield replace(item, outline=outline)
 
@@ -82,7 +87,7 @@ def without_known_lines(found: Page, known: Sequence[Line]) -> Page:
         own = shape(line.outline)
         return bool(shapely.area(shapely.intersection(own, index.geometries[index.query(own)])).sum() < own.area / 2)
 
-    return replace(found, regions=tuple(replace(r, lines=tuple(filter(is_new, r.lines))) for r in found.regions))
+    return found.map_regions(lambda region: replace(region, lines=tuple(filter(is_new, region.lines))))
 
 
 def _faults(outlines: Sequence[Points], size: tuple[float, float]) -> list[str]:

@@ -1,18 +1,26 @@
 """Writes regions, lines, stamps, the orientation and derived images into a PAGE tree."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
-from ocrd_histclf.domain import Line, Region, Stamp
+from ocrd_histclf.domain import Group, Line, Region, Stamp
 from ocrd_histclf.formats.page.order import extend_order, prune_references
 from ocrd_histclf.formats.page.read import is_stamp
-from ocrd_histclf.formats.page.schema import KINDS, PC, REGIONS
+from ocrd_histclf.formats.page.schema import CELL_ATTRIBUTES, PC, REGIONS
 from ocrd_histclf.formats.page.text import add_parts
-from ocrd_histclf.formats.page.tree import add_segment, free_ids, get_labels, insert, put_labels
+from ocrd_histclf.formats.page.tree import (
+    add_segment,
+    free_ids,
+    get_labels,
+    insert,
+    put_labels,
+    put_style,
+    tag_attribute,
+)
+from ocrd_histclf.formats.vocabulary import DIRECTIONS, ELEMENTS, TYPES, kind_and_type
 from ocrd_histclf.formats.xml import Element, Ids, add, number, remove, write_points
 
-ELEMENTS = {kind: name for name, kind in reversed(KINDS.items())}
 TURNED = frozenset(("deskewed", "rotated-90", "rotated-180", "rotated-270"))
 
 
@@ -52,21 +60,13 @@ def clear(page: Element, level: str) -> None:
     prune_references(page)
 
 
-def add_regions(page: Element, regions: Sequence[Region]) -> tuple[Region, ...]:
-    """Add regions with their lines, at the end of the reading order. Returns them with the lines' ids in the file."""
-    ids, order, added = free_ids(page), [], []
-    for region in regions:
-        element = add_segment(page, ELEMENTS.get(region.kind, "UnknownRegion"), ids(region.id), region.outline)
-        if region.kind != "noise":
-            order.append(element.get("id"))
-        if region.lines or region.text:
-            holder = _text_region(element, ids)
-            if region.text:
-                add(insert(holder, "TextEquiv"), "Unicode", region.text)
-            region = replace(region, lines=tuple(_add_line(holder, line, ids) for line in region.lines))
-        added.append(region)
-    extend_order(page, order)
-    return tuple(added)
+def add_regions(page: Element, regions: Sequence[Region], order: Group | None = None) -> tuple[Region, ...]:
+    """Add regions with all that is in them, at the end of the reading order. Returns them with their new ids."""
+    ids = free_ids(page)
+    added = tuple(_add_region(page, region, ids) for region in regions)
+    pairs = (pair for old, new in zip(regions, added, strict=True) for pair in zip(old.walk(), new.walk(), strict=True))
+    extend_order(page, order.renamed({old.id: new.id for old, new in pairs}) if order else Group.of(added))
+    return added
 
 
 def add_lines(page: Element, regions: Sequence[Region]) -> None:
@@ -94,6 +94,29 @@ def put_stamps(page: Element, stamps: Sequence[Stamp]) -> None:
         put_labels(element, "stamp", {"shape": stamp.shape or "other", "colour": stamp.colour, "name": stamp.name})
 
 
+def _add_region(parent: Element, region: Region, ids: Ids) -> Region:
+    """A type that the schema does not have for the kind goes into `custom`."""
+    kind, subtype = kind_and_type(region)
+    is_allowed = not subtype or kind == "custom" or subtype in TYPES.get(kind, ())
+    written = subtype if is_allowed else "other" if kind in TYPES else ""
+    names = {"type": written or None, "custom": tag_attribute(region.tag if is_allowed else subtype)}
+    element = add_segment(parent, ELEMENTS[kind], ids(region.id), region.outline, region.confidence, **names)
+    if region.cell:
+        place = dict(zip(CELL_ATTRIBUTES, astuple(region.cell), strict=False))
+        add(insert(element, "Roles"), "TableCellRole", **place, header="true" if region.cell.header else None)
+    if kind == "table" and (cells := [inner.cell for inner in region.regions if inner.cell]):
+        element.set("rows", str(max(cell.row + cell.row_span for cell in cells)))
+        element.set("columns", str(max(cell.column + cell.column_span for cell in cells)))
+    holder = _text_region(element, ids) if region.lines or region.text else element
+    if region.direction in DIRECTIONS and holder.tag == PC + "TextRegion":
+        holder.set("readingDirection", region.direction)
+    if region.text:
+        add(insert(holder, "TextEquiv"), "Unicode", region.text)
+    lines = tuple(_add_line(holder, line, ids) for line in region.lines)
+    nested = tuple(_add_region(element, inner, ids) for inner in region.regions)
+    return replace(region, id=element.get("id"), lines=lines, regions=nested)
+
+
 def _text_region(region: Element, ids: Ids) -> Element:
     """Only a TextRegion can hold text, so any other gets one of its own size."""
     if region.tag == PC + "TextRegion":
@@ -104,8 +127,13 @@ def _text_region(region: Element, ids: Ids) -> Element:
 
 
 def _add_line(region: Element, line: Line, ids: Ids) -> Line:
-    element = add_segment(region, "TextLine", ids(line.id), line.outline, line.confidence)
+    traits = {
+        "readingDirection": line.direction if line.direction in DIRECTIONS else None,
+        "custom": tag_attribute(line.tag),
+    }
+    element = add_segment(region, "TextLine", ids(line.id), line.outline, line.confidence, **traits)
     if line.baseline is not None:
         add(element, "Baseline", points=write_points(line.baseline))
     add_parts(element, "Word", line.words, ids, glyphs=True)
+    put_style(element, line.emphasis)
     return replace(line, id=element.get("id"))

@@ -1,21 +1,14 @@
 """Names and orders that the PAGE schema of 2019 fixes."""
 
+from ocrd_histclf.formats.vocabulary import ELEMENTS
+
 NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
 PC = f"{{{NAMESPACE}}}"
 
-KINDS = {
-    "TextRegion": "text",
-    "ImageRegion": "image",
-    "SeparatorRegion": "separator",
-    "TableRegion": "table",
-    "NoiseRegion": "noise",
-    "UnknownRegion": "other",
-    **dict.fromkeys(("GraphicRegion", "LineDrawingRegion", "ChartRegion", "MapRegion"), "image"),
-    **dict.fromkeys(("MathsRegion", "ChemRegion", "MusicRegion", "AdvertRegion", "CustomRegion"), "other"),
-}
-"""Each region element's kind. The first element of a kind is the one that is written."""
-REGIONS = tuple(PC + name for name in KINDS)
+KINDS = {PC + name: kind for kind, name in ELEMENTS.items()}
+REGIONS = tuple(KINDS)
 SEGMENTS = (*REGIONS, PC + "TextLine", PC + "Word", PC + "Glyph")
+CELL_ATTRIBUTES = ("rowIndex", "columnIndex", "rowSpan", "colSpan")
 
 
 def _ranks(*names: str | tuple[str, ...]) -> dict[str, int]:

@@ -17,6 +17,7 @@ from ocrd_histclf.formats.page.tree import (
     offer,
     points_of,
     put_labels,
+    put_style,
     write_outline,
 )
 from ocrd_histclf.formats.xml import Element, Ids, legal, remove, score, tidy
@@ -82,6 +83,8 @@ def put_readings(tree: Element, page: Page, level: str = "word") -> None:
         if level != "line" and _has_words(raw):
             add_parts(element, "Word", raw.words, ids, glyphs=level == "glyph")
         _add_text(element, raw.text, raw.confidence)
+        if line.reading.hyphen:
+            put_labels(element, "hyphen", {"sign": line.reading.hyphen})
         if line.original:
             _correct_line(element, line.reading, ids)
     for region in {element.getparent() for element, _ in pairs}:
@@ -120,6 +123,9 @@ def add_parts(parent: Element, name: str, parts: Sequence[Word | Glyph], ids: Id
             add_parts(element, "Glyph", part.glyphs, ids, glyphs=False)
         if part.text:
             _fill(SubElement(element, PC + "TextEquiv"), part.text, part.confidence)
+        if isinstance(part, Word) and (part.font or part.emphasis or part.substitution):
+            put_style(element, part.emphasis, part.font)
+            put_labels(element, "substitution", dict(zip(("type", "content"), part.substitution or (), strict=False)))
         elements.append(element)
     parent.remove(place)
     return elements[::step]

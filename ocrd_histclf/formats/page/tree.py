@@ -1,6 +1,7 @@
 """Small edits and look-ups in a PAGE tree."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,7 +11,11 @@ from lxml import etree
 from ocrd_histclf import SOFTWARE
 from ocrd_histclf.domain import Points
 from ocrd_histclf.formats.page.schema import CHILD_RANKS, NAMESPACE, PC
-from ocrd_histclf.formats.xml import Element, Ids, add, read_points, remove, score, write_points
+from ocrd_histclf.formats.vocabulary import EMPHASIS, unquoted
+from ocrd_histclf.formats.xml import Element, Ids, add, legal, read_points, remove, score, write_points
+
+TAG = re.compile(r"(?:structure\s*\{[^}]*?\btype|\bsubtype):\s*([^;}]*)")
+"""A type in `custom`, as Transkribus and eScriptorium or as OCR-D write it."""
 
 
 def new_tree(image_path: Path | str, width: int, height: int, created: datetime | None = None) -> Element:
@@ -48,8 +53,10 @@ def child(parent: Element, name: str) -> Element:
     return insert(parent, name) if found is None else found
 
 
-def add_segment(parent: Element, name: str, name_id: str, outline: Points, confidence: float | None = None) -> Element:
-    element = insert(parent, name, id=name_id)
+def add_segment(
+    parent: Element, name: str, name_id: str, outline: Points, confidence: float | None = None, **attributes: object
+) -> Element:
+    element = insert(parent, name, id=name_id, **attributes)
     add(element, "Coords", points=write_outline(outline), conf=score(confidence))
     return element
 
@@ -79,6 +86,22 @@ def add_step(
 def points_of(element: Element, name: str = "Coords") -> Points:
     found = first(element, name)
     return read_points(None if found is None else found.get("points"))
+
+
+def read_tag(segment: Element) -> str:
+    found = TAG.search(segment.get("custom", ""))
+    return found[1].strip() if found else ""
+
+
+def tag_attribute(tag: str) -> str | None:
+    """The value of `custom` that `read_tag` reads."""
+    return f"structure {{type:{re.sub('[;{}]', '_', tag)};}}" if tag else None
+
+
+def put_style(segment: Element, emphasis: Collection[str], font: str = "") -> None:
+    style = {flag: "true" for flag, name in EMPHASIS.items() if name in emphasis}
+    if style or font:
+        child(segment, "TextStyle").attrib.update(style | ({"fontFamily": legal(unquoted(font))} if font else {}))
 
 
 def free_ids(element: Element) -> Ids:

@@ -3,19 +3,25 @@
 import re
 from pathlib import Path
 
+import numpy as np
 from lxml import etree
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.api.errors import about
-from ocrd_histclf.formats.page.baselines import outline_bare_lines
+from ocrd_histclf.domain import Points
+from ocrd_histclf.domain.geometry import thickness
 from ocrd_histclf.formats.page.schema import NAMESPACE, PC, REGIONS, SEGMENTS
-from ocrd_histclf.formats.page.tree import child, free_ids
-from ocrd_histclf.formats.xml import Element, add, local_name, parse, remove
+from ocrd_histclf.formats.page.tree import child, free_ids, points_of, put_outline
+from ocrd_histclf.formats.xml import Element, add, local_name, number, parse, remove
 
 CELL = {"row": "rowIndex", "col": "columnIndex", "rowSpan": "rowSpan", "colSpan": "colSpan"}
 RENAMED = {PC + "FrameRegion": (PC + "GraphicRegion", "frame"), PC + "FormRegion": (PC + "CustomRegion", "form")}
 """The regions of 2010 and of 2024 that the schema of 2019 lacks."""
 NCNAME = re.compile(r"[^\W\d][\w.-]*")
+ABOVE = 0.72
+"""The share of a line's height that lies above its baseline."""
+LINES_A_PAGE = 30
+"""What is assumed where a line stands alone."""
 
 
 def read_tree(path: Path) -> Element:
@@ -41,7 +47,7 @@ def upgrade(root: Element) -> Element:
     for parent in dict.fromkeys(line.getparent() for line in page.iter(PC + "TextLine")):
         if parent.tag != PC + "TextRegion":
             add(parent, "TextRegion").extend(parent.findall(PC + "TextLine"))
-    outline_bare_lines(page)
+    _outline_bare_lines(page)
     mend_ids(page, *REGIONS, PC + "TextLine")
     return page
 
@@ -75,3 +81,24 @@ def _cell_to_region(cell: Element) -> None:
     role = {new: cell.attrib.pop(old, None) for old, new in CELL.items()}
     if role["rowIndex"] and role["columnIndex"]:
         add(child(cell, "Roles"), "TableCellRole", **role)
+
+
+def _outline_bare_lines(page: Element) -> None:
+    """eScriptorium's lines have only a baseline until their masks are computed."""
+    found = page.xpath(".//p:TextLine[not(p:Coords/@points != '')]", namespaces={"p": NAMESPACE})
+    bare = {line: baseline for line in found if len(baseline := points_of(line, "Baseline")) > 1}
+    if not bare:
+        return
+    heights = list(filter(None, (thickness(points_of(line)) for line in page.iter(PC + "TextLine"))))
+    heights = heights or _distances(list(bare.values())) or [(number(page.get("imageHeight")) or 0) / LINES_A_PAGE]
+    for line, baseline in bare.items():
+        across, down = baseline[-1] - baseline[0]
+        up = np.median(heights) * np.array([down, -across]) / max(np.hypot(across, down), 1)
+        put_outline(line, np.concatenate([baseline + ABOVE * up, baseline[::-1] - (1 - ABOVE) * up]))
+
+
+def _distances(baselines: list[Points]) -> list[float]:
+    """From the start of each baseline to the nearest other start."""
+    starts = np.array([baseline[0] for baseline in baselines])
+    apart = np.linalg.norm(starts[:, None] - starts, axis=2)
+    return [float(row[row > 0].min()) for row in apart if row.any()]

@@ -37,8 +37,15 @@ class Settings:
 
 def _kind_map(page: Page, ink: Ink) -> np.ndarray:
     areas = [
-        ("other" if region.lines or region.kind not in KINDS else region.kind, region.outline)
-        for region in page.regions
+        (
+            "image"
+            if region.is_picture and not region.lines
+            else "other"
+            if region.lines or region.kind not in KINDS
+            else region.kind,
+            region.outline,
+        )
+        for region in page.walk()
     ]
     areas += [("text", line.outline) for line in page.lines] + [("image", stamp.outline) for stamp in page.stamps]
     kinds = np.zeros_like(ink.mask)
@@ -67,8 +74,8 @@ def _examples(item: Truth) -> tuple[np.ndarray, np.ndarray]:
 
 def _if_illustrated(item: Truth) -> Truth | None:
     assert item.truth
-    regions = read_layout(item.truth).regions
-    return item if any(region.kind in ("image", "separator") for region in regions) else None
+    regions = read_layout(item.truth).walk()
+    return item if any(region.is_picture or region.kind == "separator" for region in regions) else None
 
 
 def _choose(items: Sequence[Truth], most: int, run: TrainingRun) -> list[Truth]:

@@ -149,7 +149,7 @@ def _ruler(height: int, rng: np.random.Generator) -> np.ndarray:
 def pictures_on(page: LayoutPage) -> list[np.ndarray]:
     """The marked pictures of a page or, on a page with no layout at all, its middle if that is busy."""
     height, width = page.pixels.shape
-    boxes = [cv2.boundingRect(np.int32(r.outline).clip(0)) for r in page.regions if r.kind == "image"]
+    boxes = [cv2.boundingRect(np.int32(r.outline).clip(0)) for r in page.regions if r.is_picture]
     if not page.regions:
         boxes = [(width // 5, height // 5, 3 * width // 5, 3 * height // 5)]
     written = np.zeros_like(page.pixels)

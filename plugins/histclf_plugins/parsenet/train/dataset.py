@@ -31,7 +31,7 @@ def find(most: int, folders: Sequence[Path]) -> list[Truth]:
 def read_page(truth: Truth) -> LayoutPage | None:
     """None for a page whose text has regions but no lines."""
     scan, layout = read_truth(truth, grey=True)
-    regions = tuple(map(_outlines_only, layout.regions))
+    regions = tuple(map(_outlines_only, layout.walk()))
     sizes = [thickness(line.outline) for region in regions for line in region.lines]
     complete = truth.all_lines_marked or truth.group == NO_TEXT
     if not sizes and (not complete or any(region.kind == "text" for region in regions)):
@@ -43,7 +43,7 @@ def read_page(truth: Truth) -> LayoutPage | None:
 
 def _outlines_only(region: Region) -> Region:
     lines = (replace(line, reading=None, words=()) for line in region.lines if thickness(line.outline) > 0)
-    return replace(region, lines=tuple(lines))
+    return replace(region, lines=tuple(lines), regions=())
 
 
 def _prepare(truth: Truth) -> tuple[Truth, LayoutPage, Example] | None:

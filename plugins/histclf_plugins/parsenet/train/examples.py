@@ -131,7 +131,7 @@ def _region_flags(page: LayoutPage, lines: np.ndarray) -> np.ndarray:
     if not page.regions:
         flags |= int(Flag.MAYBE_PICTURE)
     for region in _with_area(page.regions):
-        if region.kind == "image":
+        if region.is_picture:
             _fill(flags, region.outline, Flag.PICTURE)
     borders = np.zeros_like(flags)
     for region in _with_area(page.regions):

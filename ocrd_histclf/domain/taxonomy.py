@@ -1,8 +1,9 @@
-"""The vocabularies of the formats for writing systems, production, fonts and styles."""
+"""What the labels of scripts and fonts say of a page's writing system and of how it was made."""
 
 from collections.abc import Mapping
 
-from ocrd_histclf.domain import Classification, Line, Page
+from ocrd_histclf.domain.classification import Classification
+from ocrd_histclf.domain.layout import Line, Page
 
 BLACKLETTER = ("fraktur", "schwabacher", "textura", "rotunda", "bastarda")
 BOOK_HANDS = (
@@ -16,11 +17,6 @@ WRITING_SYSTEMS = {
     "hebrew": "Hebr",
 }
 """ISO 15924 codes."""
-EMPHASIS = {
-    **{"italic": "italics", "smallCaps": "smallcaps", "underlined": "underline"},
-    **{name: name for name in ("bold", "strikethrough", "subscript", "superscript")},
-}
-"""ALTO's names for the flags of PAGE's TextStyle."""
 
 
 def label_of(classification: Classification, task: str) -> str | None:
@@ -45,8 +41,8 @@ def production(classification: Classification) -> str | None:
     return medium if medium in ("printed", "typewritten") else None
 
 
-def line_fonts(page: Page, line: Line, classification: Classification | None) -> Mapping[str, float]:
-    """The line's own estimate, or else its page's. Where the page has none, as a manuscript, what its file said."""
+def estimated_fonts(page: Page, line: Line, classification: Classification | None) -> Mapping[str, float]:
+    """The line's own estimate, or else its page's. A manuscript has none."""
     font = classification.labels.get("font") if classification else None
     own = page.evidence.line_fonts.get(line.id) if font and page.evidence else None
-    return own or (font.candidates if font else line.fonts)
+    return own or (font.candidates if font else {})
