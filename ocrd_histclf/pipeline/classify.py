@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from ocrd_histclf.domain import DocumentSource, Evidence, PageSource, Record
+from ocrd_histclf.kits.aggregation.outliers import may_be_addition
 from ocrd_histclf.pipeline import engine
 from ocrd_histclf.pipeline.plan import Plan
 from ocrd_histclf.pipeline.progress import Progress, open_documents
@@ -15,7 +16,7 @@ from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.runtime.failures import Failure, attempt
 
 Stretch = tuple[PageSource, ...]
-"""Pages to try in turn, until one has writing on it."""
+"""Pages to try in turn, until one has writing that is surely part of the book."""
 Findings = list[tuple[PageSource, Evidence | Failure]]
 
 TRIES = 8
@@ -38,7 +39,7 @@ def _examine(plan: Plan, tools: Toolbox, stretch: Stretch) -> Findings:
         draft = attempt(engine.draft, tools, engine.Task(source=source, plan=plan))
         found = draft if isinstance(draft, Failure) else draft.page.evidence or Evidence()
         findings.append((source, found))
-        if not isinstance(found, Failure) and found.scores:
+        if not isinstance(found, Failure) and found.scores and not may_be_addition(found):
             break
     return findings
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from histclf_plugins.patches.fusion import USUAL_LETTERS, Fusion, spelling
@@ -130,8 +129,8 @@ class PatchClassifier:
             return Evidence(no_vote=reason), outputs
         notes = {key: note for key, note in ((IMPRINT, features.imprint), (LANGUAGE, features.language)) if note}
         evidence = Evidence(self.fusion.named(scores), round(features.weight, 3), notes=notes)
-        if page.lines and "font" in applying:
-            evidence = replace(evidence, line_fonts=self._line_fonts(scan, page, outputs, scores["font"]))
+        if "font" in applying:
+            evidence = replace(evidence, line_fonts=self._line_fonts(scan, page, scores["font"]))
         return evidence, outputs
 
     def _centres(self, features: PageFeatures) -> list[PatchCentre]:
@@ -185,26 +184,18 @@ class PatchClassifier:
             task in scores and scores[task][self.tasks.classes[task].index(label)] > least for task, label in expected
         )
 
-    def _line_fonts(
-        self, scan: Scan, page: Page, outputs: Mapping[str, PatchOutputs], page_fonts: np.ndarray
-    ) -> dict[str, dict[str, float]]:
+    def _line_fonts(self, scan: Scan, page: Page, page_fonts: np.ndarray) -> dict[str, dict[str, float]]:
         """Each line's own prediction, with the page's as a prior that counts for more in a short line."""
-        view = "lines" if "lines" in self.views else "patches"
-        lines, known, logits = geometry_of(page.lines), outputs[view], {}
-        for item in lines:  # a patch that was cut for the page also serves the line that it lies on
-            outline = np.asarray(item.line.outline, np.float32)
-            if hits := [
-                k for k, at in enumerate(known.centres) if cv2.pointPolygonTest(outline, (at.x, at.y), False) > 0
-            ]:
-                logits[item.line.id] = known.logits[hits].mean(axis=0)
-        if rest := [item for item in lines if item.line.id not in logits]:
-            found = self._forward(view, scan, [item.centre for item in rest]).logits
-            logits |= {item.line.id: row for item, row in zip(rest, found, strict=True)}
-        fonts, prior, answers = self.tasks.classes["font"], 0.5 * np.log(page_fonts + 0.1), {}
-        for item in lines:
-            row = softmax(min(1.0, item.relative_length / 6) * logits[item.line.id][self.tasks.slices["font"]] + prior)
-            answers[item.line.id] = {fonts[k]: round(float(row[k]), 2) for k in np.argsort(-row) if row[k] >= 0.05}
-        return answers
+        if not (lines := geometry_of(page.lines)):
+            return {}
+        outputs = self._forward("lines" if "lines" in self.views else "patches", scan, [line.centre for line in lines])
+        weights = np.array([[min(1.0, line.relative_length / 6)] for line in lines])
+        rows = softmax(weights * outputs.logits[:, self.tasks.slices["font"]] + 0.5 * np.log(page_fonts + 0.1))
+        fonts = self.tasks.classes["font"]
+        return {
+            item.line.id: {fonts[k]: round(float(row[k]), 2) for k in np.argsort(-row) if row[k] >= 0.05}
+            for item, row in zip(lines, rows, strict=True)
+        }
 
 
 def _foreign_share(features: PageFeatures) -> float:

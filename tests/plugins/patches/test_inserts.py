@@ -7,8 +7,10 @@ import pytest
 from PIL import Image, ImageOps
 
 import inserts as draw
+from commands import histclf
 from histclf_plugins.patches.inserts import shows_colour_target
 from ocrd_histclf.domain import Page, Scan
+from ocrd_histclf.pipeline.classify import classify_documents
 from ocrd_histclf.registry import Toolbox
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "page.jpg"
@@ -64,9 +66,27 @@ def test_a_modern_page_may_speak_of_a_library_and_a_web_site(font, medium):
 
 
 def test_a_typed_note_without_telling_words_changes_nothing(book):
-    note = examine(draw.slip(draw.NOTES["purchase"].replace(", and", ",\nand")))
+    note = examine(draw.slip(draw.NOTES["purchase"]))
     assert note.scores
     assert record(note, book).classification == record(book, note).classification == record(book).classification
+
+
+@pytest.mark.parametrize("names", [("leaf", "sheet"), ("leaf", "note")])
+def test_a_sample_of_one_page_passes_over_an_addition(book, tmp_path, names):
+    pages = {
+        "sheet": draw.text_page(draw.SHEETS["french"]),
+        "leaf": Image.open(EXAMPLE),
+        "note": draw.slip(draw.NOTES["purchase"]),
+    }
+    for number, name in enumerate(names):
+        pages[name].save(tmp_path / f"{number}.png", compress_level=1)
+    (found,) = classify_documents([tmp_path], jobs=1, sample=1)
+    assert found.classification.date.year == pytest.approx(record(book).classification.date.year, abs=5)
+
+
+def test_the_table_says_why_a_document_has_no_labels(tmp_path):
+    draw.text_page(RUSSIAN * 8).save(tmp_path / "letter.png")
+    assert histclf("classify", tmp_path / "letter.png", "-j", 1).stdout.rstrip().endswith("an unknown script")
 
 
 @pytest.mark.parametrize("font", ["DejaVuSerif", draw.ITALIC])

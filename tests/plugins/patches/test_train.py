@@ -1,4 +1,5 @@
 import json
+from itertools import repeat
 from pathlib import Path
 
 import pytest
@@ -68,7 +69,6 @@ def test_our_model_learns_a_users_own_task(collection, tmp_path):
     [
         "backbone resnet10t colour true heads 0 multilabel mean reader_features true pseudo_labels true",
         "backbone resnet10t ensemble 2 heads 2 teacher resnet10t fusion logistic aggregation confident",
-        "backbone vit_tiny_patch16_224 masked_pretraining true rate 0.0003",
     ],
 )
 def test_each_method_learns_the_labels_and_the_dates(collection, tmp_path, settings):
@@ -99,8 +99,24 @@ def test_each_method_learns_the_labels_and_the_dates(collection, tmp_path, setti
     assert list(records[0].labels) == ["press"]
 
 
+def test_masked_pretraining_lowers_its_loss_before_the_labels_are_learned(collection, tmp_path, monkeypatch):
+    losses, loop = {}, NetworkTrainer._loop
+
+    def measured(self, module, loss, batches, name):
+        batch = next(batches)
+        before = loss(batch).item()
+        loop(self, module, loss, repeat(batch), name)
+        losses[name] = loss(batch).item() / before
+
+    monkeypatch.setattr(NetworkTrainer, "_loop", measured)
+    masked = ["-P", "backbone", "vit_tiny_patch16_224", "-P", "masked_pretraining", "true", "-P", "scores_only", "true"]
+    histclf("train", "classify", collection, "-o", tmp_path, *SMALL, *FROM_SCRATCH, "--steps", 12, *masked)
+    assert list(losses) == ["fold0-patches0-tokens", "fold0-patches0-masked", "fold0-patches0"]
+    assert losses["fold0-patches0-masked"] < 0.9
+
+
 def test_an_interrupted_run_repeats_no_finished_fold(collection, tmp_path, monkeypatch):
-    trained, fit = [], NetworkTrainer.teach
+    trained, fit = [], NetworkTrainer.fit
 
     def failing_once(self, targets, fold):
         trained.append(fold)
