@@ -137,9 +137,10 @@ class OutputFolder:
 
 
 def _obstacle(path: Path, note: dict[str, Any], origin: Origin) -> str | None:
+    if path.suffix in SIGNED and checksum(path) not in note["checksums"] and SOFTWARE.encode() not in path.read_bytes():
+        return "which histclf did not write"
     if not note.get("source"):
-        is_foreign = path.suffix in SIGNED and SOFTWARE.encode() not in path.read_bytes()
-        return "which histclf did not write" if is_foreign else None
+        return None
     assert origin.source
     same_file = note["source"] == str(origin.source.resolve()) or (
         note["content"] and note["content"] == origin.as_json()["content"]

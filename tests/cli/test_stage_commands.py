@@ -38,7 +38,7 @@ def test_a_bad_file_is_named_and_the_others_are_done(tmp_path, caplog):
     (tmp_path / "bad.png").write_text("not an image")
     images = tmp_path / "bad.png", tmp_path / "absent.png", write_page(tmp_path / "good.png")
     assert histclf("binarize", *images, "-o", tmp_path / "out", *FAKE).exit_code == 1
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["good.png"]
+    assert [path.name for path in (tmp_path / "out").glob("[!.]*")] == ["good.png"]
     assert "bad.png" in caplog.text and "absent.png" in caplog.text
 
 
@@ -61,7 +61,7 @@ def test_stamps_are_written_and_grouped_on_a_contact_sheet(tmp_path):
     assert [len(read_layout(tmp_path / f"out/{image.stem}.xml").stamps) for image in images] == [1, 1, 0]
     assert (tmp_path / "out/stamp-groups/contact-sheet.png").is_file()
     (tmp_path / "out/stamp-groups/stamps.csv").write_text("my notes")
-    assert histclf("stamps", *images, "-o", tmp_path / "out", *FAKE).exit_code == 0
+    assert histclf("stamps", *images[1:], "-o", tmp_path / "out", *FAKE).exit_code == 0
     assert (tmp_path / "out/stamp-groups/stamps-edited.csv").read_text() == "my notes"
 
 

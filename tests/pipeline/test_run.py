@@ -1,11 +1,8 @@
-import csv
 import errno
 import os
-import re
 import subprocess
 import sys
 import time
-from contextlib import chdir
 
 import pytest
 from filelock import FileLock
@@ -18,37 +15,9 @@ from ocrd_histclf.formats.documents import open_document
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.pipeline.run import run
 from ocrd_histclf.registry import Choice
+from workspaces import assert_valid, contents, table, texts, versions
 
 pytestmark = pytest.mark.usefixtures("fake_plugin")
-
-
-def contents(folder):
-    """Every file but the run's own notes, without the times of creation."""
-    files = (path for path in folder.rglob("*") if path.is_file() and ".histclf" not in path.parts)
-    return {path.relative_to(folder): re.sub(rb"\d{4}-\d\d-\d\dT[\d:.+Z]+", b"", path.read_bytes()) for path in files}
-
-
-def versions(folder, pattern="*/OCR-D-OCR/*.xml"):
-    return {path: (path.stat().st_mtime_ns, path.stat().st_ino) for path in folder.glob(pattern)}
-
-
-def table(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def texts(workspace):
-    return [path.read_text() for path in sorted(workspace.glob("OCR-D-OCR-TXT/*"))]
-
-
-def assert_valid(workspace):
-    from ocrd import Resolver
-    from ocrd_validators import WorkspaceValidator
-
-    with chdir(workspace):
-        strict = {"page_strictness": "strict", "page_coordinate_consistency": "both"}
-        report = WorkspaceValidator.validate(Resolver(), str(workspace / "mets.xml"), **strict)
-    assert report.is_valid, report.to_xml()
 
 
 def test_every_kind_of_document_gives_a_valid_workspace(tmp_path):
@@ -176,7 +145,9 @@ def test_a_corrected_table_is_a_label_list_and_survives_the_next_run(tmp_path):
     found = [(item.document.path, item.labels, item.date) for item in read_collection([path], ["font"])]
     assert found == [(volumes[0], {}, (1590, 1630)), (volumes[1], {"font": ("schwabacher",)}, (1600, 1640))]
     run(volumes, path.parent, PLAN)
-    assert path.with_name("documents-edited.csv").read_bytes() == corrected
+    assert path.read_bytes() == corrected
+    run([write_document(tmp_path / "c")], path.parent, PLAN)
+    assert len(table(path)) == 3 and path.with_name("documents-edited.csv").read_bytes() == corrected
 
 
 def test_a_wrong_choice_stops_the_run_before_anything_is_written(tmp_path):
@@ -206,6 +177,7 @@ def test_what_others_changed_in_a_workspace_is_kept_when_it_is_written_again(tmp
     changed = [out / "index.html", out / "volume/mets.xml", *out.glob("volume/OCR-D-OCR*/*_page_2.*")]
     for path in changed:
         path.write_bytes(path.read_bytes() + b"<!-- by hand -->")
+    write_page(volume / "4.png")
     run([volume], out, {**PLAN, "recognize": Choice("fake", parameters={"word": "new"})})
     kept = {path for path in out.rglob("*-edited.*") if path.read_bytes().endswith(b"<!-- by hand -->")}
     assert len(changed) == 5 and kept == {path.with_stem(f"{path.stem}-edited") for path in changed}

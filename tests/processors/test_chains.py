@@ -15,7 +15,8 @@ from ocrd_histclf.api import STAGES, HistclfError, InputError
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.domain.geometry import bounds
 from ocrd_histclf.formats.page import open_page
-from ocrd_histclf.processors.views import cropped, through_core
+from ocrd_histclf.pipeline.view import cropped
+from ocrd_histclf.processors.views import through_core
 
 ROOT = Path(__file__).parents[2]
 BORDER = '<Border><Coords points="{}"/></Border>'
@@ -242,3 +243,28 @@ def test_a_local_file_that_is_listed_as_a_url_is_read(bench, url):
 def test_a_wrong_parameter_fails_before_any_page(bench, wrong):
     with pytest.raises(HistclfError):
         bench.run("binarize", "IMG", "BIN", **wrong)
+
+
+def test_a_group_name_that_is_no_id_is_refused_before_any_work(bench):
+    bench.add_scans(2)
+    with pytest.raises(InputError, match="cannot name a file group"):
+        bench.run("segment", "IMG", "1X")
+    assert not (bench.folder / "1X").exists()
+
+
+def test_overwriting_a_page_deletes_its_old_derived_images_and_no_other_pages(bench, monkeypatch):
+    bench.add_scans(2, 3)
+    bench.run("binarize", "IMG", "OUT")
+    first, second = bench.files("OUT", "image/png")
+    monkeypatch.setenv("OCRD_EXISTING_OUTPUT", "OVERWRITE")
+    bench.run("segment", "IMG", "OUT", "p1")
+    assert bench.files("OUT", "image/png") == [second] and not first.exists() and second.exists()
+
+
+def test_a_corrected_record_survives_the_job_for_the_next_pages(bench):
+    bench.add_scans(2, 3)
+    bench.run("classify", "IMG", "OUT", "p1")
+    [mods] = bench.files("OUT", "application/mods+xml")
+    mods.write_bytes(hers := mods.read_bytes().replace(b"1600", b"1601"))
+    bench.run("classify", "IMG", "OUT", "p2")
+    assert mods.with_stem(f"{mods.stem}-edited").read_bytes() == hers and b"1650" in mods.read_bytes()

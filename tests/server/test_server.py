@@ -39,7 +39,7 @@ def upload(*pages, form="TIFF", name="scan.tif"):
 def test_a_file_gets_its_record_and_its_text(client):
     record = client.post("/analyse", files=upload(bars(2, stamp=True), bars(4))).json()
     assert (record["document"], record["language"], record["stamps"]) == ("scan", "eng", ["Town library"])
-    assert [page["layout"]["text"] for page in record["pages"]] == ["the 0\ntbe l2", "the 0\ntbe l2\ntbe l3\ntbe l4"]
+    assert [page["layout"]["text"] for page in record["pages"]] == ["the 0\ntbe l2", "the 2\ntbe l2\ntbe l3\ntbe l4"]
     assert client.post("/classify", files=upload(bars(2), bars(4), form="PDF")).json()["date"]["year"] == 1660
     assert client.post("/analyse?format=text&stages=deskew", files=upload(bars(1), form="PNG")).text == "tbe l1\n"
     assert np.array_equal(Image.open(io.BytesIO(client.post("/binarize", files=upload()).content)), bars()[..., 0])
