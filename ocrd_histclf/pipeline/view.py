@@ -71,4 +71,6 @@ def cropped(scan: Scan, border: Points) -> View:
         cv2.copyTo(part, inside, paper[: part.shape[0], : part.shape[1]])
         return paper
 
-    return View(DerivedScan(scan, crop, width, height), np.array([[1, 0, -left], [0, 1, -top]], float), ("cropped",))
+    return View(
+        DerivedScan(scan, crop, width, height), np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]], float), ("cropped",)
+    )

@@ -35,10 +35,10 @@ def book(tmp_path_factory):
     folder, page = tmp_path_factory.mktemp("same"), Image.open(EXAMPLE)
     halves = [page.crop((0, top, page.width, top + page.height // 2)) for top in (0, page.height // 2)]
     halves[1] = halves[1].rotate(2, Image.Resampling.BICUBIC, fillcolor=page.getpixel((5, 5)))
+    halves[0].save(folder / "book.tif", save_all=True, append_images=halves[1:])
     (folder / "book").mkdir()
     for number, half in enumerate(halves, 1):
         half.save(folder / f"book/{number}.png", compress_level=1)
-    halves[0].save(folder / "book.tif", save_all=True, append_images=halves[1:])
     [record] = run([folder / "book"], folder / "out", jobs=1)
     pages = [read_layout(path) for path in sorted(folder.glob("out/book/OCR-D-OCR/*.xml"))]
     assert record.classification.date and all(page.text for page in pages)
