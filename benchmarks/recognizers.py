@@ -17,8 +17,8 @@ import cv2
 from common import EXISTING, report
 from timing import time_call
 
-from histclf_plugins.reader.architecture import SHIPPED, Architecture, read_architecture
-from histclf_plugins.reader.train import ReaderTrainer
+from histclf_plugins.reader.architecture import SHIPPED, Architecture
+from histclf_plugins.reader.train import ReaderTrainer, read_architecture
 from histclf_plugins.reader.train.dataset import cut_page
 from ocrd_histclf.api import TrainingRun
 from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_transcribed

@@ -69,4 +69,4 @@ def test_run_and_export_write_the_same_files(histclf, results, tmp_path):
         assert ran.read_bytes() == exported.read_bytes()
         written[name] = [json.loads(line) for line in ran.read_bytes().splitlines()]
     assert [line["text"] for line in written["lines"][0]["lines"]] == TEXT
-    assert {"word": "Boards", "pages": ["leaf"]} in written["wordlist"]
+    assert {"word": "Boards", "pages": [1]} in written["wordlist"]

@@ -2,16 +2,12 @@
 
 import re
 
-ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100, "d": 500, "m": 1000}
+from ocrd_histclf.domain.letters import roman
+
 CIRCA_YEARS = 10
 LATEST = 2100
 _CENTURY = r"(?:century|cent|c|jahrhundert|jh|siècle|saec|s)\.?"
 _ORDINAL = r"(\d{1,2}|[ivx]+)(?:st|nd|rd|th|e|\.)?"
-
-
-def roman(numeral: str) -> int:
-    values = [ROMAN[letter] for letter in numeral.lower()]
-    return sum(-value if value < after else value for value, after in zip(values, [*values[1:], 0], strict=True))
 
 
 def parse_years(cell: str) -> tuple[int, int]:

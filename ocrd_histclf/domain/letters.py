@@ -11,6 +11,7 @@ SHAPES = str.maketrans("ſꝛı\u0364\u0304\u0305¬⸗‐‑–—=’‘ʼ`„�
 """From the variant shapes of a letter or sign, in NFD, to its usual one."""
 FOLDING = SHAPES | str.maketrans("vVjJ", "uUiI")
 _SPACE_BEFORE_STOP = re.compile(r" (?=[.,;:!?/)])")
+ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100, "d": 500, "m": 1000}
 
 
 def fold_letters(text: str) -> str:
@@ -35,3 +36,8 @@ def letter_ranges(symbols: Sequence[str], start: int, stop: int) -> list[tuple[i
 
 def letters(text: str) -> list[str]:
     return list(text) if text.isascii() else [text[start:stop] for start, stop in letter_ranges(text, 0, len(text))]
+
+
+def roman(numeral: str) -> int:
+    values = [ROMAN[letter] for letter in numeral.lower()]
+    return sum(-value if value < after else value for value, after in zip(values, [*values[1:], 0], strict=True))

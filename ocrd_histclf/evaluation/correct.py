@@ -10,11 +10,12 @@ from rapidfuzz.distance import Levenshtein
 from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Page
 from ocrd_histclf.evaluation.counting import long_enough, totals
-from ocrd_histclf.evaluation.segment import match
 
 
 def true_texts(true: Page, found: Page) -> dict[str, str]:
     """The true text for each found line that lies on one true line, by the found line's id."""
+    from ocrd_histclf.evaluation.segment import match  # learning from plain texts needs no shapely
+
     wanted, claimed = [line for line in true.lines if line.reading], found.lines
     pairs = match([line.outline for line in wanted], [line.outline for line in claimed]) if wanted and claimed else {}
     return {claimed[other].id: reading.text for one, other in pairs.items() if (reading := wanted[one].reading)}

@@ -32,4 +32,5 @@ def test_given_lines_lead_to_the_same_labels(method, example, segmented):
 
 def test_an_odd_image_gets_no_label(method, odd):
     [evidence] = method.examine([(odd, empty_page("p", odd))])
-    assert method.conclude("odd", {"p": evidence}).classification.labels == {}
+    found = method.conclude("odd", {"p": evidence}).classification
+    assert not found.date and not any(verdict.label for verdict in found.labels.values())

@@ -8,6 +8,7 @@ from ocrd_histclf.domain import Line, Page, Reading, Region
 from ocrd_histclf.domain.geometry import rectangle
 
 STAGE = "correct"
+MISREADINGS = {"would": "wonld", "Morning": "Morniug", "Country": "Conntry", "returned": "returncd", "things": "thiugs"}
 
 
 def page_of(texts):
@@ -25,7 +26,7 @@ def test_true_text_is_left_alone(method, example_text):
 
 
 def test_plain_misreadings_are_mended_and_every_change_can_be_undone(method, example_text):
-    given = example_text.replace("the ", "tbe ", 3).replace("Library", "Librarv").splitlines()
+    given = [" ".join(MISREADINGS.get(word, word) for word in line.split()) for line in example_text.splitlines()]
     [page] = method.correct([page_of(given)])
     assert distance(page.text, example_text.strip()) < distance("\n".join(given), example_text.strip())
     assert [(line.original or line.reading).text for line in page.lines] == given

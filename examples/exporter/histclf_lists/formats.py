@@ -25,7 +25,7 @@ class Lines:
             {"id": line.id, "text": line.reading and line.reading.text, "outline": line.outline.astype(int).tolist()}
             for line in page.lines
         ]
-        return _json({"page": page.id, "lines": lines})
+        return _json({"width": page.width, "height": page.height, "lines": lines})
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class WordList:
 
     def export_document(self, document: Document) -> Iterator[bytes]:
         pages = defaultdict(list)
-        for name, page in document.pages.items():
+        for page in document.pages.values():
             for word in {word.strip(punctuation) for word in page.text.split()}:
                 if len(word) >= self.settings.shortest:
-                    pages[word].append(name)
+                    pages[word].append(page.number)
         return (_json({"word": word, "pages": pages[word]}) for word in sorted(pages))

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from histclf_plugins.patches.sampling import LineGeometry
-from ocrd_histclf.datasets.years import roman
 from ocrd_histclf.domain import Reading
+from ocrd_histclf.domain.letters import roman
 
 FIRST_YEAR, LAST_YEAR = 1450, 2030
 LEAST_CONFIDENCE = 0.6

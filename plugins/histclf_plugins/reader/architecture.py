@@ -1,13 +1,10 @@
 """The description of a recognizer: a choice and its sizes for each of the four stages."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from ocrd_histclf.api import InputError
-from ocrd_histclf.api.method import settings_from
-from ocrd_histclf.formats.settings import read_settings
 
 SHIPPED = Path(__file__).with_name("architectures")
 FRAME = 4
@@ -64,15 +61,3 @@ class Architecture:
     @property
     def has_ctc(self) -> bool:
         return not self.has_decoder or self.ctc_weight > 0
-
-
-def read_architecture(source: str | Mapping[str, Any]) -> Architecture:
-    """From the name of a shipped description, the path of a YAML file, or the settings themselves."""
-    if isinstance(source, str):
-        shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.yaml"))}
-        path = shipped.get(source.strip().lower(), Path(source))
-        if not path.is_file():
-            raise InputError(f"the architecture {source!r} is neither a file nor one of: {', '.join(shipped)}")
-        source = read_settings(path)
-    lowered = {key: value.lower() if isinstance(value, str) else value for key, value in source.items()}
-    return settings_from(Architecture, lowered)

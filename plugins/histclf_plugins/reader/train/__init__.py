@@ -8,14 +8,16 @@ from typing import Any
 
 import torch
 
-from histclf_plugins.reader.architecture import read_architecture
+from histclf_plugins.reader.architecture import SHIPPED, Architecture
 from histclf_plugins.reader.train.batches import Batch, Batches
 from histclf_plugins.reader.train.dataset import Sample, Settings, choose_alphabet, load_lines
 from histclf_plugins.reader.train.evaluation import assess, error_rates
 from histclf_plugins.reader.train.export import write_networks
 from histclf_plugins.reader.train.loss import RecognizerModule
 from ocrd_histclf.api import InputError, TrainingRun
+from ocrd_histclf.api.method import settings_from
 from ocrd_histclf.domain.sampling import spread
+from ocrd_histclf.formats.settings import read_settings
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.training.loop import Schedule
 from ocrd_histclf.training.trainer import Trainer, load_extended
@@ -79,3 +81,15 @@ class ReaderTrainer(Trainer[Settings, Sample]):
         calibration, scores = assess(model, spread(self.held_out, 3000 if self.plan.has_ctc else 200), self.run)
         self.config["calibration"] = self.config.get("calibration", {}) | calibration
         return {"lines": len(self.samples), **spent, **scores}
+
+
+def read_architecture(source: str | Mapping[str, Any]) -> Architecture:
+    """From the name of a shipped description, the path of a YAML file, or the settings themselves."""
+    if isinstance(source, str):
+        shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.yaml"))}
+        path = shipped.get(source.strip().lower(), Path(source))
+        if not path.is_file():
+            raise InputError(f"the architecture {source!r} is neither a file nor one of: {', '.join(shipped)}")
+        source = read_settings(path)
+    lowered = {key: value.lower() if isinstance(value, str) else value for key, value in source.items()}
+    return settings_from(Architecture, lowered)
