@@ -1,13 +1,77 @@
-"""A colour JPEG whose colour is decoded only if it is asked for, and no larger than needed."""
+"""JPEG: decoding that notices damage, and a scan whose colour is decoded only if it is asked for."""
 
 import io
+import re
 from functools import cached_property
 
 import numpy as np
-from PIL import Image
+import simplejpeg
+from PIL.JpegImagePlugin import JpegImageFile
 
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.imaging.samples import pixels_of, turned
+
+END = b"\xff\xd9"
+DAMAGE = re.compile(r"Corrupt JPEG|Premature end|Inconsistent progression|Unsupported marker|file structure|Bogus")
+SEGMENT = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
+STANDARD_TABLE = bytes.fromhex("10 0002010303020403050504040000017d")
+"""The start of the Huffman table that the standard suggests. With it, no picture is coded as a run of zeros."""
+
+
+def decode(content: bytes, space: str, smallest: bool = False) -> np.ndarray:
+    """The pixels in the colour space GRAY or RGB. `smallest` gives an eighth of the size, to check for damage.
+
+    Pillow hides libjpeg's warnings, which are the only sign of most damage. simplejpeg stops at the first one.
+    """
+    content = _ended(content)
+    tables, start = _header(content)
+    if STANDARD_TABLE in tables and _has_gap(content, start):
+        raise ValueError("a part of its JPEG data is zeros")
+    try:
+        pixels = simplejpeg.decode_jpeg(content, space, min_height=int(smallest), min_width=int(smallest))
+    except ValueError as error:
+        if _is_damage(str(error), content, start):
+            raise
+        image = JpegImageFile(io.BytesIO(content))
+        image.draft("L" if space == "GRAY" else space, (1, 1) if smallest else None)
+        return np.asarray(image.convert("L" if space == "GRAY" else space))
+    return pixels[..., 0] if space == "GRAY" else pixels
+
+
+def _ended(content: bytes) -> bytes:
+    """Some writers leave out the end marker. Data that ends too early is still noticed."""
+    return content if content.endswith(END) else content + END
+
+
+def _header(content: bytes) -> tuple[bytes, int]:
+    """The Huffman tables, and the position at which the coded pixels start."""
+    tables, position = b"", 0
+    while found := SEGMENT.search(content, position):
+        position = found.start(2) + int.from_bytes(found[2])
+        if found[1] == b"\xda":
+            break
+        if found[1] == b"\xc4":
+            tables += content[found.end() : position]
+    return tables, position
+
+
+def _has_gap(content: bytes, start: int) -> bool:
+    gap = content.find(bytes(128), start)
+    return gap >= 0 and content.find(END, start, gap) < 0 and not content[gap:].lstrip(b"\0").startswith(b"\xff")
+
+
+def _is_damage(message: str, content: bytes, start: int) -> bool:
+    """Bytes between segments are harmless in the header, as padding at the end, or if they are very few."""
+    if not (extra := re.search(r"(\d+) extraneous bytes before marker 0x(..)", message)):
+        return bool(DAMAGE.search(message))
+    count, end = int(extra[1]), content.find(END, start)
+    if extra[2] == "d9":
+        return count > 4 and len(set(content[end - count : end])) > 1
+    try:
+        simplejpeg.decode_jpeg_header(content)
+    except ValueError:
+        return False
+    return count > 4
 
 
 class JpegScan(Scan):
@@ -16,9 +80,9 @@ class JpegScan(Scan):
     coloured = True
 
     def __init__(self, content: bytes, orientation: int) -> None:
-        self._content, self._orientation = content, orientation
+        self._content, self._orientation = _ended(content), orientation
         self._reduced: dict[int, Scan] = {}
-        self.grey = self._decode("L")
+        self.grey = turned(decode(content, "GRAY"), orientation)
         self.height, self.width = self.grey.shape
 
     @cached_property
@@ -35,7 +99,7 @@ class JpegScan(Scan):
         return pixels, further / shrink
 
     def _decode(self, mode: str, shrink: int = 1) -> np.ndarray:
-        image = Image.open(io.BytesIO(self._content), formats=("JPEG",))
+        image = JpegImageFile(io.BytesIO(self._content))
         width, height = image.width // shrink, image.height // shrink
         image.draft(mode, (width, height))
         return turned(np.ascontiguousarray(pixels_of(image)[:height, :width]), self._orientation)

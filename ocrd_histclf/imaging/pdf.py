@@ -1,76 +1,171 @@
-"""PDF pages as pixels, at the resolution of the scans in them."""
+"""PDF pages as pixels, at a resolution that suits all that is on them."""
 
+import ctypes
+import io
 import math
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from threading import Lock
-from typing import BinaryIO
+import zlib
+from contextlib import closing
+from typing import Any, BinaryIO
 
+import cv2
 import numpy as np
+import pikepdf
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from ocrd_histclf.api import InputError
+from ocrd_histclf.imaging import pdf_images
+from ocrd_histclf.imaging.cache import FileCache
 from ocrd_histclf.imaging.samples import MAX_PIXELS, check_size
 
 DRAWN_SCALE = 300 / 72
 DRAWN_SIDE = 5000
-"""A page that is more than one scan is drawn at 300 ppi, but with at most so many pixels on its longer side."""
+"""Type and drawings get 300 ppi, but at most so many pixels on the page's longer side."""
+TINT_SIDE = 16
+"""An image of at most so many pixels a side is a fill, and no scan."""
+MAX_HELD = 32 << 20
+"""PDFium keeps the images that it has read, so a file is opened anew after so many bytes of them."""
 
-_pdfium_lock = Lock()  # PDFium must not be entered by two threads, even for different files
+
+class _Document:
+    """An open file. PDFium draws its pages, and pikepdf gives the images in them."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._source: Any = file.getvalue() if isinstance(file, io.BytesIO) else file.name
+        self._objects: pikepdf.Pdf | None = None
+        self.held = 0
+        try:
+            self.pdfium = pdfium.PdfDocument(self._source)
+        except pdfium.PdfiumError as error:
+            if error.err_code == raw.FPDF_ERR_PASSWORD:
+                raise InputError("it is protected by a password") from error
+            raise
+
+    def images(self, index: int) -> list[pikepdf.Object]:
+        """The page's stored images; none where a faulty file is understood by PDFium alone."""
+        try:
+            if self._objects is None:
+                self._objects = pikepdf.open(io.BytesIO(self._source) if type(self._source) is bytes else self._source)
+                self._pages = list(self._objects.pages)
+            is_same = len(self._pages) == len(self.pdfium)
+            images = list(pdf_images.drawn_images(self._pages[index].obj, {}, set())) if is_same else []
+        except (pikepdf.PdfError, pikepdf.PasswordError, TypeError):
+            return []
+        self.held += sum(int(layer.get("/Length", 0)) for image in images for layer in pdf_images.layers(image))
+        return images
+
+    def close(self) -> None:
+        self.pdfium.close()
+        if self._objects is not None:
+            self._objects.close()
+
+
+# The cache's lock also keeps two threads from entering PDFium, which they must not do even for different files.
+_documents = FileCache(_Document, keep=lambda document: document.held < MAX_HELD)
 
 
 def count_pages(file: BinaryIO) -> int:
-    with _opened(file) as document:
-        return len(document)
+    with _documents.use(file) as document:
+        return len(document.pdfium)
 
 
 def page_density(file: BinaryIO, index: int) -> float:
     """The pixels an inch with which `render_page` gives the page."""
-    with _opened(file) as document, closing(document[index]) as page:
-        return round(72 * _scale(page, MAX_PIXELS), 1)
+    with _documents.use(file) as document, closing(document.pdfium[index]) as page:
+        return round(72 * _scale(page, document.images(index), MAX_PIXELS), 1)
 
 
 def render_page(file: BinaryIO, index: int, limit: int) -> np.ndarray:
-    with _opened(file) as document, closing(document[index]) as page:
-        scale = _scale(page, limit)
+    with _documents.use(file) as document, closing(document.pdfium[index]) as page:
+        images = document.images(index)
+        scale = _scale(page, images, limit)
         width, height = (max(1, round(side * scale)) for side in page.get_size())
         check_size(width, height, limit)
+        for layer in (layer for image in images for layer in pdf_images.layers(image)):
+            check_size(*pdf_images.size(layer), limit)
+            try:
+                pdf_images.check(layer)
+            except (pikepdf.PdfError, pikepdf.DataDecodingError, zlib.error) as error:
+                raise ValueError(error) from error
         with closing(pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGR, rev_byteorder=True)) as bitmap:
             bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
             # `page.render` rounds the size up, which would resample the scan.
             raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, raw.FPDF_REVERSE_BYTE_ORDER)
             pixels = bitmap.to_numpy()
-            is_grey = all(np.array_equal(pixels[..., 0], pixels[..., channel]) for channel in (1, 2))
-            return (pixels[..., 0] if is_grey else pixels).copy()
+            is_grey = _is_grey(pixels[::16]) and _is_grey(pixels)
+            return cv2.extractChannel(pixels, 0) if is_grey else pixels.copy()
 
 
-@contextmanager
-def _opened(file: BinaryIO) -> Iterator[pdfium.PdfDocument]:
-    with _pdfium_lock:
-        try:
-            document = pdfium.PdfDocument(file)
-        except pdfium.PdfiumError as error:
-            if error.err_code == raw.FPDF_ERR_PASSWORD:
-                raise InputError("it is protected by a password") from error
-            raise
-        with closing(document):
-            yield document
+def _is_grey(pixels: np.ndarray) -> bool:
+    red, green, blue = cv2.split(pixels)
+    return np.array_equal(red, green) and np.array_equal(red, blue)
 
 
-def _scale(page: pdfium.PdfPage, limit: int) -> float:
-    """Pixels for each point of the page."""
-    area, scales = math.prod(page.get_size()), []
-    for image in page.get_objects((raw.FPDF_PAGEOBJ_IMAGE,)):
-        width, height = image.get_px_size()
-        check_size(width, height, limit)
-        if (covered := _area(image)) >= 0.25 * area:
-            scales.append(math.sqrt(width * height / covered))
+def _scale(page: pdfium.PdfPage, images: list[pikepdf.Object], limit: int) -> float:
+    """Pixels for each point of the page.
+
+    Images that cover a quarter of it set the resolution. Smaller ones raise it to at most twice that of type, and
+    the smallest, such as a logo, to that of type.
+    """
     drawn = min(DRAWN_SCALE, DRAWN_SIDE / max(page.get_size()))
-    return scales[0] if len(scales) == 1 else max([drawn, *scales])
+    stored: dict[tuple[int, int], list[pikepdf.Object]] = {}
+    for image in images:
+        stored.setdefault(pdf_images.size(image), []).append(image)
+    scans: list[tuple[float, float]] = []  # the scale of each visible image, and its share of the page
+    has_type = False
+    for item in page.get_objects():
+        if item.type != raw.FPDF_PAGEOBJ_IMAGE:
+            has_type = has_type or _is_visible(item)
+            continue
+        size = item.get_px_size()
+        check_size(*size, limit)
+        a, b, c, d = _matrix(item).get()[:4]
+        if not (share := abs(a * d - b * c) / math.prod(page.get_size())):
+            continue
+        alike = stored.get(size, [])
+        is_opaque = alike and all(map(pdf_images.is_opaque, alike)) and not _is_transparent(item)
+        if is_opaque and _covers(item, page):
+            scans, has_type = [], False
+        sizes = [size, *(pdf_images.size(layer) for image in alike for layer in pdf_images.layers(image))]
+        width, height = max(sizes, key=math.prod)
+        if max(width, height) > TINT_SIDE:
+            coarse, fine = sorted((width / math.hypot(a, b), height / math.hypot(c, d)))
+            scans.append((fine if 1.1 < fine / coarse < 4.5 else math.sqrt(coarse * fine), share))
+    large = _finest(scans, 0.25)
+    small = max(min(_finest(scans, 0.01), 2 * drawn), min(_finest(scans, 0), drawn))
+    return max(large, small if small > 1.05 * large else 0, drawn if has_type or not large else 0)
 
 
-def _area(item: pdfium.PdfObject) -> float:
-    """The area on the page of an object's unit square, through the forms that hold it."""
-    a, b, c, d, _, _ = item.get_matrix().get()
-    return abs(a * d - b * c) * (_area(item.container) if item.container else 1)
+def _finest(scans: list[tuple[float, float]], share: float) -> float:
+    """The highest scale that images on this share of the page reach, or 0."""
+    for scale, covered in sorted(scans, reverse=True):
+        share -= covered
+        if share <= 0:
+            return scale
+    return 0
+
+
+def _is_visible(item: pdfium.PdfObject) -> bool:
+    """Whether it is a drawing, or type other than the hidden text of an earlier OCR."""
+    if item.type != raw.FPDF_PAGEOBJ_TEXT:
+        return item.type != raw.FPDF_PAGEOBJ_FORM
+    *colour, alpha = (ctypes.c_uint(255) for _ in range(4))
+    raw.FPDFPageObj_GetFillColor(item, *colour, alpha)
+    return alpha.value > 0 and raw.FPDFTextObj_GetTextRenderMode(item) != raw.FPDF_TEXTRENDERMODE_INVISIBLE
+
+
+def _is_transparent(item: pdfium.PdfObject) -> bool:
+    """Whether blending or clipping may let what is under it show."""
+    is_clipped = raw.FPDFClipPath_CountPaths(raw.FPDFPageObj_GetClipPath(item)) > 0
+    in_form = item.container is not None and _is_transparent(item.container)
+    return bool(raw.FPDFPageObj_HasTransparency(item)) or is_clipped or in_form
+
+
+def _covers(item: pdfium.PdfObject, page: pdfium.PdfPage) -> bool:
+    outside = np.subtract(_matrix(item).on_rect(0, 0, 1, 1), page.get_bbox()) * (-1, -1, 1, 1)
+    return bool(outside.min() > -0.01 * max(page.get_size()))
+
+
+def _matrix(item: pdfium.PdfObject) -> pdfium.PdfMatrix:
+    """From an object's unit square to the page, through the forms that hold it."""
+    return item.get_matrix().multiply(_matrix(item.container)) if item.container else item.get_matrix()

@@ -1,5 +1,7 @@
 """From the samples that a file stores to opaque, upright 8-bit pixels."""
 
+import math
+
 import cv2
 import numpy as np
 from PIL import Image
@@ -8,6 +10,7 @@ from ocrd_histclf.api import InputError
 
 MAX_PIXELS = 250_000_000
 STRIP = 64
+WHITES = (1, *(2**bits - 1 for bits in (8, 10, 12, 14, 16, 24, 32)))
 
 
 def check_size(width: int, height: int, limit: int) -> None:
@@ -16,16 +19,29 @@ def check_size(width: int, height: int, limit: int) -> None:
 
 
 def eight_bit(samples: np.ndarray, bits: int) -> np.ndarray:
-    """Scale samples of that depth. Scanners also store 8 to 12 bits in 16 without saying so, and floats up to 255."""
-    highest = samples.max()
-    if samples.dtype.kind == "f":
-        white = 1 if highest <= 2 else 255 if highest < 256 else 65535
-    else:
-        depths = (8, 10, 12, 16, 32) if bits >= 16 else ()
-        white = next((2**depth - 1 for depth in depths if highest < 2**depth), 2**bits - 1)
+    """Scale samples of that depth. From 16 bits on, and for floats, the range in use is measured."""
+    if samples.dtype == bool:
+        return samples * np.uint8(255)
+    if samples.dtype == np.uint8 and bits == 8:
+        return samples
+    if samples.dtype.kind == "i" and samples.min() < -(2 ** (bits - 3)):  # signed, with black below zero
+        samples = samples.astype(np.float32) + 2 ** (bits - 1)
     if samples.dtype not in (np.uint8, np.uint16):
-        samples = samples.astype(np.float32).clip(0)
+        samples = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0).clip(0)
+    white = _white(samples) if bits >= 16 else 2**bits - 1
     return cv2.convertScaleAbs(samples, alpha=255 / white)
+
+
+def _white(samples: np.ndarray) -> float:
+    """The value of white. Scanners store 8 to 14 bits in 16 without saying so, and floats up to 1 or 255.
+
+    Where the lightest tones lie in the upper 40 % of a usual range, it is the top of that range. Between two ranges
+    it is interpolated, so that similar pages never get very different tones. A few hot pixels do not count.
+    """
+    step = max(1, math.isqrt(samples.size // 50_000))
+    lightest = np.quantile(samples[::step, ::step], 0.999, method="higher")
+    whites = np.repeat(WHITES, 2)
+    return float(np.interp(lightest, whites * np.tile((0.6, 1), len(WHITES)), whites))
 
 
 def on_white(pixels: np.ndarray, premultiplied: bool = False) -> np.ndarray:
@@ -37,18 +53,32 @@ def on_white(pixels: np.ndarray, premultiplied: bool = False) -> np.ndarray:
     return cv2.merge(colours)
 
 
-def from_array(samples: np.ndarray) -> np.ndarray:
-    """Grey or RGB samples of any depth, with or without alpha."""
-    if samples.dtype != np.uint8:
-        samples = samples * np.uint8(255) if samples.dtype == bool else eight_bit(samples, 16)
-    return on_white(samples) if samples.ndim == 3 and samples.shape[2] in (2, 4) else samples
+def from_samples(samples: np.ndarray, bits: int, premultiplied: bool = False) -> np.ndarray:
+    """Grey or RGB samples of that depth, with or without alpha."""
+    if samples.ndim == 2 or samples.shape[2] == 3:
+        return eight_bit(samples, bits)
+    if samples.shape[2] == 1:
+        return eight_bit(samples[..., 0], bits)
+    return on_white(np.dstack([eight_bit(samples[..., :-1], bits), eight_bit(samples[..., -1], bits)]), premultiplied)
+
+
+def from_array(array: np.ndarray) -> np.ndarray:
+    """A caller's array, in which 0 or False is black."""
+    has_shape = array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4)
+    if not (has_shape and array.size and array.dtype.kind in "buif"):
+        raise InputError(
+            f"an array of {array.dtype} in the shape {array.shape} is no image: "
+            "give numbers in the shape (height, width), or (height, width, channels) with 1 to 4 channels"
+        )
+    is_mask = array.dtype.itemsize == 1 and array.max() == 1
+    return np.ascontiguousarray(from_samples(array > 0 if is_mask else array, 8 * array.dtype.itemsize))
 
 
 def pixels_of(image: Image.Image) -> np.ndarray:
     if image.mode.startswith(("I", "F")):
         return eight_bit(np.asarray(image), 16)
     image.load()  # this may turn a TIFF, and so change its size
-    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
     pixels = np.empty((image.height, image.width, *([3] if mode == "RGB" else [])), np.uint8)
     # Pillow's export to NumPy holds two more copies of what it is given, so it is given strips.
     for top in range(0, image.height, STRIP):
