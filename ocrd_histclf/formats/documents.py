@@ -3,22 +3,24 @@
 import logging
 import os
 import re
-import unicodedata
 from collections import Counter
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import DocumentSource, PageSource
-from ocrd_histclf.imaging.read import SUFFIXES, page_frames
+from ocrd_histclf.formats.folders import is_cover, natural_key, page_files, volume_name
+from ocrd_histclf.imaging.read import PDF, SUFFIXES, TIFF, media_type, page_frames
 
+__all__ = ["holds_pages", "is_image", "list_documents", "list_images", "natural_key", "open_document"]
 log = logging.getLogger(__name__)
-MULTI_PAGE = (".tif", ".tiff", ".pdf")
 
 
-def open_document(path: Path) -> DocumentSource:
+def open_document(path: Path | str) -> DocumentSource:
     """List the pages without decoding any. A folder's damaged page is listed too, and fails when it is read.
 
-    A folder's pages are the images in it or, if it has none, those of its `mets.xml`, or else those of its PDFs.
+    A folder's pages are those of its `mets.xml` if no scans lie beside that, and else what `page_files` finds.
     """
     path = Path(path)
     if not path.exists():
@@ -29,15 +31,9 @@ def open_document(path: Path) -> DocumentSource:
     if path.suffix.lower() == ".xml":
         from ocrd_histclf.formats.mets.read import page_sources
 
-        name = _folder_name(path.parent) if path.stem.lower() == "mets" else path.stem
-        return DocumentSource(name, path, tuple(page_sources(path)))
+        name = Path(os.path.abspath(path)).parent.name if path.stem.lower() == "mets" else path.stem  # noqa: PTH100
+        return DocumentSource(name, path, _with_unique_ids(list(page_sources(path))))
     return DocumentSource(path.stem, path, tuple(_pages(path, path.stem, "", page_frames(path))))
-
-
-def natural_key(name: str) -> tuple[list[str | int], str]:
-    """Sorts 2 before 10, in either case."""
-    pieces = re.split(r"(\d+)", unicodedata.normalize("NFC", name).casefold())
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], name
 
 
 def is_image(path: Path) -> bool:
@@ -66,39 +62,42 @@ def _files(folder: Path) -> list[Path]:
     return sorted(files, key=lambda path: (natural_key(path.stem), path.name))
 
 
-def _folder_name(folder: Path) -> str:
-    return Path(os.path.abspath(folder)).name  # noqa: PTH100  # `resolve` would give the name of a link's target
-
-
 def _open_folder(folder: Path) -> DocumentSource:
-    files = list_images(folder)
-    if not files and (folder / "mets.xml").is_file():
-        return open_document(folder / "mets.xml")
-    files = files or [path for path in _files(folder) if path.suffix.lower() == ".pdf"]
-    if not files:
+    if (folder / "mets.xml").is_file() and all(map(is_cover, list_images(folder))):
+        try:
+            return open_document(folder / "mets.xml")
+        except InputError as error:  # libraries also deliver the METS of their viewer, which has only URLs
+            if (folder / ".histclf").exists() or all(map(is_cover, page_files(folder))):
+                raise
+            log.warning("%s; the files in the folder are read instead", error)
+    if not (files := page_files(folder)):
         has_folders = any(path.is_dir() for path in folder.iterdir())
         raise InputError(f"{folder} holds no images" + f"; for the folders in it, write {folder / '*'}" * has_folders)
-    if others := _passed_over(folder, files):
-        log.warning("%s: these are no pages of it, and need to be named on their own: %s", folder, ", ".join(others))
     stems = Counter(file.stem for file in files)
     pages = []
     for file in files:
         name = file.stem if stems[file.stem] == 1 else file.name
         pages += _pages(file, name, f"{name}_" if len(files) > 1 else "", _frames_if_readable(file))
-    return DocumentSource(_folder_name(folder), folder, tuple(pages))
-
-
-def _passed_over(folder: Path, files: list[Path]) -> list[str]:
-    """The PDFs and the subfolders with images that lie beside a folder's pages."""
-    others = (path for path in sorted(set(folder.iterdir()) - set(files)) if not path.name.startswith("."))
-    return [path.name for path in others if path.suffix.lower() == ".pdf" or any(map(is_image, path.glob("*")))]
+    return DocumentSource(volume_name(folder), folder, _with_unique_ids(pages))
 
 
 def _frames_if_readable(file: Path) -> list[int]:
     try:
-        return page_frames(file) if file.suffix.lower() in MULTI_PAGE else [0]
+        return page_frames(file) if media_type(file) in (PDF, TIFF) else [0]
     except InputError:
         return [0]
+
+
+def _with_unique_ids(pages: list[PageSource]) -> tuple[PageSource, ...]:
+    """Of pages with one id, a whole file keeps it before a frame does, and the others get `_2`, `_3` and so on."""
+    taken = {page.id for page in pages}
+    owners = {page.id: index for index, page in sorted(enumerate(pages), key=lambda e: (e[1].frame is None, -e[0]))}
+    for index, page in enumerate(pages):
+        if owners[page.id] != index:
+            name = next(name for number in count(2) if (name := f"{page.id}_{number}") not in taken)
+            taken.add(name)
+            pages[index] = replace(page, id=name)
+    return tuple(pages)
 
 
 def _pages(file: Path, name: str, prefix: str, frames: list[int]) -> list[PageSource]:

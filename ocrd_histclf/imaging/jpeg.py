@@ -14,8 +14,6 @@ from ocrd_histclf.imaging.samples import pixels_of, turned
 END = b"\xff\xd9"
 DAMAGE = re.compile(r"Corrupt JPEG|Premature end|Inconsistent progression|Unsupported marker|file structure|Bogus")
 SEGMENT = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
-STANDARD_TABLE = bytes.fromhex("10 0002010303020403050504040000017d")
-"""The start of the Huffman table that the standard suggests. With it, no picture is coded as a run of zeros."""
 
 
 def decode(content: bytes, space: str, smallest: bool = False) -> np.ndarray:
@@ -24,8 +22,8 @@ def decode(content: bytes, space: str, smallest: bool = False) -> np.ndarray:
     Pillow hides libjpeg's warnings, which are the only sign of most damage. simplejpeg stops at the first one.
     """
     content = _ended(content)
-    tables, start = _header(content)
-    if STANDARD_TABLE in tables and _has_gap(content, start):
+    allows_zeros, start = _header(content)
+    if not allows_zeros and _has_gap(content, start):
         raise ValueError("a part of its JPEG data is zeros")
     try:
         pixels = simplejpeg.decode_jpeg(content, space, min_height=int(smallest), min_width=int(smallest))
@@ -43,16 +41,21 @@ def _ended(content: bytes) -> bytes:
     return content if content.endswith(END) else content + END
 
 
-def _header(content: bytes) -> tuple[bytes, int]:
-    """The Huffman tables, and the position at which the coded pixels start."""
-    tables, position = b"", 0
+def _header(content: bytes) -> tuple[bool, int]:
+    """Whether a long run of zeros can be a picture, and the position at which the coded pixels start.
+
+    In a baseline file it can only if the first codes of the Huffman tables mean "no change" and "end of block".
+    """
+    is_baseline, first, position = False, {}, 0
     while found := SEGMENT.search(content, position):
         position = found.start(2) + int.from_bytes(found[2])
         if found[1] == b"\xda":
             break
-        if found[1] == b"\xc4":
-            tables += content[found.end() : position]
-    return tables, position
+        is_baseline = is_baseline or found[1] in b"\xc0\xc1"
+        tables = content[found.end() : position] if found[1] == b"\xc4" else b""
+        while len(tables) > 17:
+            first[tables[0]], tables = tables[17], tables[17 + sum(tables[1:17]) :]
+    return not (is_baseline and (first.get(0x00) or first.get(0x10))), position
 
 
 def _has_gap(content: bytes, start: int) -> bool:

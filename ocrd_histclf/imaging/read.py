@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from numbers import Real
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -30,6 +30,7 @@ SIGNATURES = {
     TIFF: rb"II[*+]\0|MM\0[*+]",
     JP2: rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
     "image/webp": rb"RIFF....WEBP",
+    "image/avif": rb"....ftypavi[fs]",
     "image/gif": rb"GIF8[79]a",
     PDF: rb".{0,1024}%PDF",  # PDF readers allow so many bytes before it
     "image/bmp": rb"BM",
@@ -41,13 +42,21 @@ PILLOW_NAMES = {
     JP2: "Jpeg2K",
     PNM: "Ppm",
     "image/webp": "WebP",
+    "image/avif": "Avif",
     "image/gif": "Gif",
     "image/bmp": "Bmp",
 }
 SUFFIXES = frozenset(
     (".jpg", ".jpeg", ".jpe", ".jfif", ".jif", ".png", ".tif", ".tiff", ".btf", ".ptif", ".webp", ".bmp", ".gif")
-) | {".jp2", ".j2k", ".j2c", ".jpc", ".jpx", ".jpf", ".pnm", ".pbm", ".pgm", ".ppm"}
+) | {".avif", ".jp2", ".j2k", ".j2c", ".jpc", ".jpx", ".jpf", ".pnm", ".pbm", ".pgm", ".ppm"}
 QUARTER_TURNS = {3: 180.0, 6: 90.0, 8: -90.0}
+
+
+class ImageInfo(NamedTuple):
+    media_type: str
+    width: int
+    height: int
+    is_bitonal: bool
 
 
 def read_scan(
@@ -84,7 +93,7 @@ def read_scan(
     return scan
 
 
-def page_frames(source: Path | bytes) -> list[int]:
+def page_frames(source: Source) -> list[int]:
     """The frames of a file that are pages. A TIFF's thumbnails and smaller copies are not."""
     with _opened(source) as (file, kind):
         return _frames(file, kind)
@@ -101,14 +110,18 @@ def sniff(start: bytes) -> str | None:
     return next((kind for kind, signature in SIGNATURES.items() if re.match(signature, start, re.DOTALL)), None)
 
 
-def image_size(source: Source) -> tuple[int, int]:
-    """The width and height of an image, as reading without `exif` gives them. Nothing is decoded."""
+def image_info(source: Source, *, exif: bool = True) -> ImageInfo:
+    """What the header of an image says of the page that `read_scan` gives. Nothing is decoded."""
     with _opened(source) as (file, kind):
+        if kind == PDF:
+            raise InputError("it is a PDF, where an image is needed")
         if kind == TIFF:
             from ocrd_histclf.imaging import tiff
 
-            return tiff.size(file, _frame(source, file, kind))
-        return _header(file, kind).size
+            return ImageInfo(kind, *tiff.shape(file, _frame(source, file, kind)))
+        image = _header(file, kind)
+        width, height = image.size[::-1] if exif and _orientation(image) > 4 else image.size
+        return ImageInfo(kind, width, height, image.mode == "1")
 
 
 def exif_turn(source: Source) -> float | None:
@@ -134,12 +147,10 @@ def density(source: Source, *, exif: bool = True) -> tuple[float, float]:
 
 def pixel_aspect(source: Source, *, exif: bool = True) -> float:
     """How many times taller than wide a pixel is: the `aspect` of the page's scan."""
-    with _opened(source) as (file, kind):
-        if kind == PDF:
-            return 1.0
-        is_turned = kind != TIFF and exif and _orientation(_header(file, kind)) > 4
-    width, height = image_size(source)
-    return _aspect(density(source, exif=exif), *((height, width) if is_turned else (width, height)))
+    if media_type(source) == PDF:
+        return 1.0
+    info = image_info(source, exif=exif)
+    return _aspect(density(source, exif=exif), info.width, info.height)
 
 
 def is_plain(source: Source) -> bool:
@@ -182,7 +193,7 @@ def _named_errors(name: str) -> Iterator[None]:
     try:
         yield
     except UnidentifiedImageError as error:
-        raise InputError(f"{name} cannot be read: it is empty, damaged or not an image") from error
+        raise InputError(f"{name} cannot be read: it is empty, damaged or not an image of a known format") from error
     except (InputError, Image.DecompressionBombError) as error:
         raise InputError(f"{name} cannot be read: {error}") from error
     except (OSError, ValueError, TypeError, LookupError, SyntaxError, EOFError, RuntimeError, struct.error) as error:

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from PIL import Image
 from PIL.TiffImagePlugin import TiffImageFile
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, RESUNIT, TiffFile, TiffPage
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, RESUNIT, TIFF, TiffFile, TiffPage
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.imaging import decoders, jpeg
@@ -53,11 +53,13 @@ def list_pages(file: BinaryIO) -> list[int]:
         return index.pages.copy()
 
 
-def size(file: BinaryIO, frame: int) -> tuple[int, int]:
-    """The width and height of the upright page."""
+def shape(file: BinaryIO, frame: int) -> tuple[int, int, bool]:
+    """The width and height of the upright page, and whether it is bitonal."""
     with _page(file, frame) as page:
         width, height = page.imagewidth, page.imagelength
-        return (height, width) if page.tags.valueof("Orientation", 1) in (5, 6, 7, 8) else (width, height)
+        if page.tags.valueof("Orientation", 1) in (5, 6, 7, 8):
+            width, height = height, width
+        return width, height, page.bitspersample == 1
 
 
 def resolution(file: BinaryIO, frame: int) -> tuple[float, float, bool]:
@@ -155,8 +157,25 @@ def _samples(file: BinaryIO, page: TiffPage) -> np.ndarray:
     ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))
     if not page.is_contiguous and max(ends) > file.seek(0, io.SEEK_END):
         raise InputError("it is truncated")
-    planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
-    return np.moveaxis(planes, 0, -1).reshape(page.imagelength, page.imagewidth, -1)
+    height = page.imagelength
+    if padding := _padding(file, page):  # tifffile would take the extra rows for damage
+        page.imagelength += padding
+        page.shaped = (*page.shaped[:2], page.imagelength, *page.shaped[3:])
+    planes = page.asarray(squeeze=False, maxworkers=1)[:, 0, :height]
+    page.imagelength = height
+    return np.moveaxis(planes, 0, -1).reshape(height, page.imagewidth, -1)
+
+
+def _padding(file: BinaryIO, page: TiffPage) -> int:
+    """The rows under the image, where a writer has filled the last strip to the height of the others."""
+    if page.is_tiled or page.compression not in (COMPRESSION.PACKBITS, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE):
+        return 0
+    if not (padding := -page.imagelength % page.rowsperstrip):
+        return 0
+    full = page.rowsperstrip * -(-page.imagewidth * page.shaped[4] * page.bitspersample // 8)
+    file.seek(page.dataoffsets[-1])
+    strip = TIFF.DECOMPRESSORS[page.compression](file.read(page.databytecounts[-1]), out=full)
+    return padding if len(strip) == full else 0
 
 
 def _is_usual_jpeg(page: TiffPage) -> bool:
