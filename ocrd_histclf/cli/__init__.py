@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+import warnings
 
 import click
 
@@ -23,6 +24,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale and the files' names
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     tune_for_pages()
+    warnings.filterwarnings("ignore", module=r"PIL\.", category=UserWarning)  # odd tags, which change no pixel
     logging.basicConfig(format="%(message)s")
     for package in ("ocrd_histclf", "histclf_plugins"):
         logging.getLogger(package).setLevel(logging.INFO)

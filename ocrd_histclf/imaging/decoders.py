@@ -1,4 +1,4 @@
-"""Decoders for what Pillow misreads or does not check: PNG, deep JPEG 2000 and PNM, and fax coding."""
+"""Decoders for what Pillow misreads or does not check: deep PNG, JPEG 2000 and PNM, and fax coding."""
 
 import logging
 import re
@@ -40,7 +40,7 @@ def _collect(record: logging.LogRecord) -> bool:
 
 
 def png(content: bytes) -> np.ndarray:
-    """libpng keeps 16 bits of colour and checks the checksums of the pixels."""
+    """Pillow would keep only the upper 8 of 16 bits of colour."""
     with decoder_messages():
         samples = imagecodecs.png_decode(content)
     return from_samples(samples, 8 * samples.itemsize)

@@ -250,6 +250,9 @@ def _pixels(file: BinaryIO, kind: str, image: ImageFile) -> np.ndarray:
     if kind == JPEG:
         pixels = jpeg.decode(_content(file), "GRAY", smallest=image.mode != "L")
         return pixels if image.mode == "L" else pixels_of(image)
+    if kind == PNG and _depth(file, kind) <= 8:
+        _check_png(file)
+        return pixels_of(image)
     from ocrd_histclf.imaging import decoders
 
     if kind == PNG:
@@ -259,6 +262,15 @@ def _pixels(file: BinaryIO, kind: str, image: ImageFile) -> np.ndarray:
     if kind == PNM and isinstance(args := image.tile[0].args, tuple) and type(args[-1]) is int and args[-1] > 255:
         return decoders.pnm(_content(file), image, args[-1])
     return pixels_of(image)
+
+
+def _check_png(file: BinaryIO) -> None:
+    """Pillow decodes without comparing the checksums of the pixels. What follows the pixels does not matter."""
+    try:
+        _header(file, PNG).verify()
+    except (SyntaxError, OSError) as error:
+        if "IDAT" in str(error):
+            raise
 
 
 def _from_pillow(image: Image.Image, exif: bool, limit: int) -> Scan:
@@ -304,7 +316,7 @@ def _pillow_density(image: Image.Image, exif: bool) -> tuple[float, float]:
     if image.format in ("JPEG", "MPO") and not is_ratio and info.get("jfif_unit") not in (1, 2):
         # Of EXIF's two resolutions, Pillow reads only the first.
         x, y = (Image.Image.getexif(image).get(tag) for tag in (ExifTags.Base.XResolution, ExifTags.Base.YResolution))
-        down *= float(y / x) if isinstance(x, Real) and isinstance(y, Real) and float(x) > 0 else 1
+        down *= float(y) / float(x) if isinstance(x, Real) and isinstance(y, Real) and float(x) > 0 else 1
     if exif and _orientation(image) > 4:
         across, down = down, across
     return _density(across, down, not is_ratio)

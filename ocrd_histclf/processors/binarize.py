@@ -20,7 +20,7 @@ class Binarize(StageProcessor):
             # Turning ink costs a fraction of turning the scan. Core wants at least one feature, so ours goes first.
             turned = through_core(file.workspace, file.tree, file.border, pixels, [*features, "binarized"])
             pixels, features = turned.scan.pixels, list(turned.features)
-        content = encode(pixels > 127, ".png", dpi=density(file.image_path))
+        content = encode(pixels > 127, ".png", dpi=density(file.image_path, exif=False))
         name = self.store(f"{file.output_id}.IMG-BIN", ".png", "image/png", content, file.id)
         put_image(file.tree, name, [*(feature for feature in features if feature != "binarized"), "binarized"])
 

@@ -71,6 +71,13 @@ def test_quirks_of_jpeg_writers_are_harmless(quirk):
     assert np.array_equal(found.pixels, expected.pixels)
 
 
+def test_the_checksum_of_a_png_counts_and_its_end_does_not():
+    content = FORMS["png"]
+    assert np.array_equal(read_scan(content[:-12]).pixels, PIXELS)
+    with pytest.raises(InputError, match="checksum"):
+        read_scan(content[:-16] + bytes(4) + content[-12:])
+
+
 def test_a_blank_jpeg_may_be_coded_as_zeros():
     content = saved(Image.new("L", (1600, 1600), 128), "JPEG", optimize=True)
     assert bytes(512) in content

@@ -46,6 +46,12 @@ def orientation(value):
     return exif
 
 
+def resolution(across, down):
+    exif = Image.Exif()
+    exif.update({282: across, 283: down, 296: 2})
+    return exif
+
+
 def difference(found, expected):
     assert found.dtype == np.uint8
     assert found.shape == expected.shape
@@ -231,6 +237,7 @@ JFIF = saved(RGB, "JPEG", dpi=(200, 100))
         (saved(RGB, "JPEG", dpi=(200, 100), exif=orientation(6)), 0.5),
         (saved(GREY, "PNG", dpi=(150, 300)), 0.5),
         (with_ratio(2, 1), 2),
+        (saved(RGB, "JPEG", exif=resolution(200, 100)), 2),
         (saved(GREY, "TIFF", dpi=(204, 196)), 1),
         (saved(GREY, "TIFF", dpi=(300, 1)), 1),
         (saved(GREY.T, "TIFF", dpi=(204, 98)), 1),  # made square, with the old densities left in place

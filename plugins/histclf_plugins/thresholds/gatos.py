@@ -14,8 +14,8 @@ PAPER_WINDOW = 61
 Q, P1, P2 = 0.6, 0.5, 0.8
 
 
-def under_paper(rough: Callable[[np.ndarray], np.ndarray], grey: np.ndarray) -> np.ndarray:
-    """Of what `rough` takes for ink, that which lies far enough under the paper around it."""
+def refine(rough: Callable[[np.ndarray], np.ndarray], grey: np.ndarray) -> np.ndarray:
+    """Of the ink that `rough` finds, keep what is enough darker than the background around it."""
     grey = _in_bands(partial(_wiener, _noise(grey)), 1, grey)
     ink = rough(grey)
     if not ink.any() or ink.all():
@@ -30,7 +30,7 @@ def under_paper(rough: Callable[[np.ndarray], np.ndarray], grey: np.ndarray) -> 
 
 
 def _in_bands(function: Callable[..., np.ndarray], margin: int, *layers: np.ndarray) -> np.ndarray:
-    """A filter's result, without its wide numbers ever being held for the whole page."""
+    """A filter's result, computed band by band to save memory."""
     result = np.empty_like(layers[0])
     for seen, own, place in tiles(result.shape, [BAND, result.shape[1]], margin):
         result[place] = function(*(layer[seen] for layer in layers))[own]

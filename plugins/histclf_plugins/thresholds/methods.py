@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 
 import cv2
 import numpy as np
 
 from histclf_plugins.thresholds import histogram
 from histclf_plugins.thresholds.cleanup import Cleanup
-from histclf_plugins.thresholds.gatos import under_paper
+from histclf_plugins.thresholds.gatos import refine
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.kits.ink import is_bitonal, is_blank
@@ -52,6 +53,11 @@ def _global(level: Callable[[np.ndarray], float], options: Options) -> Threshold
 
 def _local(algorithm: str, options: Options) -> Thresholder:
     settings = options.settings(LocalSettings)
+    if not find_spec("doxapy"):
+        raise InputError(
+            "the local thresholds need doxapy, which is installed by default only where it has a wheel: "
+            "run `pip install doxapy`, which needs a C++ compiler, or choose the method inknet or otsu"
+        )
     parameters = {key: value for key in ("window", "k") if (value := getattr(settings, key)) is not None}
     return Thresholder(settings, partial(_doxa, algorithm, parameters))
 
@@ -82,4 +88,4 @@ su = partial(_local, "SU")
 
 def gatos(options: Options) -> Thresholder:
     rough = sauvola(options)
-    return Thresholder(rough.cleanup, partial(under_paper, rough.threshold))
+    return Thresholder(rough.cleanup, partial(refine, rough.threshold))

@@ -1,6 +1,7 @@
+import sys
+
 import numpy as np
 import pytest
-from doxapy import Binarization
 
 from histclf_plugins.thresholds import SUMMARIES, histogram
 from ocrd_histclf.api import InputError
@@ -9,6 +10,7 @@ from ocrd_histclf.evaluation.binarize import ink_scores
 from ocrd_histclf.registry import Choice, Toolbox
 from typeset import aged, typeset
 
+Binarization = pytest.importorskip("doxapy").Binarization
 PAGE, _ = typeset(rows=6, size=(800, 320))
 INK = PAGE < 128
 
@@ -22,6 +24,14 @@ def test_each_method_finds_clear_ink_and_leaves_grainy_paper_and_bitonal_pages_a
     assert ink_scores(binarize(aged(PAGE), method), INK)["f"] > 70
     assert not binarize(aged(np.full_like(PAGE, 255), grain=6), method).any()
     assert np.array_equal(binarize(np.uint8(~INK * 255), method), INK)
+
+
+def test_without_doxapy_the_local_methods_say_so_and_the_others_work(monkeypatch):
+    monkeypatch.setitem(sys.modules, "doxapy", None)
+    assert binarize(aged(PAGE), "otsu").any()
+    for method in ("sauvola", "gatos"):
+        with pytest.raises(InputError, match="pip install doxapy"):
+            binarize(aged(PAGE), method)
 
 
 def test_kapur_maximises_the_sum_of_the_entropies():
