@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from ocrd_histclf.domain import Region
+from ocrd_histclf.domain.layout import PICTURES
 
 ELEMENTS = {
     **{"text": "TextRegion", "table": "TableRegion", "separator": "SeparatorRegion", "noise": "NoiseRegion"},
@@ -80,6 +81,7 @@ _MEANINGS = {
         *OTHER_NAMES.items(),
     )
 }
+_ZONE_NAMES = {meaning: name for name, meaning in ZONES.items()}
 
 
 @lru_cache(256)
@@ -87,6 +89,11 @@ def meaning_of(tag: str) -> tuple[str, str] | None:
     """The kind and the type of the longest known name that another tool's tag begins with."""
     known = [name for name in _MEANINGS if _folded(tag).startswith(name)]
     return _MEANINGS[max(known, key=len)] if known else None
+
+
+def zone_of(kind: str, subtype: str) -> str | None:
+    zones = _ZONE_NAMES.get((kind, subtype)), _ZONE_NAMES.get(("image" if kind in PICTURES else kind, ""))
+    return next(filter(None, zones), None)
 
 
 def kind_and_type(region: Region) -> tuple[str, str]:

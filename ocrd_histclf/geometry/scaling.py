@@ -6,6 +6,7 @@ coordinates. So each possible scale is tried against the ink.
 
 import math
 from collections.abc import Callable, Sequence
+from statistics import fmean
 
 import cv2
 import numpy as np
@@ -46,11 +47,13 @@ def find_scale(page: Page, scan: Scan) -> Scale:
     if list(offered) == possible == [SAME] and (len(lines) < SEARCH_LINES or (reach > CORNER * size).any()):
         return SAME
 
-    fit = _fitness(outlines, bool(lines), scan)
+    is_other_shape = by_size is not None and not math.isclose(*by_size, rel_tol=NEAR)
+    fit = _fitness(outlines, bool(lines), scan, min if is_other_shape else fmean)
     ranked = sorted(((fit(scale), scale) for scale in possible), reverse=True)
     best_fit, best = ranked[0] if ranked else (0.0, SAME)
     are_near = len(possible) == 2 and np.allclose(*possible, rtol=NEAR)
-    if best_fit >= GOOD_FIT and (len(ranked) == 1 or are_near or best_fit >= ranked[1][0] + MARGIN):
+    is_clear = len(ranked) < 2 or are_near or best_fit >= ranked[1][0] + MARGIN
+    if is_clear and best_fit >= SEARCH_FIT:
         return best
     if len(lines) >= SEARCH_LINES:
         largest = float((OVERHANG * size / reach).min())
@@ -58,22 +61,26 @@ def find_scale(page: Page, scan: Scan) -> Scale:
         if found_fit >= max(SEARCH_FIT, best_fit + 2 * MARGIN):
             near = (scale for _, scale in ranked if np.allclose(scale, found, rtol=NEAR))
             return next(near, (float(found), float(found)))
-    if are_near:
+    if are_near or (is_clear and best_fit >= GOOD_FIT):
         return best
     if len(possible) == 1 and plausible:
         return plausible[0]
     if not offered:
         raise InputError(f"its coordinates are in {page.unit}, and its size in pixels is not known")
-    if list(offered) == [SAME] and len(lines) < SEARCH_LINES:
-        return SAME
+    if list(offered) == [SAME]:
+        if len(lines) < SEARCH_LINES:
+            return SAME
+        raise InputError(f"its lines reach past the image's {size[0]} x {size[1]} pixels, and fit the ink at no scale")
     sizes = f"it describes a page of {page.width} x {page.height}, but its image has {size[0]} x {size[1]} pixels"
     if len(plausible) == 2:
         raise InputError(f"{sizes}, and it is ambiguous which its coordinates refer to: the ink does not tell")
     raise InputError(f"{sizes}, and its coordinates do not fit the ink: one of them was cropped or turned")
 
 
-def _fitness(outlines: Sequence[Points], are_lines: bool, scan: Scan) -> Callable[[Scale], float]:
-    """How much more ink lies inside the scaled outlines than along their edges, from -1 to 1."""
+def _fitness(
+    outlines: Sequence[Points], are_lines: bool, scan: Scan, combine: Callable[[list[float]], float]
+) -> Callable[[Scale], float]:
+    """How much more ink lies inside the scaled outlines than around them, from -1 to 1, with the measures combined."""
     shrink = min(1.0, SIDE / max(scan.width, scan.height))
     edges = cv2.morphologyEx(scan.scaled(shrink), cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
     ink = np.pad(cv2.subtract(edges, np.full_like(edges, 2 * np.median(edges[::4, ::4]).clip(0, 60))), 1)
@@ -86,7 +93,7 @@ def _fitness(outlines: Sequence[Points], are_lines: bool, scan: Scan) -> Callabl
 
     def fit(scale: Scale) -> float:
         means = [(mean(inside, scale), mean(outside, scale)) for inside, outside in pairs]
-        return sum((high - low) / (high + low + floor) for high, low in means) / len(means)
+        return combine([(high - low) / (high + low + floor) for high, low in means])
 
     return fit
 

@@ -22,6 +22,7 @@ from ocrd_histclf.formats.page.text import put_corrections, put_readings
 from ocrd_histclf.formats.text import plain_text
 from ocrd_histclf.formats.xml import Ids, serialise
 from proofs import lattice_of
+from schemas import valid
 
 BOX = '<Coords points="0,0 90,0 90,90 0,90"/>'
 
@@ -115,7 +116,7 @@ def test_all_that_a_page_holds_comes_back(checked):
 
 def test_alto_keeps_text_order_fonts_and_stamps(tmp_path):
     (tmp_path / "a.xml").write_bytes(content := alto_xml(replace(FULL, classification=PRINT)))
-    page, root = read_layout(tmp_path / "a.xml"), etree.fromstring(content)
+    page, root = read_layout(tmp_path / "a.xml"), valid(content)
     assert plain_text(page) == plain_text(FULL) == "the <b> &\n\ncell\n"
     assert [(r.id, r.kind) for r in page.regions] == [(r.id, r.kind) for r in FULL.regions]
     assert (len(page.stamps), page.orientation) == (1, -1.25)

@@ -117,7 +117,8 @@ def test_mods_is_attached_beside_the_catalogue_and_again_changes_nothing(bench, 
     assert histclf("mods", bench.folder).exit_code == 0
     assert bench.mets.read_bytes() == once
     assert [etree.tostring(section) for section in bench.values(bench.mets, "//mets:dmdSec")][:-1] == before
-    assert bench.values(bench.mets, "//mets:div[@TYPE='Monograph']/@DMDID") == ["dmdSec_0001 DMD_HISTCLF"]
+    assert bench.values(bench.mets, "//mets:div[@TYPE='Monograph']/@DMDID") == ["dmdSec_0001"]
+    assert bench.values(bench.mets, "//mets:div[@ID='physroot']/@DMDID") == ["DMD_HISTCLF"]
     assert bench.values(bench.mets, "//mets:div[@ID='physroot']/mets:fptr/@FILEID") == ["FULLDOWNLOAD_MODS_CLASS"]
     assert bench.errors("CLASS") == []
 

@@ -11,7 +11,7 @@ from ocrd_histclf import SOFTWARE
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Cell, Group, Line, Page, Points, Provenance, Reading, Region, Stamp, Word
 from ocrd_histclf.domain.geometry import bounds, rectangle
-from ocrd_histclf.formats.vocabulary import DIRECTIONS, ELEMENTS, EMPHASIS, meaning_of, unquoted
+from ocrd_histclf.formats.vocabulary import DIRECTIONS, ELEMENTS, EMPHASIS, meaning_of, unquoted, zone_of
 from ocrd_histclf.formats.xml import Element, Ids, local_name, number, read_points, tidy
 
 KINDS = {"TextBlock": "text", "ComposedBlock": "text", "Illustration": "image", "GraphicalElement": "separator"}
@@ -131,7 +131,9 @@ class _Reader:
             filter(None, map(meaning_of, names))
         )
         kind, subtype = max(meanings, key=lambda pair: pair[1] == "stamp", default=(KINDS[local_name(block)], ""))
-        return kind, "" if subtype == kind else subtype, "" if names[0] in (kind, subtype) else names[0]
+        subtype = "" if subtype == kind else subtype
+        is_implied = names[0] in (kind, subtype) or (exact and names[0] == zone_of(kind, subtype))
+        return kind, subtype, "" if is_implied else names[0]
 
     def _cell(self, block: Element) -> Cell | None:
         for tag in self._tags(block):

@@ -8,15 +8,13 @@ from lxml import etree
 
 from ocrd_histclf import SOFTWARE
 from ocrd_histclf.domain import Group, Line, Page, Points, Region, Word
-from ocrd_histclf.domain.layout import PICTURES
 from ocrd_histclf.domain.taxonomy import best, estimated_fonts
-from ocrd_histclf.formats.vocabulary import DIRECTIONS, ZONES, kind_and_type, unquoted
+from ocrd_histclf.formats.vocabulary import DIRECTIONS, kind_and_type, unquoted, zone_of
 from ocrd_histclf.formats.xml import VERSION, Element, Ids, add, score, serialise, whole_points, write_points
 
 NAMESPACE = "http://www.loc.gov/standards/alto/ns-v4#"
 SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}schemaLocation"
 BLOCKS = {"text": "TextBlock", "separator": "GraphicalElement", "table": "ComposedBlock"}
-ZONE_NAMES = dict.fromkeys(((kind, "") for kind in PICTURES), "GraphicZone") | {v: k for k, v in ZONES.items()}
 PLAIN_KINDS = ("text", "separator", "image", "table", "noise", "other")
 """The block's element or its zone tells these kinds, so they need no LayoutTag."""
 
@@ -98,7 +96,7 @@ class _Writer:
     def _region_tags(self, region: Region, kind: str, subtype: str) -> str | None:
         """An OtherTag has the zone, as eScriptorium expects. LayoutTags have PAGE's type and the place in a table."""
         tags = []
-        if zone := region.tag or ZONE_NAMES.get((kind, subtype)) or ZONE_NAMES.get((kind, "")):
+        if zone := region.tag or zone_of(kind, subtype):
             tags.append(self._refer(self.tags, "OtherTag", LABEL=zone))
         if subtype or kind not in PLAIN_KINDS:
             tags.append(self._refer(self.tags, "LayoutTag", LABEL=subtype or kind, TYPE=kind))

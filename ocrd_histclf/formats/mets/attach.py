@@ -56,7 +56,8 @@ def attach_mods(root: Element, mods: Element, file_id: str | None = None) -> Ele
     # The DFG Viewer allows the work only one record. Divisions with an mptr are described by other METS files.
     divs = root.iterfind(f"{METS}structMap[@TYPE='LOGICAL']//{METS}div")
     work, volume = next((div for div in divs if div.find(METS + "mptr") is None), None), physical_root(root)
-    holder = volume if work is None or (work.get("DMDID") and volume is not None) else work
+    has_pages = volume is not None and volume.getparent().get("TYPE") != "LOGICAL"
+    holder = volume if work is None or (work.get("DMDID") and has_pages) else work
     if holder is not None:
         holder.set("DMDID", " ".join([*holder.get("DMDID", "").split(), SECTION_ID]))
     if file_id and volume is not None and file_id not in volume.xpath("*/@FILEID"):

@@ -90,7 +90,7 @@ def _kind(region: Element) -> tuple[str, str, str]:
         meant = meaning_of(tag)
         if meant and (kind == meant[0] or (kind == "text" and not subtype)):
             kind, subtype = meant
-        elif subtype or kind not in ("text", "other"):
+        elif subtype or not (meant or kind in ("text", "other")):
             subtype = tag
     return kind, subtype, "" if tag == subtype else tag
 

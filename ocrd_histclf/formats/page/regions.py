@@ -45,11 +45,6 @@ def put_orientation(page: Element, angle: float) -> list[str]:
     return [image.get("filename") for image in stale]
 
 
-def containers(page: Element) -> set[str]:
-    """The ids of the regions whose text lies in regions inside them."""
-    return {region.get("id") for region in page.iter(*REGIONS) if region.find(PC + "TextRegion") is not None}
-
-
 def clear(page: Element, level: str) -> None:
     """Remove all `lines`, or all `regions` but the stamps."""
     if level == "regions":

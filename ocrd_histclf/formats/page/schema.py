@@ -22,6 +22,7 @@ _IN_LINE = ("AlternativeImage", "Coords", "Baseline", "Word", "Glyph", "Grapheme
 CHILD_RANKS = {
     PC + "Metadata": _ranks("Creator", "Created", "LastChange", "Comments", "UserDefined", "MetadataItem"),
     PC + "Page": _ranks(*_IN_PAGE, "UserDefined", "Labels", REGIONS),
+    PC + "Border": _ranks("Coords"),
     PC + "TextEquiv": _ranks("PlainText", "Unicode"),
     **dict.fromkeys(SEGMENTS, _ranks(*_IN_LINE, "UserDefined", "Labels")),
     **dict.fromkeys(REGIONS, _ranks(*_IN_REGION, "TextEquiv", "TextStyle")),
