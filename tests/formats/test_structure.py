@@ -118,7 +118,8 @@ def test_segmontos_zones_become_types_and_keep_their_names(alto, through):
     line = f'<TextLine {SIZE} TAGREFS="t{len(zones)}"><String CONTENT="a"/></TextLine>'
     blocks = "".join(f'<TextBlock {SIZE} TAGREFS="t{n}">{line}</TextBlock>' for n in range(len(zones)))
     back = through(alto(blocks, f"<Tags>{tags}</Tags>"), "page alto page")
-    assert {region.tag: region.type for region in back.regions} == zones
+    assert [region.type for region in back.regions] == list(zones.values())
+    assert valid(alto_xml(back)).xpath("//*[local-name()='OtherTag'][@LABEL!='HeadingLine']/@LABEL") == list(zones)
     assert {line.tag for line in back.lines} == {"HeadingLine"}
 
 

@@ -9,6 +9,11 @@ from ocrd_histclf.formats.xml import Element, Ids, add, number, remove
 
 GROUPS = tuple(f"{PC}{kind}Group{suffix}" for kind in ("Ordered", "Unordered") for suffix in ("", "Indexed"))
 MEMBERS = (*GROUPS, PC + "RegionRef", PC + "RegionRefIndexed")
+INSIDE = "_order"
+"""Ends the id of a group that begins with a region and goes on with those inside it.
+
+OCR-D's validator fails on the schema's own way to say that, which is a `regionRef` on the group.
+"""
 
 
 def read_order(page: Element) -> Group | None:
@@ -53,7 +58,10 @@ def _member(element: Element) -> Group | str:
     if element.tag not in GROUPS:
         return element.get("regionRef", "")
     members = tuple(map(_member, by_index(list(element.iterchildren(*MEMBERS)))))
-    return Group(members, _is_ordered(element), element.get("regionRef"), element.get("caption", ""))
+    region = element.get("regionRef")
+    if members and isinstance(members[0], str) and element.get("id") == members[0] + INSIDE:
+        region, members = members[0], members[1:]
+    return Group(members, _is_ordered(element), region, element.get("caption", ""))
 
 
 def _is_ordered(group: Element) -> bool:
@@ -62,14 +70,13 @@ def _is_ordered(group: Element) -> bool:
 
 def _add_group(parent: Element, group: Group, ids: Ids, index: int | None = None) -> Element:
     name = ("Ordered" if group.ordered else "Unordered") + ("Group" if index is None else "GroupIndexed")
-    return add(
-        parent, name, id=ids("reading_order"), index=index, regionRef=group.region, caption=group.caption or None
-    )
+    own = ids(group.region + INSIDE if group.region else "reading_order")
+    return add(parent, name, id=own, index=index, caption=group.caption or None)
 
 
 def _add_members(element: Element, group: Group, ids: Ids) -> None:
     first = max((int(number(member.get("index")) or 0) + 1 for member in element.iterchildren(*MEMBERS)), default=0)
-    for position, member in enumerate(group.members, first):
+    for position, member in enumerate(filter(None, (group.region, *group.members)), first):
         index = position if _is_ordered(element) else None
         if isinstance(member, Group):
             _add_members(_add_group(element, member, ids, index), member, ids)
