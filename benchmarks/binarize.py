@@ -19,7 +19,7 @@ from timing import time_call
 
 from ocrd_histclf.datasets.masks import MaskedPage, find_masks, read_masked_page
 from ocrd_histclf.domain import Scan
-from ocrd_histclf.evaluation.binarize import ink_scores, summary
+from ocrd_histclf.evaluation.metrics import ink_scores, ink_summary
 from ocrd_histclf.registry import Choice, Toolbox, registry
 
 DOXAPY = ("OTSU", "SAUVOLA", "ISAUVOLA", "WOLF", "NICK", "SU", "GATOS")
@@ -65,7 +65,7 @@ def main(data: Path, only: tuple[str, ...], spoil: bool) -> None:
             seconds[name] += cost.cpu
             scores[name].append((page.document, ink_scores(ink, page.ink)))
     for name in methods:
-        f = {document: means["f"] for document, means in summary(scores[name]).items()}
+        f = {document: means["f"] for document, means in ink_summary(scores[name]).items()}
         report(method=name, f=f, megapixels_a_second=round(megapixels / seconds[name], 1))
 
 

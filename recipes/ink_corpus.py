@@ -20,7 +20,7 @@ from PIL import Image
 from ocrd_histclf.datasets.masks import find_masks, read_masked_page
 from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.domain.geometry import bounds, thickness
-from ocrd_histclf.evaluation.binarize import ink_scores
+from ocrd_histclf.evaluation.metrics import ink_scores
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.kits.ink import Components, contrast, ink_threshold

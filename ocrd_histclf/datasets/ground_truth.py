@@ -29,6 +29,8 @@ class Truth:
     """PAGE, ALTO, the text of a line, or a mask."""
     row: Mapping[str, str] = field(default_factory=dict)
     """The page's columns in `pages.csv` and its document's in `documents.csv`."""
+    reading: Path | None = None
+    """Another engine's PAGE or ALTO, where that is to be scored."""
 
     @property
     def layout(self) -> Path | None:

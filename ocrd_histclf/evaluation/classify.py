@@ -1,12 +1,13 @@
 """Scores of a classifier's answers against a labelled collection."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from ocrd_histclf.api import InputError
 from ocrd_histclf.datasets.labels import Labelled
 from ocrd_histclf.domain import Classification, DateEstimate
 
@@ -77,6 +78,17 @@ def _date_scores(pairs: list[tuple[tuple[int, int], DateEstimate | None]]) -> di
         "interval_meets_truth": _mean(met, 100),
         "median_interval_years": float(np.median(widths)) if widths else None,
     }
+
+
+def answerable(collection: Sequence[Labelled], tasks: Collection[str]) -> list[Labelled]:
+    """With the labels for the model's tasks, and no others: those would say nothing about it."""
+    columns = dict.fromkeys(column for item in collection for column in (*item.labels, *item.row))
+    known = [column for column in columns if column in tasks and column != "date"]
+    kept = [replace(item.for_tasks(known), date=item.date if "date" in tasks else None) for item in collection]
+    if not any(item.labels or item.date for item in kept):
+        given = ", ".join(sorted({task for item in collection for task in item.labels})) or "date"
+        raise InputError(f"the labels are for {given}, but the model tells {', '.join(sorted(tasks)) or 'nothing'}")
+    return kept
 
 
 def tasks_of(cases: Sequence[Case]) -> list[str]:

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Page
-from ocrd_histclf.evaluation.counting import long_enough, totals
+from ocrd_histclf.evaluation.metrics import long_enough, totals
 
 
 def true_texts(true: Page, found: Page) -> dict[str, str]:
@@ -43,9 +43,11 @@ def line_counts(true: str, before: str, after: str) -> Counter[str]:
 def correction_counts(truth: Mapping[str, str], before: Page, after: Page) -> Counter[str]:
     """Over the lines whose true text is given by their id."""
     counts: Counter[str] = Counter()
-    for old, new in zip(before.lines, after.lines, strict=True):
-        if old.id in truth and old.reading and new.reading:
-            counts.update(line_counts(fold(truth[old.id]), fold(old.reading.text), fold(new.reading.text)))
+    corrected = {line.id: line.reading for line in after.lines}
+    for line in before.lines:
+        if line.id in truth and line.reading:
+            old, new = line.reading.text, (corrected.get(line.id) or line.reading).text
+            counts.update(line_counts(fold(truth[line.id]), fold(old), fold(new)))
     return counts
 
 

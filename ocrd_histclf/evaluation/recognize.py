@@ -12,7 +12,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from ocrd_histclf.domain import Page
-from ocrd_histclf.evaluation.counting import long_enough, totals
+from ocrd_histclf.evaluation.metrics import long_enough, totals
 
 MOST_FEATURES = 40
 """Kept of each page for a plot."""

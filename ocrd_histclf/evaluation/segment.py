@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from ocrd_histclf.domain import Points
-from ocrd_histclf.evaluation.counting import best_pairs, percentages, totals
+from ocrd_histclf.evaluation.metrics import best_pairs, percentages, totals
 from ocrd_histclf.geometry.polygons import shape
 
 

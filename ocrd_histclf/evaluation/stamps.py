@@ -7,7 +7,7 @@ import cv2
 
 from ocrd_histclf.domain import Stamp
 from ocrd_histclf.domain.geometry import bounds, rectangle
-from ocrd_histclf.evaluation.counting import best_pairs
+from ocrd_histclf.evaluation.metrics import best_pairs
 
 LEAST_OVERLAP = 0.4
 

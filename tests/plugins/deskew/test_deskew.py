@@ -46,9 +46,10 @@ def test_no_upright_scan_is_turned_and_most_inverted_ones_are(corpus):
     assert sum(abs(angle(page[::-1, ::-1])) > 176 for page in pages) >= len(pages) - 2
 
 
-def test_a_model_trained_on_own_pages_can_be_used(tmp_path):
+def test_training_learns_which_way_up_the_pages_are(tmp_path):
+    """The example is upside down, so the new model must contradict the shipped one."""
     pytest.importorskip("torch")
-    Image.fromarray(EXAMPLE).save(tmp_path / "page.png")
-    options = "--from", "default", "--steps", 2, "-P", "batch", 16, "-j", 1
+    Image.fromarray(np.rot90(EXAMPLE, 2)).save(tmp_path / "page.png")
+    options = "--from", "default", "--steps", 60, "-P", "batch", 16, "-P", "rate", 0.02, "-j", 1
     assert histclf("train", "deskew", tmp_path, "-o", tmp_path / "model", *options).exit_code == 0
-    assert angle(np.rot90(EXAMPLE), model=tmp_path / "model") == pytest.approx(90, abs=1)
+    assert angle(np.rot90(EXAMPLE), model=tmp_path / "model") == pytest.approx(-90, abs=1)

@@ -9,7 +9,7 @@ from fakes import histclf
 from histclf_plugins.inknet import inference
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Scan
-from ocrd_histclf.evaluation.binarize import ink_scores
+from ocrd_histclf.evaluation.metrics import ink_scores
 from ocrd_histclf.registry import Choice, Toolbox
 from typeset import aged, typeset
 

@@ -77,10 +77,12 @@ def test_a_model_that_goes_on_from_ours_keeps_its_skill_and_credits(pages, tmp_p
     assert Model.open(tmp_path).scores["core_f"] > 50
 
 
-def test_a_new_network_takes_its_widths_from_a_recipe(pages, tmp_path):
-    (tmp_path / "recipe.yaml").write_text("widths: [16, 16, 16, 16, 16]")
-    histclf("train", "segment", pages, "--recipe", tmp_path / "recipe.yaml", "-o", tmp_path / "m", *QUICK)
+def test_a_new_network_takes_its_widths_from_a_recipe_and_learns_to_find_lines(pages, tmp_path):
+    (tmp_path / "recipe.yaml").write_text("widths: [16, 16, 16, 16, 16]\nwindow: 128\nrate: 0.02\nsteps: 80")
+    histclf("train", "segment", pages, "--recipe", tmp_path / "recipe.yaml", "-o", tmp_path / "m")
     assert Model.open(tmp_path / "m").config["widths"] == [16] * 5
+    scored = histclf("evaluate", "segment", pages, "--model", tmp_path / "m")
+    assert json.loads(scored.stdout)["groups"]["all"]["f1"] > 80
 
 
 @pytest.mark.parametrize("command", ["train", "evaluate"])

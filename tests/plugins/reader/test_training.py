@@ -1,5 +1,6 @@
 import json
 import shutil
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -19,12 +20,17 @@ from histclf_plugins.reader.train.dataset import (  # noqa: E402
     load_lines,
 )
 from histclf_plugins.reader.train.evaluation import curve  # noqa: E402
-from histclf_plugins.reader.train.loss import merge_symbols  # noqa: E402
+from histclf_plugins.reader.train.loss import RecognizerModule, merge_symbols  # noqa: E402
 from ocrd_histclf.api import TrainingRun  # noqa: E402
-from ocrd_histclf.kits.line_images import INK  # noqa: E402
+from ocrd_histclf.kits.line_images import INK, PAPER  # noqa: E402
 from ocrd_histclf.runtime.model import Model  # noqa: E402
 
 TINY = {"height": 24, "channels": [16, 32, 32], "blocks": [0, 1], "size": 64, "layers": 1, "decoder_layers": 1}
+NAMES = sorted(path.stem for path in SHIPPED.glob("*.yaml"))
+
+
+def tiny(name):
+    return yaml.safe_load((SHIPPED / f"{name}.yaml").read_text()) | TINY | {"blocks": [0, 2]}
 
 
 def rendered(folder, text, count):
@@ -74,10 +80,10 @@ def test_going_on_adds_characters_and_keeps_what_was_learned(digits, few, learne
     assert cer(digits, tmp_path) < 10
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in SHIPPED.glob("*.yaml")))
-def test_each_architecture_trains_exports_and_reads(name, few, tmp_path):
+@pytest.mark.parametrize("name", NAMES)
+def test_each_architecture_is_exported_and_reads(name, few, tmp_path):
     """Export fails unless ONNX gives torch's answers at other widths and batch sizes than the traced one."""
-    architecture = yaml.safe_load((SHIPPED / f"{name}.yaml").read_text()) | TINY | {"blocks": [0, 2]}
+    architecture = tiny(name)
     model = train(few, tmp_path / "model", architecture, "--steps", 2)
     head = "ctc" if architecture["prediction"] == "ctc" else "decoder"
     sampling = "-P", "head", head, "-P", "decoding", "top-p"
@@ -105,6 +111,27 @@ def test_the_spline_starts_as_the_identity_and_can_move_a_line():
 
 def sample(width, text="a", document="d", group="g"):
     return Sample(np.full((width, 52), INK, np.uint8), text, document, group)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_architecture_learns_to_tell_two_signs_apart(name):
+    """A high bar is `a` and a low one `b`. Upside down they change places, which only a network that looks notices."""
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    high, alphabet = np.full((130, 36), PAPER, np.uint8), ["", " ", "a", "b"]
+    high[8:-8, 9:16] = INK
+    lines = [Sample(high, "a", "d", "g"), Sample(high[:, ::-1], "b", "d", "g")]
+    batches = iter(
+        Batches(lines, alphabet, Settings(columns=1024, row_width=256, augmentation=0), torch.device("cpu"), 0)
+    )
+    module = RecognizerModule({"architecture": tiny(name), "alphabet": alphabet})
+    optimizer = torch.optim.Adam(module.parameters(), 3e-3)
+    for batch in islice(batches, 60):
+        optimizer.zero_grad()
+        module(batch).backward()
+        optimizer.step()
+    batch = next(batches)
+    assert module.eval()(batch) < 0.5 * module(batch._replace(images=batch.images.flip(2)))
 
 
 def test_a_row_holds_the_lines_that_its_text_names():

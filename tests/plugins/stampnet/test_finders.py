@@ -1,6 +1,7 @@
 import csv
 import json
 
+import numpy as np
 import pytest
 
 from fakes import histclf
@@ -9,7 +10,8 @@ from ocrd_histclf.domain import Page, Scan, Stamp
 from ocrd_histclf.evaluation.stamps import StampCounts, box_overlap, count_stamps
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.page import page_xml
-from ocrd_histclf.registry import Choice, Toolbox
+from ocrd_histclf.registry import Choice, Toolbox, registry
+from ocrd_histclf.runtime.model import Model
 from stamping import BLACK, clean_page, cut_out, outline, save, stamped
 
 TOOLS = Toolbox()
@@ -106,6 +108,11 @@ def test_training_goes_on_from_the_shipped_model(tmp_path):
     result = histclf("train", "stamps", data, "--dev", data, "-o", tmp_path / "model", "--from", "default", *settings)
     assert result.exit_code == 0, result.output
     assert json.loads((tmp_path / "model" / "model.json").read_text())["scores"]["held_out"]["recall"] == 66.7
+    before, after = (
+        Model.open(path).arrays("network") for path in (registry().method("stamps").model, tmp_path / "model")
+    )
+    changed = {name.split(".")[0] for name in before if not np.array_equal(before[name], after[name])}
+    assert "layer2" in changed and changed.isdisjoint({"conv1", "bn1", "layer1"})
 
 
 def test_rays_reach_a_convex_outline():

@@ -6,7 +6,7 @@ import pytest
 from histclf_plugins.thresholds import SUMMARIES, histogram
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Scan
-from ocrd_histclf.evaluation.binarize import ink_scores
+from ocrd_histclf.evaluation.metrics import ink_scores
 from ocrd_histclf.registry import Choice, Toolbox
 from typeset import aged, typeset
 

@@ -17,7 +17,7 @@ from histclf_plugins.inknet.train.crops import PagePool
 from ocrd_histclf.api import Options
 from ocrd_histclf.datasets.ground_truth import Truth
 from ocrd_histclf.datasets.masks import find_masks, read_masked_page
-from ocrd_histclf.evaluation.binarize import ink_scores, summary
+from ocrd_histclf.evaluation.metrics import ink_scores, ink_summary
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.training.export import export
 from ocrd_histclf.training.loop import Schedule
@@ -89,4 +89,4 @@ class InkTrainer(Trainer[Settings, Truth]):
         model.save()
         binarizer = InkNet(Options(self.run.stage, model.path, threads=self.run.jobs))
         scores = [(page.document, ink_scores(binarizer.binarize(page.scan), page.ink)) for page in self.held_out]
-        return {"training": spent, "held_out": summary(scores)}
+        return {"training": spent, "held_out": ink_summary(scores)}

@@ -1,8 +1,11 @@
-"""What the metrics of several stages have in common."""
+"""What the metrics of several stages have in common, and those of ink."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
+from statistics import mean
 from typing import Any, TypeVar
+
+import numpy as np
 
 T = TypeVar("T")
 
@@ -34,3 +37,20 @@ def totals(pages: Iterable[tuple[str, str, Any]], zero: Callable[[], T]) -> Mapp
 def long_enough(documents: Collection[T], characters: Callable[[T], int]) -> list[T]:
     """Those that count in a mean error rate: a few words say too little, unless no document has more."""
     return [document for document in documents if characters(document) >= LEAST_CHARACTERS] or list(documents)
+
+
+def ink_scores(found: np.ndarray, true: np.ndarray) -> dict[str, float]:
+    """F-measure, precision and recall in percent."""
+    shared, claimed, wanted = (int(np.count_nonzero(ink)) for ink in (found & true, found, true))
+    return percentages(f=(2 * shared, claimed + wanted), precision=(shared, claimed), recall=(shared, wanted))
+
+
+def ink_summary(pages: Iterable[tuple[str, Mapping[str, float]]]) -> dict[str, dict[str, float]]:
+    """For each document, its number of pages and the means of their scores."""
+    documents = defaultdict(list)
+    for document, scores in pages:
+        documents[document].append(scores)
+    return {
+        document: {"n": len(rows), **{name: round(mean(row[name] for row in rows), 1) for name in rows[0]}}
+        for document, rows in sorted(documents.items())
+    }
