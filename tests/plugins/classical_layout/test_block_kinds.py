@@ -42,4 +42,4 @@ def test_the_trained_mlp_names_the_regions_of_a_new_page(tmp_path):
 def test_pages_without_ground_truth_are_refused(tmp_path):
     save(tmp_path / "data" / "page.png", illustrated(0)[0])
     result = histclf("train", "segment", tmp_path / "data", "-o", tmp_path / "model", "--method", "rlsa")
-    assert result.exit_code == 1 and "found no ground truth" in result.output
+    assert result.exit_code == 1 and "no image with a PAGE or ALTO file" in result.output

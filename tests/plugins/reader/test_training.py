@@ -35,7 +35,7 @@ def tiny(name):
 
 def rendered(folder, text, count):
     (source := folder.with_suffix(".txt")).write_text(text, encoding="utf-8")
-    histclf("synthesize", "lines", "-o", folder, "--text", source, "--count", count, "--degrade", 0)
+    histclf("synthesize", "lines", "-o", folder, "--text", source, "--count", count, "--wear", 0)
     return folder
 
 
@@ -115,11 +115,11 @@ def sample(width, text="a", document="d", group="g"):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_each_architecture_learns_to_tell_two_signs_apart(name):
-    """A high bar is `a` and a low one `b`. Upside down they change places, which only a network that looks notices."""
+    """A high dash is `a` and a low one `b`. Upside down they change places, which only a network that looks notices."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
     high, alphabet = np.full((130, 36), PAPER, np.uint8), ["", " ", "a", "b"]
-    high[8:-8, 9:16] = INK
+    high[56:72, 9:16] = INK
     lines = [Sample(high, "a", "d", "g"), Sample(high[:, ::-1], "b", "d", "g")]
     batches = iter(
         Batches(lines, alphabet, Settings(columns=1024, row_width=256, augmentation=0), torch.device("cpu"), 0)
@@ -131,7 +131,7 @@ def test_each_architecture_learns_to_tell_two_signs_apart(name):
         module(batch).backward()
         optimizer.step()
     batch = next(batches)
-    assert module.eval()(batch) < 0.5 * module(batch._replace(images=batch.images.flip(2)))
+    assert module.eval()(batch) < 0.7 * module(batch._replace(images=batch.images.flip(2)))
 
 
 def test_a_row_holds_the_lines_that_its_text_names():

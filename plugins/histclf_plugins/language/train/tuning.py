@@ -1,15 +1,12 @@
 """Learns confusions and rerankers from pages that were read and whose true text is known."""
 
 import random
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
 
 from histclf_plugins.language.confusions import Confusions
 from histclf_plugins.language.features import Change
@@ -21,6 +18,7 @@ from histclf_plugins.language.train import confusion_model
 from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Page, Reading
 from ocrd_histclf.evaluation.correct import right_words
+from ocrd_histclf.runtime.perceptron import fit_perceptron
 
 UNITS, DECAY = 64, 0.4
 SCHEDULE = ((0.003, 24), (0.0006, 8), (0.0001, 4))
@@ -140,18 +138,8 @@ def fit_reranker(features: np.ndarray, outcomes: np.ndarray, seed: int) -> dict[
     if min(counts[outcome] for outcome in range(len(OUTCOMES))) < LEAST_EXAMPLES:
         return {}
     centre, spread = features.mean(axis=0), features.std(axis=0).clip(0.2)
-    batch = int(np.clip(len(features) // 200, 32, 512))
-    network = MLPClassifier((UNITS,), alpha=DECAY, batch_size=batch, random_state=seed, warm_start=True, tol=0)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        for rate, epochs in SCHEDULE:
-            network.set_params(learning_rate_init=rate, max_iter=epochs).fit((features - centre) / spread, outcomes)
-    first = network.coefs_[0] / spread[:, None]
-    arrays = {
-        "least": features.min(axis=0),
-        "most": features.max(axis=0),
-        "first": first,
-        "first_bias": network.intercepts_[0] - centre @ first,
-        "second": network.coefs_[1],
-        "second_bias": network.intercepts_[1],
-    }
+    arrays = fit_perceptron((features - centre) / spread, outcomes, seed, UNITS, DECAY, SCHEDULE)
+    first = arrays["first"] / spread[:, None]
+    arrays |= {"first": first, "first_bias": arrays["first_bias"] - centre @ first}
+    arrays |= {"least": features.min(axis=0), "most": features.max(axis=0)}
     return {name: array.astype(np.float32) for name, array in arrays.items()}
