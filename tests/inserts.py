@@ -59,6 +59,9 @@ domein. U mag de bestanden vrij gebruiken, mits u de bron vermeldt.""",
 The library provides this reproduction for private study and research only. It may not be published, sold or passed \
 on without written permission. Please cite the holding institution and the shelfmark whenever you refer to it. The \
 library accepts no liability for any loss that arises from its use. Questions may be sent to the reading room.""",
+    "no-heading": """This document has been made available by the University Library. The images may be used for \
+teaching and private study. Any other use requires the written consent of the Library, which gives no warranty for \
+the text. All rights reserved. By using this file you accept these terms.""",
     "polish": """Biblioteka Cyfrowa
 Ten utwór nie jest objety prawem autorskim i znajduje sie w domenie publicznej. Mozna go swobodnie kopiowac i \
 rozpowszechniac. Digitalizacja zostala sfinansowana ze srodków ministerstwa.

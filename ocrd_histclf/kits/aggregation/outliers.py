@@ -13,8 +13,8 @@ RECENT = 1780
 SPARSE = 0.7
 """The weight below which a page has only a few lines."""
 GAP_YEARS = 100
-SURE_OF_GAP = {True: 0.6, False: 0.8}
-"""The least probability that a page is so much later than the book, by whether the page is sparse."""
+LIKELY, SURE = 0.55, 0.7
+"""The least probability that a page is so much later than the book: `SURE` for a full page in the book's medium."""
 LONGEST_RUN = 6
 LIBRARY_FONTS = ("antiqua", "italic")
 
@@ -52,8 +52,10 @@ def find_additions(pages: Collection[Evidence], date_step: int) -> set[int]:
             return False
         if IMPRINT in page.notes and medium[index] == medium[book] == "printed":
             return False
-        is_other = is_sparse and medium[index] != medium[book] and page.weight < date.weights[book]
-        return bool(gaps[index] >= SURE_OF_GAP[is_sparse] or (is_other and years[index] >= years[book]))
+        is_other = medium[index] != medium[book]
+        if is_sparse and is_other and page.weight < date.weights[book] and years[index] >= years[book]:
+            return True
+        return bool(gaps[index] >= (LIKELY if is_sparse or is_other else SURE))
 
     later, additions = [is_later(*entry) for entry in enumerate(pages)], set[int]()
     for is_candidate, group in groupby(range(len(later)), later.__getitem__):

@@ -19,6 +19,11 @@ def _cues(*patterns: str) -> list[re.Pattern[str]]:
     return [re.compile(rf"\b(?:{pattern})") for pattern in patterns]
 
 
+TERMS_HEADING = (
+    r"(?:terms|conditions) (?:of|for) use|terms (?:and|&) conditions|usage guidelines|conditions d.utilisation"
+    r"|nutzungs(?:beding|richtl|hinweis)|condizioni d.uso|(?:condiciones|condicoes|terminos|termos|normas) de uso"
+    r"|aviso legal|gebruiksvoorwaarden|anvandarvillkor|podminky (?:vy|po)?uziti|warunki korzystania"
+)
 STRONG = _cues(
     r"https?\b|www\. ?\w|urn ?: ?nbn|ark ?: ?/|doi ?: ?10|\w+\. ?(?:org|edu|gov)(?:/|$)|permalin[kg]|persistente? ur",
     r"(?:ge|z)?digit(?:i[sz](?:ed|at|ing)|aliz|alis(?:at|ier|eer|er|oi|al))|numeris(?:e|at)|dixitaliz|cyfrow",
@@ -27,16 +32,19 @@ STRONG = _cues(
     r"google|gallica\. ?bnf|hathi ?trust|e-(?:codices|rara|manuscripta)|europeana|proquest|internet\b|original from$",
     r"creative commons|cc[ -]by\b|public domain|domaine public|dominio publico|pubblico dominio|publiek domein"
     r"|gemeinfrei|domen\w+ publiczn",
-    r"(?:terms|conditions) (?:of|for) use|terms (?:and|&) conditions|usage guidelines|conditions d.utilisation"
-    r"|nutzungs(?:beding|richtl|hinweis)|condizioni d.uso|(?:condiciones|condicoes|terminos|termos|normas) de uso"
-    r"|aviso legal|gebruiksvoorwaarden|anvandarvillkor|podminky (?:vy|po)?uziti|warunki korzystania",
+    TERMS_HEADING,
 )
 """What hardly any page says but a notice about a digital copy."""
 TERMS = _cues(
     r"copyright|urheber|droits? d.auteur|diritt\w d.autore|derechos de autor|auteursrecht|autorsk|upphovsr",
     r"(?:non|nicht)?[ck]omm?er[czs]i[ae]e?l|gewerblich|komer[cs]",
-    r"permission|genehmigung|zustimmung|auto?ri[sz]+a[tcz]|toestemming|licen[csz]|lizenz",
+    r"permission|consent|genehmigung|zustimmung|auto?ri[sz]+a[tcz]|toestemming|licen[csz]|lizenz",
     r"research|forschung|recherche|ricerca|investigacion|onderzoek|private study",
+    r"(?:personal|private|educational|fair) use|usage (?:prive|personnel)|private[nr]? (?:gebrauch|zweck|nutz)"
+    r"|uso p(?:riv|ers)",
+    r"liab(?:le|ility)|warrant(?:y|ies)|haftung|responsabili|aansprakelijk",
+    r"rights reserved|rechte vorbehalten|droits reserves|diritti riservati|derechos reservados|rechten voorbehouden",
+    r"(?:these|our) terms|this (?:file|notice)|diese datei|ce fichier|made available|zur verfugung gestellt",
     r"reprodu[ckz]|riprodu|vervielfalt|reutili[sz]|re-?use",
     r"cite|citation|citee|zitier|quellenangabe|attribution|vermeld",
     r"online|en ligne|download|herunterlad|telecharg|descarga|scaric|(?:ge|ein)?scann[et]|pdf\b",
@@ -70,7 +78,7 @@ def is_insert(scan: Scan, page: PageFeatures, is_handwritten: bool, is_recent: b
     lines = [(line, plain_letters(reading.text)) for line, reading in page.readings]
     texts = [text for _, text in lines]
     own = [text for text in texts if not _count(STRONG + TARGET, [text])]
-    if len(own) < len(texts) and _words(own) <= 0.5 * _words(texts) and _words(own) < 4:
+    if len(own) < len(texts) and _words(own) <= min(3, _words(texts) / 2):
         return True  # nothing but a line of credit or a target's lettering
     if (
         is_recent
@@ -86,14 +94,14 @@ def is_insert(scan: Scan, page: PageFeatures, is_handwritten: bool, is_recent: b
 
 def _is_notice(texts: Sequence[str], lines: int) -> bool:
     """A longer page must state terms in many of its lines: a modern book may well mention a web site or a library."""
-    if not (strong := _count(STRONG, texts)):
-        return False
-    if lines <= FEW_LINES:
+    strong, terms, holder = (_count(cues, texts) for cues in (STRONG, TERMS, HOLDER))
+    marked = sum(_count(STRONG + TERMS + HOLDER, [text]) > 0 for text in texts) / max(len(texts), 1)
+    if not strong:
+        return bool(holder) and terms >= 4
+    if lines <= FEW_LINES or any(re.fullmatch(rf"\W*(?:{TERMS_HEADING})\w*\W*", text) for text in texts):
         return True
-    terms, marked = _count(TERMS, texts), sum(_count(STRONG + TERMS + HOLDER, [text]) > 0 for text in texts)
-    if lines <= SLIP_LINES and strong + terms + _count(HOLDER + CATALOGUE, texts) >= 3 and marked >= 2:
-        return True
-    return terms >= 1 and strong + terms >= 4 and marked >= 0.25 * len(texts)
+    kinds = strong + terms + holder + _count(CATALOGUE, texts) * (lines <= SLIP_LINES)
+    return (kinds >= 3 and marked >= 0.5) or (kinds >= (3 if lines <= SLIP_LINES else 5) and marked >= 0.25)
 
 
 def _count(cues: Sequence[re.Pattern[str]], texts: Sequence[str]) -> int:
