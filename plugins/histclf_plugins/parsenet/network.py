@@ -39,7 +39,7 @@ class ParseNet(nn.Module):
         self.head = nn.Conv2d(widths[1], len(Map) * (4 // STRIDE) ** 2, 1)
         with torch.no_grad():
             self.head.weight *= 0.1
-            self.head.bias.zero_().prediction(len(Map), -1)[: Map.ABOVE] = -3.0
+            self.head.bias.zero_().view(len(Map), -1)[: Map.ABOVE] = -3.0
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         features, skips = self.stem(image - 0.75), []
