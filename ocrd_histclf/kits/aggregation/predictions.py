@@ -124,14 +124,14 @@ def _date(
         interval(votes, rule, step),
         interval(votes, replace(rule, threshold=1 - 2 * IMPRINT_TAIL), step),
     )
-    believed = [i for i in imprints if possible.not_before <= i.get("year", possible.year) <= possible.not_after]
-    dated = [imprint for imprint in believed if "year" in imprint]
+    accepted = [i for i in imprints if possible.not_before <= i.get("year", possible.year) <= possible.not_after]
+    dated = [imprint for imprint in accepted if "year" in imprint]
     if not dated:
-        return estimate, believed
+        return estimate, accepted
     chosen, years = min(dated, key=lambda i: abs(i["year"] - estimate.year)), [imprint["year"] for imprint in dated]
     # Printed years are misread now and then, so the interval still reaches to what the writing suggests.
     first, last = min(*years, estimate.year), max(*years, estimate.year)
-    return DateEstimate(chosen["year"], first, last, _reason(chosen)), believed
+    return DateEstimate(chosen["year"], first, last, _reason(chosen)), accepted
 
 
 def _reason(imprint: Mapping[str, Any]) -> str:

@@ -107,8 +107,8 @@ def cut(scan: Scan, centre: PatchCentre, shape: Sequence[int], scale: float = 1.
     (height, width), matrix = shape, centre.matrix(shape, scale) * shrink
     # OpenCV warps no image with a side above 32767, so it is given the neighbourhood only.
     reach = np.abs(matrix[:, :2]) @ (width / 2, height / 2) + 2
-    centre = np.clip((centre.x * shrink, centre.y * shrink), 0, np.array(pixels.shape[1::-1]) - 1)
-    (left, top), (right, bottom) = np.maximum(centre - reach, 0).astype(int), (centre + reach).astype(int) + 1
+    at = np.clip((centre.x * shrink, centre.y * shrink), 0, np.array(pixels.shape[1::-1]) - 1)
+    (left, top), (right, bottom) = np.maximum(at - reach, 0).astype(int), (at + reach).astype(int) + 1
     matrix[:, 2] -= left, top
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     near = pixels[top:bottom, left:right]
