@@ -65,12 +65,13 @@ def page_files(folder: Path) -> list[Path]:
     pdfs, name = [], set(_words(volume_name(folder)))
     for place, files in _walk(folder, MAX_DEPTH):
         parts = place.relative_to(folder).parts
-        volume = tuple(word for part in parts if not set(own := _own_words(part)) <= name for word in own)
+        volume = tuple(word for part in parts for word in _own_words(part))
         if found := [file for file in files if _is_page(file)]:
             images[volume].append(found)
         if not volume and not pdfs:
             pdfs = [file for file in files if file.suffix.lower() == ".pdf"]
-    own = images.pop((), [])
+    is_one = all(set(volume) <= name for volume in images)  # as in `vol/vol_jp2`
+    own = [files for volume in list(images) if is_one or not volume for files in images.pop(volume)]
     covers = [file for files in own for file in files if file.parent == folder and is_cover(file)]
     pages = _merged(folder, [kept for files in own if (kept := [file for file in files if file not in covers])])
     if pdfs and _are_previews(folder, pages, pdfs):

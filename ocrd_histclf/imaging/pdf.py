@@ -3,6 +3,7 @@
 import ctypes
 import io
 import math
+import os
 import zlib
 from contextlib import closing
 from typing import Any, BinaryIO
@@ -16,7 +17,7 @@ from pypdfium2 import raw
 from ocrd_histclf.api import InputError
 from ocrd_histclf.imaging import pdf_images
 from ocrd_histclf.imaging.cache import FileCache
-from ocrd_histclf.imaging.samples import MAX_PIXELS, check_size
+from ocrd_histclf.imaging.samples import MAX_PIXELS, STRIP, check_size
 
 DRAWN_SCALE = 300 / 72
 DRAWN_SIDE = 5000
@@ -33,10 +34,12 @@ class _Document:
     def __init__(self, file: BinaryIO) -> None:
         self._source: Any = file.getvalue() if isinstance(file, io.BytesIO) else file.name
         self._objects: pikepdf.Pdf | None = None
+        self._streams: list[BinaryIO] = []
         self.held = 0
         try:
-            self.pdfium = pdfium.PdfDocument(self._source)
+            self.pdfium = pdfium.PdfDocument(self._stream())
         except pdfium.PdfiumError as error:
+            self._streams[0].close()
             if error.err_code == raw.FPDF_ERR_PASSWORD:
                 raise InputError("it is protected by a password") from error
             raise
@@ -45,7 +48,7 @@ class _Document:
         """The page's stored images; none where a faulty file is understood by PDFium alone."""
         try:
             if self._objects is None:
-                self._objects = pikepdf.open(io.BytesIO(self._source) if type(self._source) is bytes else self._source)
+                self._objects = pikepdf.open(self._stream())
                 self._pages = list(self._objects.pages)
             is_same = len(self._pages) == len(self.pdfium)
             images = list(pdf_images.drawn_images(self._pages[index].obj, {}, set())) if is_same else []
@@ -58,6 +61,15 @@ class _Document:
         self.pdfium.close()
         if self._objects is not None:
             self._objects.close()
+        for stream in self._streams:
+            stream.close()
+
+    def _stream(self) -> BinaryIO:
+        """Each library gets a stream with a position of its own. Neither takes a name that is not UTF-8."""
+        is_content = isinstance(self._source, bytes)
+        stream = io.BytesIO(self._source) if is_content else os.fdopen(os.open(self._source, os.O_RDONLY), "rb")
+        self._streams.append(stream)
+        return stream
 
 
 # The cache's lock also keeps two threads from entering PDFium, which they must not do even for different files.
@@ -88,12 +100,12 @@ def render_page(file: BinaryIO, index: int, limit: int) -> np.ndarray:
             except (pikepdf.PdfError, pikepdf.DataDecodingError, zlib.error) as error:
                 raise ValueError(error) from error
         with closing(pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGR, rev_byteorder=True)) as bitmap:
-            bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
+            pixels = bitmap.to_numpy()  # Python owns this memory, so it outlives the bitmap
+            pixels.fill(255)
             # `page.render` rounds the size up, which would resample the scan.
             raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, raw.FPDF_REVERSE_BYTE_ORDER)
-            pixels = bitmap.to_numpy()
-            is_grey = _is_grey(pixels[::16]) and _is_grey(pixels)
-            return cv2.extractChannel(pixels, 0) if is_grey else pixels.copy()
+            is_grey = all(_is_grey(pixels[top : top + STRIP]) for top in range(0, height, STRIP))
+            return cv2.extractChannel(pixels, 0) if is_grey else np.ascontiguousarray(pixels)
 
 
 def _is_grey(pixels: np.ndarray) -> bool:

@@ -11,6 +11,7 @@ from numbers import Real
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
@@ -49,6 +50,10 @@ PILLOW_NAMES = {
 SUFFIXES = frozenset(
     (".jpg", ".jpeg", ".jpe", ".jfif", ".jif", ".png", ".tif", ".tiff", ".btf", ".ptif", ".webp", ".bmp", ".gif")
 ) | {".avif", ".jp2", ".j2k", ".j2c", ".jpc", ".jpx", ".jpf", ".pnm", ".pbm", ".pgm", ".ppm"}
+DECODING_ERRORS = (
+    *(OSError, ValueError, TypeError, LookupError, ArithmeticError, SyntaxError, EOFError, RuntimeError),
+    *(struct.error, cv2.error),
+)
 QUARTER_TURNS = {3: 180.0, 6: 90.0, 8: -90.0}
 
 
@@ -196,7 +201,7 @@ def _named_errors(name: str) -> Iterator[None]:
         raise InputError(f"{name} cannot be read: it is empty, damaged or not an image of a known format") from error
     except (InputError, Image.DecompressionBombError) as error:
         raise InputError(f"{name} cannot be read: {error}") from error
-    except (OSError, ValueError, TypeError, LookupError, SyntaxError, EOFError, RuntimeError, struct.error) as error:
+    except DECODING_ERRORS as error:
         cause = getattr(error, "strerror", None) or f"it is truncated or damaged ({error})"
         raise InputError(f"{name} cannot be read: {cause}") from error
 

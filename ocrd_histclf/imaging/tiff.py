@@ -144,7 +144,7 @@ def _suits_pillow(page: TiffPage) -> bool:
     return (
         page.compression == COMPRESSION.LZW
         and (page.photometric, page.samplesperpixel, page.bitspersample, page.sampleformat)
-        in ((1, 1, 8, 1), (2, 3, 8, 1))
+        in ((1, 1, 8, 1), (2, 3, 8, 1), (3, 1, 8, 1))
         and page.imagewidth * page.imagelength <= (Image.MAX_IMAGE_PIXELS or np.inf)
         and not (page.parent.is_bigtiff and page.parent.byteorder == ">")
     )
@@ -210,7 +210,8 @@ def _pixels(page: TiffPage, samples: np.ndarray) -> np.ndarray:
         colours = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
         channels, pixels = 1, colours.astype(np.uint8).take(samples[..., 0], axis=0)
     elif photometric in CHANNELS:
-        channels = CHANNELS[photometric]
+        if (channels := CHANNELS[photometric]) > samples.shape[2]:
+            raise ValueError(f"{photometric!r} needs {channels} channels")
         is_converted = photometric == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.JPEG
         stored = samples[..., :channels] if channels > 1 else samples[..., 0]
         if photometric > PHOTOMETRIC.RGB and bits == 16:  # the highest value is not white there

@@ -149,7 +149,7 @@ def test_a_larger_copy_and_one_that_is_not_bitonal_is_better(tmp_path):
 @pytest.mark.parametrize("listing", ["a/#.tif b/#.tif", "cover.jpg a/master/#.tif b/master/#.tif", "tif_#/#.tif"])
 def test_several_volumes_are_not_one_document(tmp_path, listing):
     with pytest.raises(InputError, match=r"several volumes \((a, b|tif_1, tif_2)\).*\*"):
-        open_document(deliver(tmp_path / "all", listing))
+        open_document(deliver(tmp_path / "a to z", listing))
 
 
 @pytest.mark.parametrize("inner", ["master", "images/TIFF", "data/jp2", "OCR-D-IMG", "Master files"])
