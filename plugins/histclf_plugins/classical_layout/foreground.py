@@ -10,6 +10,7 @@ from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.kits.blocks import fill_runs, long_runs
 from ocrd_histclf.kits.ink import Components, Ink, box_kernel, find_ink
 from ocrd_histclf.kits.skew import find_skew
+from ocrd_histclf.kits.texture import without_textures
 
 LEAST_SKEW = 0.15
 """Degrees."""
@@ -29,7 +30,7 @@ class Foreground:
 
 def levelled(scan: Scan, size: float = 12) -> tuple[Ink, np.ndarray]:
     """The page's ink with level lines, and the matrix from its pixels to the scan's."""
-    ink = find_ink(scan, size)
+    ink = find_ink(without_textures(scan), size)
     height, width = ink.mask.shape
     skew = find_skew(ink.components)
     turn = cv2.getRotationMatrix2D((0, 0), -skew if abs(skew) >= LEAST_SKEW else 0, 1)

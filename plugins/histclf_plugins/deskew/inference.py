@@ -9,6 +9,7 @@ from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.kits.ink import Ink
 from ocrd_histclf.kits.skew import find_skew
+from ocrd_histclf.kits.texture import descreened
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 from ocrd_histclf.runtime.perceptron import softmax
@@ -34,7 +35,7 @@ class Profile:
         self.settings = options.settings(SkewSettings)
 
     def deskew(self, scan: Scan) -> float:
-        return find_skew(Ink.preview(scan).components, limit=self.settings.max_skew)
+        return find_skew(Ink.preview(descreened(scan)).components, limit=self.settings.max_skew)
 
 
 class Upright:
@@ -45,6 +46,7 @@ class Upright:
         self.network = Network(model, options, "histclf_plugins.deskew.network:build")
 
     def deskew(self, scan: Scan) -> float:
+        scan = descreened(scan)
         ink = Ink.preview(scan)
         turns = self.quarter_turns(scan, ink)
         angle = 90 * turns + find_skew(ink.components, turns, self.settings.max_skew)
