@@ -9,6 +9,8 @@ import numpy as np
 
 Points: TypeAlias = Annotated[np.ndarray, "points"]
 """Shape (n, 2): x and y in pixels. `moved` transforms every field that is declared with this type."""
+THINNEST_LINE = 4
+"""In pixels. A thinner outline holds no writing: it is a baseline, or an outline without area that was made valid."""
 
 T = TypeVar("T")
 

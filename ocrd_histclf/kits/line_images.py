@@ -12,6 +12,7 @@ import numpy as np
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Line, Points, Scan
+from ocrd_histclf.domain.geometry import THINNEST_LINE
 
 PAPER, INK = 48, 224
 """Grey levels of a line image. Ink is bright, and there is room on both sides for stains and glare."""
@@ -66,7 +67,7 @@ def centre_line_of(line: Line, orientation: float | None = None) -> CentreLine:
     between = (along[1:] + along[:-1]) / 2
     top, bottom = _extents(outline, between)
     thickness, length = float(np.mean(bottom - top)), along[-1] - along[0]
-    if not (thickness >= 2 and length >= 1):
+    if not (thickness >= THINNEST_LINE and length >= 1):
         raise InputError("its outline encloses nothing")
     centres = (top + bottom) / 2
     if baseline is None:

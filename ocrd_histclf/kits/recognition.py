@@ -9,11 +9,14 @@ import numpy as np
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Glyph, Line, Page, Reading, Scan, Word
+from ocrd_histclf.domain.geometry import thickness
 from ocrd_histclf.domain.letters import letter_ranges
 from ocrd_histclf.kits.line_images import CentreLine, centre_line_of, straighten
 
 Calibration = Mapping[str, Sequence[Sequence[float]]]
 """For `glyph`, `word` and `line`: rising raw confidences, and the accuracy measured at each."""
+SLIVER_THICKNESS, SLIVER_LENGTH = 0.35, 60
+"""A sliver is thinner than this share of the page's usual line, and longer than so many times its own thickness."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +39,12 @@ class DecodedLine:
 def crop_lines(scan: Scan, page: Page, height: int) -> tuple[list[LineCrop], Page]:
     """The lines that can be cropped, and the page without its old readings and with a warning for each other line."""
     crops, warnings = [], []
+    usual = float(np.median([thickness(line.outline) for line in page.lines] or [0]))
     for line in page.lines:
         try:
             centre_line = centre_line_of(line, page.orientation)
+            if centre_line.thickness < min(SLIVER_THICKNESS * usual, centre_line.length / SLIVER_LENGTH):
+                raise InputError("its outline is too thin to hold its writing")
             crops.append(LineCrop(line, centre_line, straighten(scan, centre_line, height)))
         except InputError as error:
             warnings.append(f"line {line.id} was not read: {error}")

@@ -14,14 +14,17 @@ LEAST_SHARPNESS = 1.4
 """Times the median over all angles. Pictures and noise stay below it."""
 
 
-def find_skew(parts: Components, turns: int = 0, limit: float = 20) -> float:
-    """The clockwise turn in degrees, up to `limit`, that levels the lines after so many clockwise quarter turns."""
+def find_skew(parts: Components, turns: int = 0, limit: float = 20) -> float | None:
+    """The clockwise turn in degrees, up to `limit`, that levels the lines after so many clockwise quarter turns.
+
+    None if the ink forms no lines at any such angle.
+    """
     short = np.minimum(parts.width, parts.height)
     size = parts.typical(short)
     writing = np.rot90(parts.mask(parts.letterlike & (short < 5 * size)), -turns)
     inked = np.flatnonzero(writing.view(bool))
     if len(inked) < 50:
-        return 0.0
+        return None
     random = np.random.default_rng(0)
     # Jitter keeps the rows of pixels themselves from looking like level lines.
     y, x = np.divmod(random.choice(inked, min(POINTS, len(inked)), replace=False), writing.shape[1])
@@ -32,7 +35,7 @@ def find_skew(parts: Components, turns: int = 0, limit: float = 20) -> float:
     coarse = np.linspace(-limit, limit, 2 * round(limit / 0.7) + 1)
     scores = _sharpness(x, y, strips, coarse)
     if scores.max() < LEAST_SHARPNESS * np.median(scores):
-        return 0.0
+        return None
     rough = float(coarse[scores.argmax()])
     fine = rough + np.linspace(-1.2, 1.2, 31)
     weights = _sharpness(x, y, _columns(x * cos(radians(rough)) - y * sin(radians(rough))), fine)

@@ -4,7 +4,10 @@ A window is textured if it repeats itself in two directions, as text does not, o
 than any writing.
 """
 
+from collections import deque
 from functools import cache
+from itertools import product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -22,14 +25,24 @@ LEAST_WINDOWS = 3
 """A texture is at least so many windows wide and high."""
 SHIFTS = 9, 27
 """The range of distances, in pixels, at which a window is compared with itself."""
-LEAST_CORRELATION = 0.62
+LEAST_CORRELATION, LEAST_SCREEN_CORRELATION = 0.62, 0.25
 LEAST_DEVIATION, LEAST_FINE_DEVIATION = 6, 20
 """In grey levels, of a periodic texture and of a fine one."""
 FINE, COARSEST = 8, 32
 """Wavelengths in pixels. Anything longer than the second is the picture's tone."""
-FINE_SHARE, FINE_PERIOD = 0.9, 4
-LEAST_BLUR = 8
-"""In pixels. A fine screen beats with the pixel grid at longer periods than its own."""
+FINE_SHARE = 0.9
+CLOSEST_ROWS, ROWS_SHARE = 5, 0.01
+"""Tiny print is fine too, but its rows give one wavelength above the first more than that share of the power."""
+LEAST_WIDTH = 8
+"""Of the blur, in pixels. A fine screen beats with the pixel grid at longer periods than its own."""
+RESIDUE = 16
+"""A light blur leaves so many grey levels of a texture, beyond its noise. What is darker is kept as writing."""
+
+
+class _Texture(NamedTuple):
+    period: float
+    shifts: np.ndarray | None
+    """Two shifts at which a screen of dots repeats. None for other textures, such as grids, which may bear writing."""
 
 
 def descreened(scan: Scan) -> Scan:
@@ -38,10 +51,11 @@ def descreened(scan: Scan) -> Scan:
         return scan
 
     def smoothed() -> Scan:
-        smooth, width = scan.grey, max(LEAST_BLUR, round(1.25 * found[1]))
-        for _ in range(3):
-            smooth = cv2.blur(smooth, (width, width))
-        return Scan(cv2.copyTo(smooth, found[0], scan.grey.copy()))
+        mask, period = found
+        tone, light = _blurred(scan.grey, _width(period), 3), _blurred(scan.grey, max(CLOSEST_ROWS, round(period)), 2)
+        residue = RESIDUE + 4 * float(np.median(cv2.absdiff(tone, light)[::3, ::7][mask[::3, ::7] > 0]))
+        strokes = cv2.subtract(cv2.subtract(tone, light), residue)
+        return Scan(cv2.copyTo(cv2.addWeighted(tone, 1, strokes, -2, 0), mask, scan.grey.copy()))
 
     return scan.cached("descreened", smoothed)
 
@@ -53,83 +67,111 @@ def without_textures(scan: Scan) -> Scan:
     return Scan(np.where(found[0], np.uint8(np.percentile(scan.grey[::7, ::7], 90)), scan.grey))
 
 
-def _textures(scan: Scan) -> tuple[np.ndarray, int] | None:
+def textured_share(scan: Scan) -> float:
+    return float(found[0][::4, ::4].mean()) if (found := _textures(scan)) else 0.0
+
+
+def _width(period: float) -> int:
+    return max(LEAST_WIDTH, round(1.25 * period))
+
+
+def _blurred(grey: np.ndarray, width: int, times: int) -> np.ndarray:
+    for _ in range(times):
+        grey = cv2.blur(grey, (width, width))
+    return grey
+
+
+def _textures(scan: Scan) -> tuple[np.ndarray, float] | None:
     return scan.cached("textures", lambda: _find_textures(scan.grey))
 
 
-def _find_textures(grey: np.ndarray) -> tuple[np.ndarray, int] | None:
+def _find_textures(grey: np.ndarray) -> tuple[np.ndarray, float] | None:
     """Their mask and their period in pixels."""
     if min(grey.shape) < SIDE + (LEAST_WINDOWS - 1) * CELL:
         return None
     windows = sliding_window_view(grey, (SIDE, SIDE))[::CELL, ::CELL]
     rows, columns = (np.unique(((np.arange(PROBES) + 0.5) * count / PROBES).astype(int)) for count in windows.shape[:2])
-    seeds = [(row, column) for row in rows for column in columns if _period(windows[row, column])]
-    periods = _grown(windows, seeds)
+    periods = _grown(windows, list(product(rows.tolist(), columns.tolist())))
     textured = (periods > 0).view(np.uint8)
     core = cv2.erode(textured, box_kernel(LEAST_WINDOWS, LEAST_WINDOWS), borderValue=0)
     if not core.any():
         return None
-    period = int(np.ceil(np.percentile(periods[core > 0], 90)))
-    return _extent(grey, textured, core, period), period
+    period = float(np.percentile(periods[core > 0], 90))
+    if period <= CLOSEST_ROWS:  # the edge of a fine texture is coarse detail, so its windows fail the test
+        textured = cv2.dilate(textured, box_kernel(3, 3))
+    return _extent(grey, textured, core, _width(period)), period
 
 
-def _grown(windows: np.ndarray, seeds: list[tuple[int, int]]) -> np.ndarray:
-    """The periods of the textured windows that are connected with the seeds, and 0 for the others."""
-    periods, waiting, seen = np.zeros(windows.shape[:2]), list(seeds), set(seeds)
+def _grown(windows: np.ndarray, probes: list[tuple[int, int]]) -> np.ndarray:
+    """The periods of the textured windows that are connected with a textured probe, and 0 for the others."""
+    periods, seen = np.zeros(windows.shape[:2]), set(probes)
+    waiting: deque[tuple[tuple[int, int], _Texture | None]] = deque((place, None) for place in probes)
     while waiting:
-        row, column = place = waiting.pop()
-        periods[place] = _period(windows[place])
+        (row, column), beside = waiting.popleft()
+        if not (texture := _texture(windows[row, column], beside)):
+            if not beside:
+                seen.discard((row, column))  # it may yet continue a neighbour's screen
+            continue
+        periods[row, column] = texture.period
         for near in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
-            if periods[place] and near not in seen and 0 <= near[0] < len(periods) and 0 <= near[1] < periods.shape[1]:
+            if near not in seen and 0 <= near[0] < len(periods) and 0 <= near[1] < periods.shape[1]:
                 seen.add(near)
-                waiting.append(near)
+                waiting.append((near, texture))
     return periods
 
 
-def _extent(grey: np.ndarray, textured: np.ndarray, core: np.ndarray, period: int) -> np.ndarray:
-    """The mask of what lies in textured windows, without the marks that bare paper parts from the texture."""
+def _extent(grey: np.ndarray, textured: np.ndarray, core: np.ndarray, width: int) -> np.ndarray:
+    """The mask of textured windows, without marks that are stronger than the texture or stand apart from it."""
     cells = cv2.dilate(np.pad(textured, (0, 1)), np.ones((2, 2), np.uint8), anchor=(1, 1))
     mask = np.pad(cells, (0, 1), "edge").repeat(CELL, 0).repeat(CELL, 1)[: len(grey), : grey.shape[1]]
-    edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, box_kernel(period, period)) > 2 * LEAST_DEVIATION
-    count, labels = cv2.connectedComponents(edges.view(np.uint8))
+    contrast = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, box_kernel(width, width))
+    centres = np.s_[CELL : (len(core) + 1) * CELL : CELL, CELL : (core.shape[1] + 1) * CELL : CELL]
+    strongest = 1.5 * np.percentile(contrast[centres][core > 0], 75) + LEAST_DEVIATION
+    count, labels = cv2.connectedComponents(cv2.inRange(contrast, 2 * LEAST_DEVIATION, float(strongest)))
     is_texture = np.zeros(count, np.uint8)
-    is_texture[labels[CELL::CELL, CELL::CELL][: len(core), : core.shape[1]][core > 0]] = 1
+    is_texture[labels[centres][core > 0]] = 1
     is_texture[0] = 0
     return mask & is_texture.take(labels)
 
 
-def _period(window: np.ndarray) -> float:
-    """The period of a window's texture in pixels, or 0 if it has none."""
+def _texture(window: np.ndarray, beside: _Texture | None) -> _Texture | None:
+    """A picture's detail weakens its screen, so a window that continues the screen `beside` it needs less."""
     mean, deviation = (value.item() for value in cv2.meanStdDev(window))
     if deviation < LEAST_DEVIATION:
-        return 0
-    taper, frequencies, detail, coarse, sectors, overlaps = _tables()
-    spectrum = cv2.dft((window - np.float32(mean)) * taper)
-    power = cv2.mulSpectrums(spectrum, spectrum, 0, conjB=True) * detail
-    correlations = cv2.idft(power, flags=cv2.DFT_REAL_OUTPUT).ravel()
-    energy = correlations[0]
-    variance = energy / SIDE**2 / np.square(taper).sum()
+        return None
+    tables = _tables()
+    spectrum = cv2.dft((window - np.float32(mean)) * tables.taper)
+    power = cv2.mulSpectrums(spectrum, spectrum, 0, conjB=True) * tables.detail
+    products = cv2.idft(power, flags=cv2.DFT_REAL_OUTPUT).ravel()
+    variance = products[0] / SIDE**2 / tables.overlaps[0]
     if variance < LEAST_DEVIATION**2:
-        return 0
-    best = (correlations[sectors] / overlaps).max(axis=1) / energy
-    if np.minimum(best[:2], best[2:]).max() > LEAST_CORRELATION:
-        return float(1 / frequencies[power > 0.3 * power.max()].min())
-    is_fine = variance > LEAST_FINE_DEVIATION**2 and power[coarse].sum() < (1 - FINE_SHARE) * power.sum()
-    return FINE_PERIOD if is_fine else 0
+        return None
+    correlations = products / tables.overlaps * (tables.overlaps[0] / products[0])
+    shifts = tables.sectors[range(4), correlations[tables.sectors].argmax(axis=1)]
+    shifts = max(shifts[::2], shifts[1::2], key=lambda pair: correlations[pair].min())
+    if correlations[shifts].min() > LEAST_CORRELATION:
+        is_ruled = correlations[tables.rays].min(axis=1).max() > LEAST_SCREEN_CORRELATION
+        return _Texture(float(1 / tables.frequencies[power > 0.3 * power.max()].min()), None if is_ruled else shifts)
+    if beside and beside.shifts is not None and correlations[beside.shifts].min() > LEAST_SCREEN_CORRELATION:
+        return beside
+    is_fine = variance > LEAST_FINE_DEVIATION**2 and power[tables.coarse].sum() < (1 - FINE_SHARE) * power.sum()
+    has_rows = power[tables.frequencies < 1 / CLOSEST_ROWS].max() > ROWS_SHARE * power.sum()
+    return _Texture(CLOSEST_ROWS, None) if is_fine and not has_rows else None
 
 
-@cache
-def _tables() -> tuple[np.ndarray, ...]:
-    """The taper; for OpenCV's packed spectrum, its frequencies and two masks; shifts in four sectors, with overlaps."""
-    taper = cv2.createHanningWindow((SIDE, SIDE), cv2.CV_32F)
-    signed, packed = np.fft.fftfreq(SIDE), (np.arange(SIDE) + 1) // 2 / SIDE
-    frequencies = np.hypot(signed[:, None], packed)
-    frequencies[:, [0, -1]] = np.hypot(packed[:, None], packed[[0, -1]])
-    down, across = np.meshgrid(signed * SIDE, signed * SIDE, indexing="ij")
-    distances, directions = np.hypot(down, across), np.rint(np.arctan2(down, across) / (np.pi / 4))
-    ring = (distances >= SHIFTS[0]) & (distances <= SHIFTS[1])
-    shifts = [np.flatnonzero(ring & (directions == direction)) for direction in range(4)]
-    sectors = np.array([np.resize(own, max(map(len, shifts))) for own in shifts])
-    overlaps = np.fft.ifft2(np.abs(np.fft.fft2(taper)) ** 2).real.ravel()
-    detail = (frequencies >= 1 / COARSEST).astype(np.float32)
-    return taper, frequencies, detail, frequencies < 1 / FINE, sectors, overlaps[sectors] / overlaps[0]
+class _Tables:
+    """Spectra are in OpenCV's packed layout, and a shift is an index into the flattened autocorrelation."""
+
+    def __init__(self) -> None:
+        self.taper = cv2.createHanningWindow((SIDE, SIDE), cv2.CV_32F)
+        self.overlaps = np.fft.ifft2(np.abs(np.fft.fft2(self.taper)) ** 2).real.ravel().astype(np.float32)
+        signed, packed = np.fft.fftfreq(SIDE), (np.arange(SIDE) + 1) // 2 / SIDE
+        self.frequencies = np.hypot(signed[:, None], packed)
+        self.frequencies[:, [0, -1]] = np.hypot(packed[:, None], packed[[0, -1]])
+        self.detail, self.coarse = np.float32(self.frequencies >= 1 / COARSEST), self.frequencies < 1 / FINE
+        points = np.arange(2, SHIFTS[1] + 1) * np.exp(1j * np.pi * (np.arange(96)[:, None] / 96 - 1 / 8))
+        self.rays = np.rint(points.imag).astype(int) % SIDE * SIDE + np.rint(points.real).astype(int) % SIDE
+        self.sectors = self.rays[:, SHIFTS[0] - 2 :].reshape(4, -1)
+
+
+_tables = cache(_Tables)

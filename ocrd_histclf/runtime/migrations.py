@@ -14,11 +14,18 @@ FOLDER_FORMAT = 2
 
 FORMAT_1_THRESHOLDS: Mapping[str, Mapping[str, float]] = {
     "parsenet": {"min_confidence": 0.64},
-    "reader": {"legible": 0.45, "retry_resized": 0.9, "retry_turned": 0.6, "overrule_foreign": 0.85},
+    "reader": {
+        "legible": 0.45,
+        "foreign": 0.7,
+        "unsure": 0.8,
+        "retry_resized": 0.9,
+        "retry_turned": 0.6,
+        "overrule_foreign": 0.85,
+    },
     "upright": {"vote_power": 32, "abstention": 0.45},
     "patches": {"legible": 0.3, "legible_scrap": 0.5, "illegible_label": 0.8},
 }
-"""By method, the thresholds that were constants in the code. Stored models depend on them, so they never change."""
+"""By method, the thresholds of a model that stores none. Stored models depend on them, so they never change."""
 
 FORMAT_1_RERANKER_FEATURES = (
     *("score", "behind_best", "optical", "general_lm", "adapted_lm", "longer", "posterior", "risk_saved"),

@@ -159,8 +159,10 @@ def test_text_in_a_place_that_the_schema_of_2019_lacks_is_kept(foreign, checked,
     assert read_layout(path).text == read_layout(checked(open_page(path)[0])).text == "a\nb"
 
 
-def test_a_line_with_only_a_baseline_gets_the_height_of_the_spacing(foreign, checked):
-    lines = "".join(f'<TextLine id="l{y}"><Baseline points="10,{y} 90,{y}"/></TextLine>' for y in (30, 55))
+@pytest.mark.parametrize("coords", ["", '<Coords points="10,{0} 90,{0} 90,{0} 10,{0}"/>'])
+def test_a_line_with_only_a_baseline_gets_the_height_of_the_spacing(foreign, checked, coords):
+    line = '<TextLine id="l{0}">' + coords + '<Baseline points="10,{0} 90,{0}"/></TextLine>'
+    lines = "".join(map(line.format, (30, 55)))
     path = foreign(f'<TextRegion id="r">{lines}</TextRegion>')
     for page in (read_layout(path), read_layout(checked(open_page(path)[0]))):
         assert [bounds(line.outline) for line in page.lines] == [(10, 12, 90, 37), (10, 37, 90, 62)]

@@ -70,7 +70,11 @@ def put_language(page: Element, language: str | None) -> None:
 
 def put_readings(tree: Element, page: Page, level: str = "word") -> None:
     """Replace the words and the text of each line that has a reading, and the text of its region."""
-    put_labels(tree, "recognition", {"unreadable": "unknown writing system" if page.unreadable else None})
+    put_labels(
+        tree,
+        "recognition",
+        {"unreadable": "illegible, mirrored or in an unknown writing system" if page.unreadable else None},
+    )
     # On a page that we cannot read, what others have transcribed is worth more than our silence.
     pairs = _paired(tree, (line for line in page.lines if line.reading and (line.reading.text or not page.unreadable)))
     for element, _ in pairs:

@@ -3,13 +3,14 @@
 import re
 from pathlib import Path
 
+import cv2
 import numpy as np
 from lxml import etree
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.api.errors import about
 from ocrd_histclf.domain import Points
-from ocrd_histclf.domain.geometry import thickness
+from ocrd_histclf.domain.geometry import THINNEST_LINE, thickness
 from ocrd_histclf.formats.page.schema import NAMESPACE, PC, REGIONS, SEGMENTS
 from ocrd_histclf.formats.page.tree import child, free_ids, points_of, put_outline
 from ocrd_histclf.formats.xml import Element, add, local_name, number, parse, remove
@@ -84,17 +85,27 @@ def _cell_to_region(cell: Element) -> None:
 
 
 def _outline_bare_lines(page: Element) -> None:
-    """eScriptorium's lines have only a baseline until their masks are computed."""
-    found = page.xpath(".//p:TextLine[not(p:Coords/@points != '')]", namespaces={"p": NAMESPACE})
-    bare = {line: baseline for line in found if len(baseline := points_of(line, "Baseline")) > 1}
+    """eScriptorium's lines have only a baseline until their masks are computed. Other tools repeat it as the outline."""
+    sizes = {line: thickness(points_of(line)) for line in page.iter(PC + "TextLine")}
+    flat = (line for line, size in sizes.items() if size < THINNEST_LINE and not _spans_area(line))
+    bare = {line: baseline for line in flat if len(baseline := points_of(line, "Baseline")) > 1}
     if not bare:
         return
-    heights = list(filter(None, (thickness(points_of(line)) for line in page.iter(PC + "TextLine"))))
+    heights = [size for size in sizes.values() if size >= THINNEST_LINE]
     heights = heights or _distances(list(bare.values())) or [(number(page.get("imageHeight")) or 0) / LINES_A_PAGE]
     for line, baseline in bare.items():
         across, down = baseline[-1] - baseline[0]
         up = np.median(heights) * np.array([down, -across]) / max(np.hypot(across, down), 1)
         put_outline(line, np.concatenate([baseline + ABOVE * up, baseline[::-1] - (1 - ABOVE) * up]))
+
+
+def _spans_area(line: Element) -> bool:
+    """An outline that crosses itself has a small signed area, but a hull thicker than its baseline's."""
+    outline, baseline = (
+        thickness(cv2.convexHull(np.float32(points))[:, 0]) if len(points) > 2 else 0.0
+        for points in (points_of(line), points_of(line, "Baseline"))
+    )
+    return outline >= baseline + THINNEST_LINE
 
 
 def _distances(baselines: list[Points]) -> list[float]:

@@ -1,6 +1,6 @@
 """Levels a page and sorts its ink into writing, rules and pictures, for the classical segmenters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -14,6 +14,8 @@ from ocrd_histclf.kits.texture import without_textures
 
 LEAST_SKEW = 0.15
 """Degrees."""
+MOST_INK = 0.2
+"""On a page with a larger share of ink and no lines, even a large mark is texture rather than a picture."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,8 @@ def levelled(scan: Scan, size: float = 12) -> tuple[Ink, np.ndarray]:
     """The page's ink with level lines, and the matrix from its pixels to the scan's."""
     ink = find_ink(without_textures(scan), size)
     height, width = ink.mask.shape
-    skew = find_skew(ink.components)
+    if (skew := find_skew(ink.components)) is None:
+        ink, skew = _without_dense_areas(ink), 0.0
     turn = cv2.getRotationMatrix2D((0, 0), -skew if abs(skew) >= LEAST_SKEW else 0, 1)
     if abs(skew) >= LEAST_SKEW:
         corners = rectangle(0, 0, width, height) @ turn[:, :2].T
@@ -40,6 +43,19 @@ def levelled(scan: Scan, size: float = 12) -> tuple[Ink, np.ndarray]:
         grey = cv2.warpAffine(ink.grey, turn, sides, borderMode=cv2.BORDER_REPLICATE)
         ink = Ink(grey, cv2.warpAffine(ink.mask, turn, sides), ink.scale)
     return ink, cv2.invertAffineTransform(turn) * [[scan.width / width], [scan.height / height]]
+
+
+def _without_dense_areas(ink: Ink) -> Ink:
+    """Where the ink forms no lines, large dense areas of it are noise, marbling or a picture. A caption stays."""
+    size = ink.components.writing_size
+    if not size:
+        return replace(ink, mask=np.zeros_like(ink.mask))
+    gap = float(np.clip(2.5 * (ink.mask.size / len(ink.components)) ** 0.5, 3.5 * size, 7 * size))
+    dense = long_runs(fill_runs(ink.mask, gap, gap), 5 * size, 5 * size)
+    dense = cv2.dilate(fill_runs(dense, 20 * size, 20 * size), box_kernel(4 * size, 4 * size))
+    touched = np.bincount(ink.components.labels[dense > 0], minlength=len(ink.components) + 1)[1:] > 0
+    pictures = np.minimum(ink.components.width, ink.components.height) > 8 * size
+    return replace(ink, mask=ink.components.mask(~touched | pictures & (ink.mask.mean() < MOST_INK)))
 
 
 def split_foreground(ink: Ink, back: np.ndarray, pictures: bool = True) -> Foreground:

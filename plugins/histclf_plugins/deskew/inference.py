@@ -35,7 +35,7 @@ class Profile:
         self.settings = options.settings(SkewSettings)
 
     def deskew(self, scan: Scan) -> float:
-        return find_skew(Ink.preview(descreened(scan)).components, limit=self.settings.max_skew)
+        return find_skew(Ink.preview(descreened(scan)).components, limit=self.settings.max_skew) or 0.0
 
 
 class Upright:
@@ -49,7 +49,7 @@ class Upright:
         scan = descreened(scan)
         ink = Ink.preview(scan)
         turns = self.quarter_turns(scan, ink)
-        angle = 90 * turns + find_skew(ink.components, turns, self.settings.max_skew)
+        angle = 90 * turns + (find_skew(ink.components, turns, self.settings.max_skew) or 0.0)
         return 180 - (180 - angle) % 360
 
     def quarter_turns(self, scan: Scan, ink: Ink) -> int:

@@ -17,11 +17,14 @@ from ocrd_histclf.api import Deskewer, Options
 from ocrd_histclf.domain import Line, Region, Scan
 from ocrd_histclf.domain.geometry import moved, rectangle
 from ocrd_histclf.geometry.reading_order import arrange, distribute
+from ocrd_histclf.kits.texture import descreened, textured_share
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 
 SMALLEST_PICTURE = 5 * THICKNESS / STRIDE
 """The side of a square of the same area, in cells. Anything smaller is an initial or an ornament."""
+PLATE = 0.4
+"""A page with more than this share of halftones or other textures is a plate."""
 SHORTEST_SIDEWAYS = 3 * THICKNESS / STRIDE
 
 
@@ -44,15 +47,21 @@ class LineDetector:
         self.network = Network(model, options, "histclf_plugins.parsenet.network:build")
 
     def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:
-        prediction = predict_page(self.network, scan)
-        lines, sideways = self._lines(prediction, in_regions=bool(regions)), tuple(self._sideways(scan, prediction))
+        prediction = self._predict(scan)
+        lines, sideways = (
+            self._lines(prediction, in_regions=bool(regions)),
+            tuple(self._sideways(descreened(scan), prediction)),
+        )
         if regions:
             return distribute([*lines, *(line for region in sideways for line in region.lines)], regions)
         return arrange(lines, [*sideways, *_pictures(prediction)], partial(_divided, prediction))
 
     def find_lines(self, scan: Scan) -> Sequence[Line]:
         """The level lines of the main text, quickly: in no order, without ids, and not clipped to the scan."""
-        return scan.cached(self, lambda: self._lines(predict_page(self.network, scan, thorough=False)))
+        return scan.cached(self, lambda: self._lines(self._predict(scan, thorough=False)))
+
+    def _predict(self, scan: Scan, thorough: bool = True) -> Prediction:
+        return predict_page(self.network, descreened(scan), thorough, plate=textured_share(scan) > PLATE)
 
     def _lines(self, prediction: Prediction, in_regions: bool = False) -> tuple[Line, ...]:
         """Inside given regions the threshold is lower, as another tool has already found text there."""

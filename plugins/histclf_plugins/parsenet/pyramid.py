@@ -59,13 +59,16 @@ class Prediction:
         return abs(float(np.log(np.median(self.sizes) * self.scale / THICKNESS)))
 
 
-def predict_page(network: Engine, scan: Scan, thorough: bool = True) -> Prediction:
+def predict_page(network: Engine, scan: Scan, thorough: bool = True, plate: bool = False) -> Prediction:
     """A small first pass measures the writing. Further ones suit its usual size, then its smallest and largest.
 
-    Unless `thorough`, the usual size gets one pass and smaller writing none.
+    Unless `thorough`, the usual size gets one pass and smaller writing none. A `plate`, which is mostly picture,
+    is hardly enlarged, as its fine detail would be taken for tiny writing.
     """
     pixels = scan.width * scan.height
     largest = min(MOST_ZOOM, (MOST_PIXELS / pixels) ** 0.5)
+    if plate:
+        largest = min(largest, (DETAIL_PIXELS / pixels) ** 0.5)
     first = min(1.0, largest, max(FIRST_SCALE, (FIRST_PIXELS / pixels) ** 0.5))
     predictions = [scan.cached((network, first), lambda: predict(network, scan, first))]  # both kinds of call share it
 

@@ -3,23 +3,19 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import compress, islice
+
+import numpy as np
 
 from histclf_plugins.reader.decoding import Decoding
 from histclf_plugins.reader.engine import LineReader
+from histclf_plugins.reader.legibility import MIRRORED, Flip, find_flip, mirrored_lines, why_unreadable
 from histclf_plugins.reader.retry import is_better, other_centre_lines
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Page, Reading, Scan
-from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.kits.line_images import straighten
 from ocrd_histclf.kits.recognition import LineCrop, crop_lines, with_readings
 from ocrd_histclf.runtime.model import Model
-
-LEAST_LETTERS, LEAST_FOREIGN_LETTERS = 150, 15
-"""With fewer of both, a page is not judged."""
-UNREADABLE = (
-    "the page is illegible, or in a writing system that the model cannot read; the setting `force` keeps its text"
-)
 
 
 @dataclass(frozen=True)
@@ -29,7 +25,7 @@ class Settings(Decoding):
     second_look: bool = True
     """Read unsure lines again at another size or turned, and keep the better reading."""
     force: bool = False
-    """Keep the text of a page that seems to be in an unknown writing system."""
+    """Keep the text of a page that seems to be mirrored, illegible or in an unknown writing system."""
 
 
 class Reader:
@@ -57,27 +53,52 @@ class Reader:
         if self.settings.second_look:
             self._retry(every, readings, encode)
         queue = iter(readings)
-        return [self._finished(page, crops, list(islice(queue, len(crops)))) for _, crops, page in prepared]
+        return [self._checked(page, crops, list(islice(queue, len(crops))), encode) for _, crops, page in prepared]
 
     def _read(self, crops: Sequence[LineCrop], encode: bool) -> list[Reading]:
         return self.lines.read([crop.image for crop in crops], [crop.centre_line for crop in crops], encode)
 
     def _retry(self, every: Sequence[tuple[Scan, Page, LineCrop]], readings: list[Reading], encode: bool) -> None:
-        """The features stay those of the first cut, so that they compare from line to line."""
         others = [
             (index, crop)
             for index, item in enumerate(every)
             for crop in _other_crops(*item, readings[index], self.thresholds)
         ]
         for (index, _), other in zip(others, self._read([crop for _, crop in others], encode), strict=True):
-            if is_better(other, readings[index], self.thresholds):
-                readings[index] = replace(other, features=readings[index].features)
+            readings[index] = self._better(readings[index], other)
 
-    def _finished(self, page: Page, crops: Sequence[LineCrop], readings: Sequence[Reading]) -> Page:
-        if self.settings.force or not is_unreadable(readings, self.thresholds["legible"]):
+    def _better(self, first: Reading, other: Reading) -> Reading:
+        """The features stay those of the first crop, so that they compare from line to line."""
+        return replace(other, features=first.features) if is_better(other, first, self.thresholds) else first
+
+    def _checked(self, page: Page, crops: Sequence[LineCrop], readings: Sequence[Reading], encode: bool) -> Page:
+        """The page with those of its readings that are text, and a warning that says why the others are not."""
+        if self.settings.force:
             return with_readings(page, crops, readings)
-        silent = [replace(reading, text="", confidence=0.0, words=(), lattice=None) for reading in readings]
-        return replace(with_readings(page, crops, silent), unreadable=True, warnings=(*page.warnings, UNREADABLE))
+
+        def read_flipped(indices: Sequence[int], flip: Flip) -> list[Reading]:
+            return self._read([_flipped(crops[index], flip) for index in indices], encode)
+
+        mirrored = [False] * len(crops)
+        if flip := find_flip(readings, read_flipped, self.thresholds):
+            pairs = readings, read_flipped(range(len(crops)), flip)
+            if flip is not Flip.HALF_TURN:
+                mirrored = mirrored_lines(*pairs)
+            elif self.settings.second_look:
+                readings = [self._better(*pair) for pair in zip(*pairs, strict=True)]
+        readings = [_without_text(own) if drop else own for own, drop in zip(readings, mirrored, strict=True)]
+        if cause := MIRRORED if crops and all(mirrored) else why_unreadable(readings, self.thresholds):
+            warning = f"{cause}; the setting `force` keeps its text"
+            page = replace(page, unreadable=True, warnings=(*page.warnings, warning))
+            return with_readings(page, crops, [_without_text(reading) for reading in readings])
+        if names := [crop.line.id for crop in compress(crops, mirrored)]:
+            page = replace(page, warnings=(*page.warnings, f"mirrored lines get no text: {', '.join(names)}"))
+        return with_readings(page, crops, readings)
+
+
+def _flipped(crop: LineCrop, flip: Flip) -> LineCrop:
+    centre_line = crop.centre_line.reversed() if flip is Flip.HALF_TURN else crop.centre_line
+    return LineCrop(crop.line, centre_line, np.flip(crop.image, flip.value))
 
 
 def _other_crops(
@@ -88,8 +109,5 @@ def _other_crops(
             yield LineCrop(crop.line, centre_line, straighten(scan, centre_line, len(crop.image)))
 
 
-def is_unreadable(readings: Sequence[Reading], least: float) -> bool:
-    text = "".join(reading.text for reading in readings)
-    legible = sum(len(reading.text) * (reading.confidence or 0.0) for reading in readings)
-    enough = len(text) >= LEAST_LETTERS or text.count(FOREIGN) >= LEAST_FOREIGN_LETTERS
-    return enough and legible < least * len(text)
+def _without_text(reading: Reading) -> Reading:
+    return replace(reading, text="", confidence=0.0, words=(), lattice=None)
