@@ -59,7 +59,7 @@ def test_a_line_far_along_a_scroll_is_cut(page):
         (np.empty((0, 2)), "encloses nothing"),
         (rectangle(5, 5, 300, 5), "encloses nothing"),
         (rectangle(700, 700, 900, 740), "outside the image"),
-        (rectangle(0, 0, 9000, 3), "as long as it is high"),
+        (rectangle(0, 0, 9000, 5), "as long as it is high"),
     ],
 )
 def test_unusable_outlines_are_named(page, outline, cause):

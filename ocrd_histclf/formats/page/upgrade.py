@@ -85,7 +85,7 @@ def _cell_to_region(cell: Element) -> None:
 
 
 def _outline_bare_lines(page: Element) -> None:
-    """eScriptorium's lines have only a baseline until their masks are computed. Other tools repeat it as the outline."""
+    """eScriptorium's lines have only a baseline until their masks are computed. Others repeat it as the outline."""
     sizes = {line: thickness(points_of(line)) for line in page.iter(PC + "TextLine")}
     flat = (line for line, size in sizes.items() if size < THINNEST_LINE and not _spans_area(line))
     bare = {line: baseline for line in flat if len(baseline := points_of(line, "Baseline")) > 1}
