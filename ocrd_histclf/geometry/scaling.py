@@ -51,7 +51,7 @@ def find_scale(page: Page, scan: Scan) -> Scale:
     fit = _fitness(outlines, bool(lines), scan, min if is_other_shape else fmean)
     ranked = sorted(((fit(scale), scale) for scale in possible), reverse=True)
     best_fit, best = ranked[0] if ranked else (0.0, SAME)
-    are_near = len(possible) == 2 and np.allclose(*possible, rtol=NEAR)
+    are_near = len(possible) == 2 and np.allclose(possible[0], possible[1], rtol=NEAR)
     is_clear = len(ranked) < 2 or are_near or best_fit >= ranked[1][0] + MARGIN
     if is_clear and best_fit >= SEARCH_FIT:
         return best

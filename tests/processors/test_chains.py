@@ -120,7 +120,7 @@ def test_given_regions_get_lines_and_all_else_stays(bench):
     bench.run("segment", "GIVEN", "SEG")
     bench.run("segment", "SEG", "AGAIN", replace="lines")
     bench.run("segment", "SEG", "ANEW", replace="regions")
-    counts = {region.id: len(region.lines) for region in bench.pages("SEG")[0].regions}
+    counts = {region.id: len(region.lines) for region in bench.pages("SEG")[0].walk()}
     assert counts == {"full": 1, "crossed": 3, "table": 0, "table_text": 4, "flat": 0}
     assert [page.text for group in ("SEG", "AGAIN") for page in bench.pages(group)] == ["mine", ""]
     assert [len(page.lines) for group in ("AGAIN", "ANEW") for page in bench.pages(group)] == [8, 8]

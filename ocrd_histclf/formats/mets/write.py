@@ -35,10 +35,11 @@ def mets_xml(
     From the METS at `source` come its catalogue records, its rights and its table of contents. A document
     without an identifier gets one made from `seed`, which should be a digest of its images, or else from its name.
     """
-    root = etree.Element(METS + "mets", nsmap=NAMESPACES)
+    old = open_mets(source) if source else etree.Element(METS + "mets")
+    prefixes = {prefix: uri for prefix, uri in old.nsmap.items() if prefix and uri not in NAMESPACES.values()}
+    root = etree.Element(METS + "mets", nsmap=prefixes | NAMESPACES)
     agent = add(add(root, "metsHdr"), "agent", TYPE="OTHER", OTHERTYPE="SOFTWARE", ROLE="CREATOR")
     add(agent, "name", f"{SOFTWARE} {VERSION}")
-    old = open_mets(source) if source else etree.Element(METS + "mets")
     root.extend([item for item in old.iterchildren(METS + "dmdSec", METS + "amdSec") if item.get("ID") != SECTION_ID])
     section = add(root, "fileSec")
     groups = dict.fromkeys(group for page in pages for group in page.files)
@@ -71,7 +72,7 @@ def _write(file: Any, element: Element, streams: Mapping[Element, Iterable[Eleme
             etree.indent(element, level=len(margin) // 2)
         file.write(element, with_tail=False)
         return
-    with file.element(element.tag, element.attrib, NAMESPACES if margin == "\n" else None):
+    with file.element(element.tag, element.attrib, element.nsmap if margin == "\n" else None):
         child = None
         for child in chain(element, streams.get(element, ())):
             file.write(margin + "  ")

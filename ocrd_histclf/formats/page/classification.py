@@ -9,7 +9,7 @@ from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Classification, DateEstimate, Evidence, Page, Verdict
 from ocrd_histclf.domain.taxonomy import WRITING_SYSTEMS, best, estimated_fonts, production, writing_system
 from ocrd_histclf.formats.page.schema import PC, SCRIPTS
-from ocrd_histclf.formats.page.tree import child, get_labels, offer, put_labels
+from ocrd_histclf.formats.page.tree import child, get_labels, put_labels, set_own
 from ocrd_histclf.formats.vocabulary import unquoted
 from ocrd_histclf.formats.xml import Element, legal, number
 
@@ -61,9 +61,9 @@ def put_classification(tree: Element, page: Page, classification: Classification
                 else None
             )
             systems.add(own)
-        offer(element, "primaryScript", SCRIPTS.get(own or system or ""), old_systems)
+        set_own(element, "primaryScript", SCRIPTS.get(own or system or ""), old_systems)
         if element is not tree:
-            offer(element, "production", made, [earlier.get("production")])
+            set_own(element, "production", made, [earlier.get("production")])
     written = {"production": made, "writing-systems": " ".join(sorted(filter(None, systems)))}
     put_labels(tree, "classification", _labels(classification) | written, "Estimates by a machine")
 
@@ -85,7 +85,7 @@ def read_classification(tree: Element) -> Classification | None:
 def put_fonts(segment: Element, fonts: Mapping[str, float]) -> None:
     style = child(segment, "TextStyle")
     family = style.get("fontFamily", "")
-    offer(style, "fontFamily", _scores(fonts), [family] if ":" in family or not family else [])
+    set_own(style, "fontFamily", _scores(fonts), [family] if ":" in family or not family else [])
     if not style.attrib:
         segment.remove(style)
 

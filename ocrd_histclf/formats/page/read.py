@@ -7,6 +7,7 @@ from ocrd_histclf.formats.page.order import by_index, read_order
 from ocrd_histclf.formats.page.provenance import read_provenance
 from ocrd_histclf.formats.page.schema import CELL_ATTRIBUTES, KINDS, PC, REGIONS
 from ocrd_histclf.formats.page.text import (
+    COORDS,
     content_of,
     equivalents,
     is_correction,
@@ -126,16 +127,18 @@ def _line(element: Element, style: Style, with_words: bool) -> Line:
 
 
 def _word(element: Element, line_style: Style) -> Word:
+    text, confidence = _text(equivalents(element))
+    if text and len(element) == 2 and element[0].tag == COORDS:  # most words have nothing else
+        return Word(text, _outline(element), confidence, emphasis=_emphasis(line_style))
     glyphs = []
     for glyph in parts_of(element, "Glyph"):
-        text, confidence = _text(equivalents(glyph))
-        glyphs.append(Glyph(text, _outline(glyph), confidence))
-    text, confidence = _text(equivalents(element))
+        letter, certainty = _text(equivalents(glyph))
+        glyphs.append(Glyph(letter, _outline(glyph), certainty))
     style = _styled(line_style, element)
     family = style.get("fontFamily", "")
     font = "" if family == line_style.get("fontFamily", "") else next(iter(read_fonts(family)), "")
     text = text or tidy("".join(glyph.text for glyph in glyphs))
-    whole = get_labels(element, "substitution") if len(element) > 2 else {}
+    whole = get_labels(element, "substitution")
     substitution = (whole.get("type", ""), whole.get("content", "")) if whole else None
     return Word(text, _outline(element), confidence, tuple(glyphs), font, _emphasis(style), substitution)
 

@@ -130,5 +130,6 @@ def _add_line(region: Element, line: Line, ids: Ids) -> Line:
     if line.baseline is not None:
         add(element, "Baseline", points=write_points(line.baseline))
     add_parts(element, "Word", line.words, ids, glyphs=True)
-    put_style(element, line.emphasis)
-    return replace(line, id=element.get("id"))
+    if line.emphasis:
+        put_style(element, line.emphasis)
+    return line if line.id == element.get("id") else replace(line, id=element.get("id"))

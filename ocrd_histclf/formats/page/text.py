@@ -14,20 +14,21 @@ from ocrd_histclf.formats.page.tree import (
     free_ids,
     get_labels,
     insert,
-    offer,
     points_of,
     put_labels,
     put_style,
+    set_own,
     write_outline,
 )
 from ocrd_histclf.formats.xml import Element, Ids, legal, remove, score, tidy
 
 CORRECTED = f"corrected by {SOFTWARE}"
+COORDS, TEXT_EQUIV, UNICODE = PC + "Coords", PC + "TextEquiv", PC + "Unicode"
 
 
 def equivalents(segment: Element) -> list[Element]:
     """The segment's TextEquivs, the main one first."""
-    return by_index(list(segment.iterchildren(PC + "TextEquiv")))
+    return by_index(list(segment.iterchildren(TEXT_EQUIV)))
 
 
 def content_of(equivalent: Element) -> str:
@@ -64,7 +65,7 @@ def read_language(page: Element) -> str | None:
 def put_language(page: Element, language: str | None) -> None:
     """A language that someone else gave the page stays beside ours."""
     earlier = get_labels(page, "language").get("iso639-2b", "")
-    offer(page, "primaryLanguage", LANGUAGES.get(language or ""), [LANGUAGES.get(earlier)])
+    set_own(page, "primaryLanguage", LANGUAGES.get(language or ""), [LANGUAGES.get(earlier)])
     put_labels(page, "language", {"iso639-2b": language})
 
 
@@ -75,7 +76,7 @@ def put_readings(tree: Element, page: Page, level: str = "word") -> None:
         "recognition",
         {"unreadable": "illegible, mirrored or in an unknown writing system" if page.unreadable else None},
     )
-    # On a page that we cannot read, what others have transcribed is worth more than our silence.
+    # On a page that we cannot read, the transcriptions of others are kept.
     pairs = _paired(tree, (line for line in page.lines if line.reading and (line.reading.text or not page.unreadable)))
     for element, _ in pairs:
         remove(element.iterchildren(PC + "Word", PC + "TextEquiv"))
@@ -116,17 +117,17 @@ def add_parts(parent: Element, name: str, parts: Sequence[Word | Glyph], ids: Id
     if not parts:
         return []
     step, stem = -1 if _is_reversed(parent, name) else 1, f"{parent.get('id')}_{name[0].lower()}"
-    place, elements = insert(parent, name), []
+    place, elements, tag = insert(parent, name), [], PC + name
     # A page has thousands of these, so they are made without the checks of `add` and `insert`.
     for position, part in list(enumerate(parts, 1))[::step]:
-        element = SubElement(parent, PC + name, id=ids(f"{stem}{position}"))
+        element = SubElement(parent, tag, id=ids(f"{stem}{position}"))
         place.addprevious(element)
         outline = points_of(parent) if part.outline is None else part.outline
-        SubElement(element, PC + "Coords", points=write_outline(outline))
+        SubElement(element, COORDS, points=write_outline(outline))
         if glyphs and isinstance(part, Word) and "".join(glyph.text for glyph in part.glyphs) == part.text:
             add_parts(element, "Glyph", part.glyphs, ids, glyphs=False)
         if part.text:
-            _fill(SubElement(element, PC + "TextEquiv"), part.text, part.confidence)
+            _fill(SubElement(element, TEXT_EQUIV), part.text, part.confidence)
         if isinstance(part, Word) and (part.font or part.emphasis or part.substitution):
             put_style(element, part.emphasis, part.font)
             put_labels(element, "substitution", dict(zip(("type", "content"), part.substitution or (), strict=False)))
@@ -158,7 +159,7 @@ def _fill(equivalent: Element, text: str, confidence: float | None) -> Element:
     equivalent.set("index", "1")
     if (conf := score(confidence)) is not None:
         equivalent.set("conf", str(conf))
-    SubElement(equivalent, PC + "Unicode").text = legal(text.strip())
+    SubElement(equivalent, UNICODE).text = legal(text.strip())
     return equivalent
 
 

@@ -128,7 +128,7 @@ def put_labels(element: Element, topic: str, values: Mapping[str, object], comme
             add(labels, "Label", type=name, value=value)
 
 
-def offer(element: Element, attribute: str, value: str | None, earlier: Iterable[str | None] = ()) -> None:
+def set_own(element: Element, attribute: str, value: str | None, earlier: Iterable[str | None] = ()) -> None:
     """Set or clear an attribute, unless it has a value that is none of our `earlier` ones."""
     if element.get(attribute) in (None, *earlier):
         element.attrib.pop(attribute, None)
