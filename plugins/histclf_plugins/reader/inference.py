@@ -9,8 +9,8 @@ import numpy as np
 
 from histclf_plugins.reader.decoding import Decoding
 from histclf_plugins.reader.engine import LineReader
-from histclf_plugins.reader.legibility import MIRRORED, Flip, find_flip, mirrored_lines, why_unreadable
-from histclf_plugins.reader.retry import is_better, other_centre_lines
+from histclf_plugins.reader.legibility import Flip, find_flip, mirrored_lines, why_mirrored, why_unreadable
+from histclf_plugins.reader.retry import is_better, may_be_negative, other_centre_lines
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Page, Reading, Scan
 from ocrd_histclf.kits.line_images import straighten
@@ -23,7 +23,7 @@ class Settings(Decoding):
     glyphs: bool = False
     """Give each word's glyphs too."""
     second_look: bool = True
-    """Read unsure lines again at another size or turned, and keep the better reading."""
+    """Read unsure lines again at another size, turned or inverted, and keep the better reading."""
     force: bool = False
     """Keep the text of a page that seems to be mirrored, illegible or in an unknown writing system."""
 
@@ -79,15 +79,16 @@ class Reader:
         def read_flipped(indices: Sequence[int], flip: Flip) -> list[Reading]:
             return self._read([_flipped(crops[index], flip) for index in indices], encode)
 
-        mirrored = [False] * len(crops)
+        mirrored, cause = [False] * len(crops), None
         if flip := find_flip(readings, read_flipped, self.thresholds):
             pairs = readings, read_flipped(range(len(crops)), flip)
             if flip is not Flip.HALF_TURN:
                 mirrored = mirrored_lines(*pairs)
+                cause = why_mirrored(*pairs, self.thresholds) if all(mirrored) else None
             elif self.settings.second_look:
                 readings = [self._better(*pair) for pair in zip(*pairs, strict=True)]
         readings = [_without_text(own) if drop else own for own, drop in zip(readings, mirrored, strict=True)]
-        if cause := MIRRORED if crops and all(mirrored) else why_unreadable(readings, self.thresholds):
+        if cause := cause or why_unreadable(readings, self.thresholds):
             warning = f"{cause}; the setting `force` keeps its text"
             page = replace(page, unreadable=True, warnings=(*page.warnings, warning))
             return with_readings(page, crops, [_without_text(reading) for reading in readings])
@@ -105,6 +106,9 @@ def _other_crops(
     scan: Scan, page: Page, crop: LineCrop, reading: Reading, thresholds: Mapping[str, float]
 ) -> Iterator[LineCrop]:
     with suppress(InputError):
+        if may_be_negative(crop):
+            negative = scan.cached("negative", lambda: Scan(255 - scan.grey))
+            yield replace(crop, image=straighten(negative, crop.centre_line, len(crop.image)))
         for centre_line in other_centre_lines(crop, reading, page.orientation, thresholds):
             yield LineCrop(crop.line, centre_line, straighten(scan, centre_line, len(crop.image)))
 

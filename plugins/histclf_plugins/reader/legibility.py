@@ -11,6 +11,7 @@ from ocrd_histclf.domain.letters import FOREIGN
 
 MIRRORED = "the page is mirrored: flip its image"
 FOREIGN_SCRIPT = "the page is in a writing system that the model cannot read"
+MIRRORED_OR_FOREIGN = "the page is mirrored, or in a writing system that the model cannot read"
 ILLEGIBLE = "the page is illegible, or holds something other than writing"
 FULL_PAGE = 150
 """With fewer letters, a page's confidence must be lower still to make it illegible."""
@@ -55,6 +56,14 @@ def mirrored_lines(readings: Sequence[Reading], flipped: Sequence[Reading]) -> l
     if _letters(upright) < max(LEAST_UPRIGHT_LETTERS, LEAST_UPRIGHT_SHARE * _letters(readings)):
         return [True] * len(pairs)
     return [_confidence([other]) > _confidence([own]) for own, other in pairs]
+
+
+def why_mirrored(readings: Sequence[Reading], flipped: Sequence[Reading], thresholds: Mapping[str, float]) -> str:
+    """Some Cyrillic capitals are mirrored Latin ones."""
+    has_foreign = any(FOREIGN in reading.text for reading in readings)
+    in_capitals = "".join(reading.text for reading in flipped).isupper()
+    is_ambiguous = in_capitals or (has_foreign and _confidence(flipped) < thresholds["unsure"])
+    return MIRRORED_OR_FOREIGN if is_ambiguous else MIRRORED
 
 
 def why_unreadable(readings: Sequence[Reading], thresholds: Mapping[str, float]) -> str | None:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
+
 from ocrd_histclf.domain import Reading
 from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.kits.line_images import CentreLine, centre_line_of
@@ -11,6 +13,7 @@ from ocrd_histclf.kits.recognition import LineCrop
 CRAMPED, USUAL = 0.25, 0.28
 """The width of a letter, as a share of the line image's height."""
 LEAST_LETTERS = 8
+LIGHT_SHARE = 0.08
 
 
 def other_centre_lines(
@@ -29,6 +32,11 @@ def other_centre_lines(
                 replace(centre_line, thickness=centre_line.thickness * min(max(pitch / USUAL, 0.65), 0.82))
             )
     return centre_lines
+
+
+def may_be_negative(crop: LineCrop) -> bool:
+    """Light writing on a dark ground lies beyond the paper's end of a line image's grey scale."""
+    return np.count_nonzero(crop.image) < (1 - LIGHT_SHARE) * crop.image.size
 
 
 def is_better(other: Reading, first: Reading, thresholds: Mapping[str, float]) -> bool:

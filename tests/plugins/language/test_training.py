@@ -6,11 +6,12 @@ import pytest
 from PIL import Image
 
 from commands import histclf
-from histclf_plugins.language import confusions, reranker
+from histclf_plugins.language import MODEL, confusions, reranker
+from histclf_plugins.language.features import FEATURES, Change
 from histclf_plugins.language.page_text import PageText
 from histclf_plugins.language.train import confusion_model, tuning
 from histclf_plugins.language.train.corpus import Corpus, collect, lexicon_of
-from ocrd_histclf.api import InputError
+from ocrd_histclf.api import InputError, ModelError
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.runtime.model import Model
@@ -132,3 +133,14 @@ def test_evaluate_counts_mended_and_spoiled_words_in_another_engines_text(tmp_pa
     result = json.loads(histclf("evaluate", "correct", tmp_path / "truth", "--readings", tmp_path / "read").stdout)
     assert (result["mended"], result["spoiled"], result["fewer_errors"]) == (1, 0, 100)
     assert result["groups"]["all"]["true_words_changed"] == 0
+
+
+def test_a_reranker_takes_its_features_by_name():
+    shipped = Model.open(MODEL)
+    change = Change(None, "", {name: float(len(name)) for name in FEATURES})
+    backwards = reranker.Reranker(replace(shipped, config={"features": FEATURES[::-1]}))
+    assert backwards.inputs([change]).tolist() == reranker.Reranker(shipped).inputs([change])[:, ::-1].tolist()
+    with pytest.raises(ModelError, match="features that this version lacks: rhyme"):
+        reranker.Reranker(replace(shipped, config={"features": ["score", "rhyme"]}))
+    with pytest.raises(ModelError, match="do not fit its 1 features"):
+        reranker.Reranker(replace(shipped, config={"features": ["score"]})).weights("contextual", "text")

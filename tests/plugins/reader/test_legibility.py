@@ -63,6 +63,11 @@ def test_an_upside_down_page_is_read_and_not_called_mirrored():
     assert page.text.split() == [word for line in lines for word in line[3]]
 
 
+def test_a_negative_is_read():
+    pixels, outlines, lines = drawn(4)
+    assert read(255 - pixels, outlines).text.split() == [word for line in lines for word in line[3]]
+
+
 def test_a_sure_page_is_not_read_again():
     assert find_flip([Reading("a line of a fair hand", 0.85)] * 9, pytest.fail, THRESHOLDS) is None
 
