@@ -87,7 +87,9 @@ def test_each_architecture_is_exported_and_reads(name, few, tmp_path):
     model = train(few, tmp_path / "model", architecture, "--steps", 2)
     head = "ctc" if architecture["prediction"] == "ctc" else "decoder"
     sampling = "-P", "head", head, "-P", "decoding", "top-p"
-    assert cer(few, model, *sampling) == cer(few, model, *sampling) != cer(few, model, *sampling, "-P", "seed", 1)
+    command = "evaluate", "recognize", few, "--model", model, *sampling, "-P", "seed"
+    first, again, other = (histclf(*command, seed).stdout for seed in (0, 0, 1))
+    assert first == again != other
 
 
 @pytest.mark.parametrize("prediction", ["attention", "transformer"])
@@ -118,20 +120,21 @@ def test_each_architecture_learns_to_tell_two_signs_apart(name):
     """A high dash is `a` and a low one `b`. Upside down they change places, which only a network that looks notices."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    high, alphabet = np.full((130, 36), PAPER, np.uint8), ["", " ", "a", "b"]
-    high[56:72, 9:16] = INK
-    lines = [Sample(high, "a", "d", "g"), Sample(high[:, ::-1], "b", "d", "g")]
-    batches = iter(
-        Batches(lines, alphabet, Settings(columns=1024, row_width=256, augmentation=0), torch.device("cpu"), 0)
-    )
+    high, alphabet = np.full((20, 36), PAPER, np.uint8), ["", " ", "a", "b"]
+    high[4:16, 9:16] = INK
+    signs, words = {"a": high, "b": high[:, ::-1]}, ("abbaba", "baabab", "aababb", "bbabaa")
+    lines = [Sample(np.vstack([signs[sign] for sign in word]), word, "d", "g") for word in words]
+    settings = Settings(columns=768, row_width=256, augmentation=0)
+    batches = iter(Batches(lines, alphabet, settings, torch.device("cpu"), 0))
     module = RecognizerModule({"architecture": tiny(name), "alphabet": alphabet})
-    optimizer = torch.optim.Adam(module.parameters(), 3e-3)
-    for batch in islice(batches, 60):
+    optimizer = torch.optim.Adam(module.parameters(), 4e-3)
+    for batch in islice(batches, 200):
         optimizer.zero_grad()
         module(batch).backward()
+        torch.nn.utils.clip_grad_norm_(module.parameters(), 1.0)
         optimizer.step()
     batch = next(batches)
-    assert module.eval()(batch) < 0.7 * module(batch._replace(images=batch.images.flip(2)))
+    assert module.eval()(batch) < 0.5 * module(batch._replace(images=batch.images.flip(2)))
 
 
 def test_a_row_holds_the_lines_that_its_text_names():
