@@ -60,5 +60,5 @@ def histclf_classify() -> Iterable[Method]:
 
 @hookspec
 def histclf_export() -> Iterable[Method]:
-    """Formats whose factory makes a `PageExporter` or a `DocumentExporter`."""
+    """Formats whose factory makes a `PageExporter`, a `DocumentExporter` or a `FolderExporter`."""
     return ()

@@ -88,7 +88,23 @@ class DocumentExporter(Protocol):
         """The file's content, in pieces."""
 
 
-Exporter = PageExporter | DocumentExporter
+@runtime_checkable
+class FolderExporter(Protocol):
+    """Writes several files for each document, into a folder that is ready to be served."""
+
+    main_file: str
+    """The name of the file that links to the others, such as `manifest.json`."""
+    media_type: str
+    """Of that file."""
+
+    def export_folder(self, document: Document, location: str) -> Iterable[tuple[str, bytes | Iterable[bytes]]]:
+        """Each file's name within the folder, and its content. The main file comes last.
+
+        `location` is the folder's URL relative to the output folder's: empty, or quoted and ending in a slash.
+        """
+
+
+Exporter = PageExporter | DocumentExporter | FolderExporter
 
 PROTOCOLS: Mapping[str, type] = {
     "binarize": Binarizer,

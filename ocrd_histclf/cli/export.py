@@ -6,6 +6,7 @@ import click
 
 from ocrd_histclf.batch.export import export
 from ocrd_histclf.cli import options
+from ocrd_histclf.pipeline.exporters import with_settings
 
 
 @click.command("export")
@@ -15,11 +16,14 @@ from ocrd_histclf.cli import options
     "--format", "formats", metavar="NAME", multiple=True, help="As `histclf plugins` lists them. [default: alto, text]"
 )
 @click.option("--group", metavar="FILEGRP", help="The file group to take from a METS. [default: each page's newest]")
+@click.option("--images", type=options.EXISTING, help="The folder of the scans. [default: where the sources say]")
+@options.base_url
+@options.parameters
 @options.overwrite
 @options.jobs
-def command(**arguments: Any) -> None:
+def command(formats: tuple[str, ...], parameters: dict[str, str], base_url: str | None, **arguments: Any) -> None:
     """Write ALTO, plain text or another format.
 
-    SOURCES are PAGE or ALTO files, folders of them, or METS files.
+    SOURCES are PAGE or ALTO files, folders of them, METS files, or output folders of `histclf run`.
     """
-    export(**arguments)
+    export(formats=with_settings(formats, parameters, base_url), **arguments)

@@ -36,6 +36,7 @@ output = click.option("--output", "-o", required=True, type=OUTPUT, help="The fo
 overwrite = click.option(
     "--overwrite", is_flag=True, help="Replace files that were changed, or were made from other input or by others."
 )
+base_url = click.option("--base-url", metavar="URL", help="Where the output folder will be served, for iiif and dfg.")
 overlay = click.option("--overlay", is_flag=True, help="Also draw each result on its page, as overlays/<stem>.jpg.")
 deskew = click.option("--deskew/--no-deskew", default=True, help="Put turned pages upright first. [default: deskew]")
 

@@ -7,14 +7,15 @@ from typing import Any
 
 import click
 
+from ocrd_histclf.api import EXPORT, STAGES
 from ocrd_histclf.cli import options
 from ocrd_histclf.cli.options import STAGE
 from ocrd_histclf.pipeline.plan import DEFAULT_STAGES, amended, make_plan, read_plan, stage_names
 from ocrd_histclf.registry import Choice
 
 
-def plan_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command receives `plan`, `device` and `jobs`."""
+def plan_options(command: Callable[..., None], exports: bool = False) -> Callable[..., None]:
+    """The command receives `plan`, `device` and `jobs`; with `exports` also `settings`, those of `-P export`."""
 
     @click.option("--config", "-c", type=options.EXISTING, help="A YAML file of stages, methods and settings.")
     @click.option("--stages", metavar="LIST", help=f"Only these. [default: {', '.join(DEFAULT_STAGES)}]")
@@ -29,10 +30,10 @@ def plan_options(command: Callable[..., None]) -> Callable[..., None]:
         "--parameter",
         "-P",
         "parameters",
-        type=(STAGE, str, str),
+        type=(click.Choice((*STAGES, EXPORT), case_sensitive=False) if exports else STAGE, str, str),
         multiple=True,
         metavar="STAGE KEY VALUE",
-        help="A setting of a stage's method.",
+        help="A setting of a stage's method." + " With `export` for STAGE, one of the formats." * exports,
     )
     @click.option("--stamp-examples", type=options.EXISTING, help="A folder of named stamps: NAME.png or NAME/*.png.")
     @options.device
@@ -48,6 +49,9 @@ def plan_options(command: Callable[..., None]) -> Callable[..., None]:
         stamp_examples: Path | None,
         **rest: Any,
     ) -> None:
+        if exports:
+            rest["settings"] = {key: value for owner, key, value in parameters if owner == EXPORT}
+            parameters = tuple(entry for entry in parameters if entry[0] != EXPORT)
         parameters += (("stamps", "examples", str(stamp_examples)),) if stamp_examples else ()
         arguments = read_plan(config) if config else {}
         if stages is not None:

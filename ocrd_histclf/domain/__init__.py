@@ -1,7 +1,7 @@
 """Documents, pages and results as plain values."""
 
 from ocrd_histclf.domain.classification import Classification, DateEstimate, Evidence, Part, Record, Verdict
-from ocrd_histclf.domain.document import Document, DocumentSource, PageSource
+from ocrd_histclf.domain.document import Description, Document, DocumentSource, Name, PageSource, Section
 from ocrd_histclf.domain.geometry import Points
 from ocrd_histclf.domain.layout import Cell, Group, Line, Page, Provenance, Region, Stamp
 from ocrd_histclf.domain.scan import Scan
@@ -11,12 +11,14 @@ __all__ = [
     "Cell",
     "Classification",
     "DateEstimate",
+    "Description",
     "Document",
     "DocumentSource",
     "Evidence",
     "Glyph",
     "Group",
     "Line",
+    "Name",
     "Page",
     "PageSource",
     "Part",
@@ -26,6 +28,7 @@ __all__ = [
     "Record",
     "Region",
     "Scan",
+    "Section",
     "Stamp",
     "Verdict",
     "Word",

@@ -41,3 +41,11 @@ def letters(text: str) -> list[str]:
 def roman(numeral: str) -> int:
     values = [ROMAN[letter] for letter in numeral.lower()]
     return sum(-value if value < after else value for value, after in zip(values, [*values[1:], 0], strict=True))
+
+
+def roman_numeral(value: int) -> str:
+    """In small letters."""
+    thousands, rest = divmod(value, 1000)
+    digits = ("", "a", "aa", "aaa", "ab", "b", "ba", "baa", "baaa", "ac")
+    places = zip(f"{rest:03d}", ("cdm", "xlc", "ivx"), strict=True)
+    return "m" * thousands + "".join(digits[int(d)].translate(str.maketrans("abc", signs)) for d, signs in places)

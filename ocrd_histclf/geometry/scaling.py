@@ -77,6 +77,23 @@ def find_scale(page: Page, scan: Scan) -> Scale:
     raise InputError(f"{sizes}, and its coordinates do not fit the ink: one of them was cropped or turned")
 
 
+def evident_scale(page: Page, width: int, height: int) -> Scale | None:
+    """The scale by the page's stated size, if its coordinates cannot be pixels of an image of this size."""
+    if not (page.width and page.height and (corners := [r.outline.max(axis=0) for r in page.walk() if len(r.outline)])):
+        return None
+    scale, reach, limit = (
+        (width / page.width, height / page.height),
+        np.max(corners, axis=0),
+        OVERHANG * np.array([width, height]),
+    )
+    is_other_unit = page.unit != "pixel" or (reach > limit).any()
+    return (
+        scale
+        if is_other_unit and (reach * scale <= limit).all() and math.isclose(*scale, rel_tol=ASPECT_TOLERANCE)
+        else None
+    )
+
+
 def _fitness(
     outlines: Sequence[Points], are_lines: bool, scan: Scan, combine: Callable[[list[float]], float]
 ) -> Callable[[Scale], float]:

@@ -17,6 +17,7 @@ from ocrd_histclf.pipeline.plan import Plan, fingerprints, make_plan
 from ocrd_histclf.pipeline.progress import Progress, open_documents
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.pipeline.workspace.documents import store_collection, store_document
+from ocrd_histclf.pipeline.workspace.exports import store_exports
 from ocrd_histclf.pipeline.workspace.folders import Folders, is_result
 from ocrd_histclf.pipeline.workspace.pages import RunSettings
 from ocrd_histclf.pipeline.workspace.resume import Workspace, open_workspace
@@ -89,6 +90,7 @@ def _process(workspaces: Sequence[Workspace], plan: Plan, workers: Workers, prog
             if isinstance(result, Failure):
                 failed[task.key] = progress.fail(task.source, result).cause
         for record in progress.attempt(workspace.document.path, store_document, workspace, plan, workers.tools, failed):
+            progress.attempt(workspace.document.path, store_exports, workspace, workers.tools, progress)
             yield replace(record, pages={})
 
 

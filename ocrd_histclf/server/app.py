@@ -13,14 +13,14 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from ocrd_histclf.api import Choice, Exporter, HistclfError, InputError, PageExporter, PluginError
-from ocrd_histclf.domain import Document
+from ocrd_histclf.api import Choice, Exporter, FolderExporter, HistclfError, InputError, PageExporter, PluginError
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.formats.xml import VERSION
 from ocrd_histclf.pipeline import engine
+from ocrd_histclf.pipeline.exporters import with_settings
 from ocrd_histclf.pipeline.plan import Plan, stage_names
 from ocrd_histclf.pipeline.workers import Workers
-from ocrd_histclf.registry import registry
+from ocrd_histclf.registry import Toolbox, registry
 from ocrd_histclf.report.index import drop_html
 from ocrd_histclf.report.pages import page_json
 from ocrd_histclf.server.gate import Gate
@@ -90,12 +90,15 @@ def analyse(
         str | None, Query(description="With commas; by default those the server was started with.")
     ] = None,
     preview: Annotated[bool, Query(description="Add a JPEG of each page, as a data URL.")] = False,
+    base_url: Annotated[
+        str | None, Query(description="For iiif and dfg: where the ZIP's files will be served.")
+    ] = None,
 ) -> Response:
     """The record, with each page's regions, lines, text and stamps under `layout`; or the file in another format."""
-    exporter = None if form in ("json", "page") else _exporter(service, form)
+    exporter = None if form in ("json", "page") else _exporter(form, base_url)
     chosen = stage_names(stages or service.plan.keys() - {"binarize"}) + (["recognize"] if form == "text" else [])
     single = form == "page" or (isinstance(exporter, PageExporter) and form != "text")
-    answer = service.answer(file, chosen, single, preview)
+    answer = service.answer(file, chosen, single, preview, None if isinstance(exporter, PageExporter) else exporter)
     if form == "json":
         content = _as_json(answer)
         for entry, result in zip(content["pages"], answer.pages, strict=True):
@@ -103,22 +106,20 @@ def analyse(
         return JSONResponse(content)
     if answer.failures:
         raise InputError("; ".join(answer.failures))
-    pages = {result.page.id: result.page for result in answer.pages}
+    pages = [result.page for result in answer.pages]
     if exporter is None:
-        return Response(page_xml(answer.pages[0].page, answer.pages[0].page.image), media_type="application/xml")
-    if isinstance(exporter, PageExporter):
-        body = b"\f".join(map(exporter.export_page, pages.values()))
-    else:
-        body = b"".join(exporter.export_document(Document(answer.record.document, pages, answer.record)))
-    return Response(body, media_type="application/xml" if form == "alto" else exporter.media_type)
+        return Response(page_xml(pages[0], pages[0].image), media_type="application/xml")
+    body = b"\f".join(map(exporter.export_page, pages)) if isinstance(exporter, PageExporter) else answer.exported
+    kind = "application/zip" if isinstance(exporter, FolderExporter) else exporter.media_type
+    return Response(body, media_type="application/xml" if form == "alto" else kind)
 
 
-def _exporter(service: Service, name: str) -> Exporter:
+def _exporter(name: str, base_url: str | None) -> Exporter:
     try:
         registry().method("export", name or "?")
     except PluginError as error:
         raise InputError(f"query format: {error}, json, page") from error
-    return service.workers.tools("export", Choice(name))
+    return Toolbox()("export", *with_settings([Choice(name)], {}, base_url))  # the workers' own would keep each URL
 
 
 async def _explain(_: Request, error: Exception) -> JSONResponse:

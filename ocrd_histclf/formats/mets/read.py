@@ -124,14 +124,6 @@ def page_sources(path: Path) -> list[PageSource]:
     return [_source(page, best, path.parent) for page in pages]
 
 
-def layout_files(path: Path, group: str | None = None) -> dict[int, Path]:
-    """The pages' layouts by the number of the page."""
-    layouts = {page.id: _layout(page, path.parent, group) for page in read_pages(open_mets(path))}
-    if any(layouts.values()) and (bare := [name for name, layout in layouts.items() if not layout]):
-        log.warning("%s: %d pages have no local PAGE or ALTO file: %s", path, len(bare), ", ".join(bare[:5]))
-    return {number: layout for number, layout in enumerate(layouts.values(), 1) if layout}
-
-
 def _rank(group: str) -> int:
     name = group.upper()
     return SCAN_GROUPS.index(name) if name in SCAN_GROUPS else len(SCAN_GROUPS) + (name in SMALL_GROUPS)
@@ -142,10 +134,10 @@ def _source(page: MetsPage, best: str, folder: Path) -> PageSource:
     images = [group for group, file in local.items() if file.is_image and group.upper() not in SMALL_GROUPS]
     scan = local.get(best) or local.get(min(images, key=_rank, default=best)) or page.files.get(best)
     image = scan.path(folder) if scan else folder / best / page.id
-    return PageSource(page.id, image, layout=_layout(page, folder))
+    return PageSource(page.id, image, layout=page_layout(page, folder))
 
 
-def _layout(page: MetsPage, folder: Path, group: str | None = None) -> Path | None:
+def page_layout(page: MetsPage, folder: Path, group: str | None = None) -> Path | None:
     """The newest local PAGE file or, failing that, ALTO. Transkribus, eScriptorium and the DFG call both just XML."""
     files = {name: file for name, file in page.files.items() if group in (None, name) and not file.is_remote}
     layouts = [files[name] for name in sorted(files, key=lambda name: name == "PAGEXML") if files[name].is_untyped_xml]

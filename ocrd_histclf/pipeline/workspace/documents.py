@@ -1,4 +1,4 @@
-"""Concludes a document from its stored pages, and writes its METS, its MODS, its exports and its part of the report."""
+"""Concludes a document from its stored pages, and writes its METS, its MODS and its part of the report."""
 
 import io
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,31 +7,38 @@ from pathlib import Path
 from typing import Any
 
 from ocrd_histclf.api import Choice
-from ocrd_histclf.domain import Document, Evidence, Page, Record
+from ocrd_histclf.domain import Evidence, Record
 from ocrd_histclf.domain.lazy import LazyMapping
 from ocrd_histclf.formats.documents import natural_key
-from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.mets.attach import RESULT_PREFIX
 from ocrd_histclf.formats.mets.read import PAGE_TYPE, MetsFile, MetsPage
 from ocrd_histclf.formats.mets.write import mets_xml
 from ocrd_histclf.formats.mods import Finding, mods_xml
 from ocrd_histclf.formats.records import record_row, write_csv
 from ocrd_histclf.pipeline import engine
-from ocrd_histclf.pipeline.exporters import document_exporters, page_exporters
+from ocrd_histclf.pipeline.exporters import page_exporters
 from ocrd_histclf.pipeline.plan import Plan
 from ocrd_histclf.pipeline.workspace.folders import OWNER, update_owner
 from ocrd_histclf.pipeline.workspace.pages import IMAGE_TYPES, USUAL_FORMATS
 from ocrd_histclf.pipeline.workspace.resume import Workspace
-from ocrd_histclf.pipeline.workspace.state import BINARY, IMAGE, MODS, PAGE, PageState, format_group, read_page_state
+from ocrd_histclf.pipeline.workspace.state import (
+    BINARY,
+    IMAGE,
+    MODS,
+    PAGE,
+    ROW,
+    PageState,
+    format_group,
+    read_page_state,
+)
 from ocrd_histclf.registry import Toolbox
 from ocrd_histclf.report.index import index_html
 from ocrd_histclf.report.pages import DOCUMENT_SCRIPT, document_script
 from ocrd_histclf.runtime.failures import Failure
-from ocrd_histclf.runtime.files import STATE, digest, read_state, write_state
+from ocrd_histclf.runtime.files import digest, read_state, write_state
 from ocrd_histclf.runtime.migrations import format_1_record
-from ocrd_histclf.runtime.outputs import Origin, OutputFolder
+from ocrd_histclf.runtime.outputs import OutputFolder
 
-ROW = Path(STATE, "row.json")
 MODS_FILE = f"{MODS}/{RESULT_PREFIX}{MODS}.xml"
 
 States = Mapping[str, PageState]
@@ -45,8 +52,7 @@ def store_document(workspace: Workspace, plan: Plan, tools: Toolbox, failed: Map
     record, model = _conclude(workspace, plan, tools, states, earlier)
     made_of = [(key, s["input"]["checksum"], s["stages"], s["exported"]) for key, s in states.items()]
     version = digest(made_of, failed, record.path)
-    exporters = {f"{folder.name}{e.suffix}": e for e in document_exporters(workspace.settings.formats, tools).values()}
-    is_whole = all((folder / name).is_file() for name in ("mets.xml", MODS_FILE, DOCUMENT_SCRIPT, *exporters))
+    is_whole = all((folder / name).is_file() for name in ("mets.xml", MODS_FILE, DOCUMENT_SCRIPT))
     if earlier.get("version") == version and is_whole and not workspace.tasks:
         return record
     if states:
@@ -69,15 +75,9 @@ def store_document(workspace: Workspace, plan: Plan, tools: Toolbox, failed: Map
         "causes": list(failed.values())[:3],
         "record": asdict(record),
         "model": model,
+        "missing": {key: [number, failed[key]] for number, key in enumerate(workspace.pages, 1) if key in failed},
     }
-    write_state(folder / ROW, row | {"version": None if exporters else version})
-    if exporters and states:
-        numbers = {key: number for number, key in enumerate(workspace.pages, 1)}
-        pages = LazyMapping(states, lambda key: _stored_page(folder, key, numbers[key], states[key]))
-        for name, exporter in exporters.items():
-            content = exporter.export_document(Document(folder.name, pages, record, missing=tuple(failed)))
-            output.write(name, content, Origin(settings=version))
-        write_state(folder / ROW, row | {"version": version})
+    write_state(folder / ROW, row | {"version": version})
     return record
 
 
@@ -96,10 +96,6 @@ def _state(folder: Path, key: str) -> PageState:
     state = read_page_state(folder, key)
     assert state, "a page that did not fail has a state"
     return state
-
-
-def _stored_page(folder: Path, key: str, number: int, state: PageState) -> Page:
-    return replace(read_layout(folder / state["files"][PAGE]), id=key, number=number)
 
 
 def _conclude(

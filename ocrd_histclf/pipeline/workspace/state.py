@@ -9,7 +9,7 @@ from ocrd_histclf.runtime.files import STATE, read_state, write_state
 from ocrd_histclf.runtime.migrations import migrate_page_state
 
 IMAGE, BINARY, PAGE, MODS = "OCR-D-IMG", "OCR-D-IMG-BIN", "OCR-D-OCR", "OCR-D-OCR-MODS"
-PAGES = Path(STATE, "pages")
+PAGES, ROW = Path(STATE, "pages"), Path(STATE, "row.json")
 
 
 class Input(TypedDict):

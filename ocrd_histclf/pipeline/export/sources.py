@@ -1,0 +1,143 @@
+"""Finds the documents to export, with the files of their pages. No page is read here."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ocrd_histclf.api import InputError
+from ocrd_histclf.domain import Page, PageSource, Record
+from ocrd_histclf.formats.documents import natural_key, open_document
+from ocrd_histclf.formats.layout import is_layout_name, read_layout
+from ocrd_histclf.formats.mets.read import open_mets, page_layout, page_sources, read_pages
+from ocrd_histclf.formats.xml import local_name, parse
+from ocrd_histclf.pipeline.progress import Progress
+from ocrd_histclf.pipeline.workspace.folders import OWN_FILES, OWNER
+from ocrd_histclf.pipeline.workspace.state import ROW, page_keys, read_page_state
+from ocrd_histclf.runtime.failures import Failure, attempt
+from ocrd_histclf.runtime.files import STATE, file_version, input_checksum, read_state
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class StoredPage:
+    id: str
+    number: int
+    """Its position in the document."""
+    layout: Path | Page | None
+    image: PageSource | None = None
+    """None where the layout's own file has to tell."""
+    label: str = ""
+    failure: str = ""
+    """Why `run` has no result for it."""
+
+    def read(self, words: bool = True) -> Page:
+        if self.layout is None:
+            raise InputError(self.failure or "it has no local PAGE, ALTO or hOCR file")
+        page = self.layout if isinstance(self.layout, Page) else read_layout(self.layout, words=words)
+        return page if page.number > 1 else replace(page, number=self.number)
+
+
+@dataclass(frozen=True)
+class StoredDocument:
+    name: str
+    path: Path
+    pages: tuple[StoredPage, ...]
+    mets: Path | None = None
+    record: Record | None = None
+    """None where it has to be found in the files."""
+    images: Path | None = None
+    """The folder in which the user says that the scans are."""
+    in_collection: bool = False
+    """It is one of several in an output folder of `run`."""
+
+
+def find_documents(sources: Iterable[Path], group: str | None, progress: Progress) -> list[StoredDocument]:
+    """Each folder and each METS is a document, and so are the files that are named from one folder."""
+    documents: list[StoredDocument] = []
+    loose: dict[Path, list[Path]] = {}
+    for source in {Path(source).resolve(): Path(source) for source in sources}.values():
+        if OWN_FILES.fullmatch(source.name) and (source.parent / STATE).is_dir():
+            continue
+        workspaces = _workspaces(source)
+        for path in workspaces or [source]:
+            for found in progress.attempt(path, _open, path, group):
+                if found:
+                    documents.append(replace(found, in_collection=len(workspaces) > 1))
+                else:
+                    loose.setdefault(path.parent, []).append(path)
+    return [_of_files(folder if len(paths) > 1 else paths[0], paths) for folder, paths in loose.items()] + documents
+
+
+def open_workspace(mets: Path, group: str | None = None) -> StoredDocument:
+    """The document of a METS file, with each page's newest layout or that in `group`."""
+    scans = attempt(page_sources, mets)  # formats without images need none
+    images = {} if isinstance(scans, Failure) else {scan.id: scan for scan in scans if scan.path.is_file()}
+    has_own_labels = read_state(mets.parent / OWNER).get("source", ".xml").lower().endswith(".xml")
+    pages = []
+    for page in read_pages(open_mets(mets)):
+        label = page.label.strip() if has_own_labels and page.label.strip() not in (page.id, "-") else ""
+        pages.append(StoredPage(page.id, 0, page_layout(page, mets.parent, group), images.get(page.id), label))
+    if not any(page.layout for page in pages):
+        raise InputError(f"{mets} has no PAGE or ALTO files" + (f" in the group {group}" if group else ""))
+    for key, (number, cause) in _failed(mets.parent, len(pages)).items():
+        pages.insert(number - 1, StoredPage(key, 0, None, failure=cause))
+    name = mets.resolve().parent.name if mets.stem.lower() == "mets" else mets.stem
+    return StoredDocument(name, mets, tuple(replace(page, number=n) for n, page in enumerate(pages, 1)), mets)
+
+
+def find_originals(document: StoredDocument) -> dict[str, PageSource]:
+    """The input of `run` for each page of its workspace, where that is as it was."""
+    folder = document.path.parent
+    if not (document.mets and (source := read_state(folder / OWNER).get("source"))):
+        return {}
+    found = attempt(open_document, Path(source))
+    inputs = {} if isinstance(found, Failure) else dict(page_keys(found))
+    pages = (page for page in document.pages if page.id in inputs and inputs[page.id].path.is_file())
+    originals = {
+        page.id: inputs[page.id] for page in pages if page.failure or _is_same(folder, page.id, inputs[page.id])
+    }
+    if source.lower().endswith(".pdf") and not originals:
+        log.warning("%s is gone or has changed, so the images in %s stand for its pages", source, folder)
+    return originals
+
+
+def _is_same(folder: Path, key: str, source: PageSource) -> bool:
+    if not (state := read_page_state(folder, key)) or state["input"]["frame"] != source.frame:
+        return False
+    known = state["input"]
+    return known["version"] == file_version(source.path) or known["checksum"] == input_checksum(source.path)
+
+
+def _failed(folder: Path, listed: int) -> Mapping[str, tuple[int, str]]:
+    """The pages that `run` left out of its METS, with their positions. Earlier releases noted only their number."""
+    row = read_state(folder / ROW)
+    count = row.get("row", {}).get("failed", 0)
+    return row.get("missing", {f"failed_{n}": (listed + n, "it failed in `histclf run`") for n in range(1, count + 1)})
+
+
+def _workspaces(source: Path) -> list[Path]:
+    """Those in an output folder of `run`."""
+    if not (source / STATE).is_dir() or (source / "mets.xml").exists():
+        return []
+    return sorted((path for path in source.iterdir() if (path / OWNER).is_file()), key=lambda p: natural_key(p.name))
+
+
+def _open(source: Path, group: str | None) -> StoredDocument | None:
+    """None for a file that is a layout itself."""
+    if (source / "mets.xml").is_file():
+        return open_workspace(source / "mets.xml", group)
+    if not source.is_dir():
+        is_mets = source.suffix.lower() not in (".hocr", ".html", ".htm") and local_name(parse(source)) == "mets"
+        return open_workspace(source, group) if is_mets else None
+    if not (files := [path for path in source.iterdir() if is_layout_name(path)]):
+        raise InputError(f"{source} has no PAGE, ALTO or hOCR files")
+    return _of_files(source, files)
+
+
+def _of_files(path: Path, files: Iterable[Path]) -> StoredDocument:
+    """Of two files with one stem, the PAGE or ALTO counts and not the hOCR."""
+    by_stem = {file.stem: file for file in sorted(files, key=lambda file: file.suffix.lower() == ".xml")}
+    pages = (StoredPage(stem, n, by_stem[stem]) for n, stem in enumerate(sorted(by_stem, key=natural_key), 1))
+    return StoredDocument(path.resolve().name if path.is_dir() else path.stem, path, tuple(pages))
