@@ -156,6 +156,8 @@ class Page:
     """The image's file, as the page's own file names it or exported files shall."""
     number: int = 1
     """The page's position in its document."""
+    mirrored: bool = False
+    """That is why the recognizer found the page `unreadable`."""
     unit: str = "pixel"
     """Of the coordinates. Only a page that was read from ALTO can have another: mm10 or inch1200."""
     scale: tuple[float, float] = (1, 1)

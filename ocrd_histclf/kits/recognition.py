@@ -48,7 +48,7 @@ def crop_lines(scan: Scan, page: Page, height: int) -> tuple[list[LineCrop], Pag
             crops.append(LineCrop(line, centre_line, straighten(scan, centre_line, height)))
         except InputError as error:
             warnings.append(f"line {line.id} was not read: {error}")
-    return crops, replace(page.unread(), unreadable=False, warnings=(*page.warnings, *warnings))
+    return crops, replace(page.unread(), unreadable=False, mirrored=False, warnings=(*page.warnings, *warnings))
 
 
 def with_readings(page: Page, crops: Sequence[LineCrop], readings: Sequence[Reading]) -> Page:

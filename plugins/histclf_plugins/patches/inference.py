@@ -164,6 +164,8 @@ class PatchClassifier:
         is_recent = "date" in scores and bool(scores["date"][self.tasks.years > RECENT].sum() > 0.5)
         if is_insert(scan, features, is_handwritten, is_recent):
             return "insert"
+        if features.mirrored and not self._expects_illegible(scores):
+            return "illegible"
         if WRITING in self.tasks.classes:
             kind = self.tasks.classes[WRITING][int(self.fusion.answer("", WRITING, views, {})[0].argmax())]
             if kind != KNOWN:

@@ -12,6 +12,7 @@ import numpy as np
 from histclf_plugins.patches.imprint import plain_letters
 from histclf_plugins.patches.page_features import PageFeatures
 from ocrd_histclf.domain import Scan
+from ocrd_histclf.domain.letters import FOREIGN
 
 
 def _cues(*patterns: str) -> list[re.Pattern[str]]:
@@ -78,7 +79,8 @@ def is_insert(scan: Scan, page: PageFeatures, is_handwritten: bool, is_recent: b
     lines = [(line, plain_letters(reading.text)) for line, reading in page.readings]
     texts = [text for _, text in lines]
     own = [text for text in texts if not _count(STRONG + TARGET, [text])]
-    if len(own) < len(texts) and _words(own) <= min(3, _words(texts) / 2):
+    is_short = len(page.lines) <= FEW_LINES
+    if is_short and len(own) < len(texts) and _words(own) <= min(3, _words(texts) / 2):
         return True  # nothing but a line of credit or a target's lettering
     if (
         is_recent
@@ -89,7 +91,9 @@ def is_insert(scan: Scan, page: PageFeatures, is_handwritten: bool, is_recent: b
     if is_handwritten:
         return False
     inner = [text for line, text in lines if BANNER_TOP < line.centre.y / scan.height < BANNER_BOTTOM]
-    return _is_notice(inner, len(page.lines)) or (_words(own) < FEW_WORDS and is_recent and shows_colour_target(scan))
+    return _is_notice(inner, len(page.lines)) or (
+        is_short and _words(own) < FEW_WORDS and is_recent and shows_colour_target(scan)
+    )
 
 
 def _is_notice(texts: Sequence[str], lines: int) -> bool:
@@ -110,7 +114,7 @@ def _count(cues: Sequence[re.Pattern[str]], texts: Sequence[str]) -> int:
 
 
 def _words(texts: Sequence[str]) -> int:
-    return sum(len(re.findall(r"[a-z]{3,}", text)) for text in texts)
+    return sum(len(re.findall(rf"(?:[^\W\d_]|{FOREIGN}){{3,}}", text)) for text in texts)
 
 
 def shows_colour_target(scan: Scan) -> bool:

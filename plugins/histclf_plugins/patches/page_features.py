@@ -35,6 +35,7 @@ class PageFeatures:
     confidence: float = 1.0
     imprint: dict[str, Any] | None = None
     language: str | None = None
+    mirrored: bool = False
 
 
 def find_writing(tools: Tools, scan: Scan, lines: Sequence[Line] | None = None) -> PageFeatures:
@@ -73,6 +74,7 @@ def read_sample(tools: Tools, scan: Scan, found: PageFeatures) -> PageFeatures:
         confidence=float(np.average([reading.confidence or 0.0 for reading in readings], weights=lengths)),
         imprint=find_imprint(found.lines, read(foot)),
         language=tools.need(LanguageIdentifier).language_of(text),
+        mirrored=page.mirrored,
     )
 
 

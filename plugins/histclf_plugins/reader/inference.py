@@ -90,7 +90,7 @@ class Reader:
         readings = [_without_text(own) if drop else own for own, drop in zip(readings, mirrored, strict=True)]
         if cause := cause or why_unreadable(readings, self.thresholds):
             warning = f"{cause}; the setting `force` keeps its text"
-            page = replace(page, unreadable=True, warnings=(*page.warnings, warning))
+            page = replace(page, unreadable=True, mirrored=cause == MIRRORED, warnings=(*page.warnings, warning))
             return with_readings(page, crops, [_without_text(reading) for reading in readings])
         if names := [crop.line.id for crop in compress(crops, mirrored)]:
             page = replace(page, warnings=(*page.warnings, f"mirrored lines get no text: {', '.join(names)}"))

@@ -55,7 +55,8 @@ def test_a_page_keeps_its_vote_beside_a_target_and_above_a_line_of_credit():
     page.paste(Image.open(EXAMPLE))
     page.paste(draw.colour_target().resize((700, 500)), (1290, 600))
     title = draw.text_page("A History of the Parish\nwith some Account of its Church\nLondon, 1888", draw.SERIF)
-    assert [examine(draw.with_banner(image)).no_vote for image in (page, title)] == [None, None]
+    greek = draw.text_page("καὶ ἦν ὁ λόγος πρὸς τοὺς ἀνθρώπους περὶ τῆς πόλεως " * 5, "DejaVuSerif")
+    assert [examine(draw.with_banner(image)).no_vote for image in (page, title, greek)] == [None] * 3
     assert examine(draw.with_banner(draw.text_page(""))).no_vote == "insert"
 
 
