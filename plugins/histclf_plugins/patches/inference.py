@@ -29,8 +29,8 @@ from ocrd_histclf.runtime.perceptron import softmax
 
 SCRAP_WEIGHT = 0.3
 """Less writing has to read better than a page does, since it may be a shelf mark or a pen trial."""
-FOREIGN_SHARE = 0.25
-"""Of the symbols read. With more letters of another writing system, the page is taken to be in that."""
+SCRAP_FOREIGN, PAGE_FOREIGN = 0.25, 0.1
+"""Shares of foreign letters: the most in a scrap that votes, and the least that names an illegible page foreign."""
 
 
 @dataclass(frozen=True)
@@ -170,14 +170,14 @@ class PatchClassifier:
             kind = self.tasks.classes[WRITING][int(self.fusion.answer("", WRITING, views, {})[0].argmax())]
             if kind != KNOWN:
                 return "unknown-script" if kind == "foreign" else "blank"
-        is_foreign = _foreign_share(features) > FOREIGN_SHARE
+        foreign = _foreign_share(features)
         if features.weight >= SCRAP_WEIGHT:
             is_legible = features.confidence >= self.thresholds["legible"]
         else:
-            is_legible = features.confidence >= self.thresholds["legible_scrap"] and not is_foreign
+            is_legible = features.confidence >= self.thresholds["legible_scrap"] and foreign <= SCRAP_FOREIGN
         if is_legible or self._expects_illegible(scores):
             return None
-        return "unknown-script" if is_foreign else "illegible"
+        return "unknown-script" if foreign > PAGE_FOREIGN else "illegible"
 
     def _expects_illegible(self, scores: Scores) -> bool:
         """Whether the page surely has a label, such as Hebrew, whose training pages could not be read either."""

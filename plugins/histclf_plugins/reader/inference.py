@@ -9,7 +9,7 @@ import numpy as np
 
 from histclf_plugins.reader.decoding import Decoding
 from histclf_plugins.reader.engine import LineReader
-from histclf_plugins.reader.legibility import Flip, find_flip, mirrored_lines, why_mirrored, why_unreadable
+from histclf_plugins.reader.legibility import MIRRORED, Flip, find_flip, mirrored_lines, why_mirrored, why_unreadable
 from histclf_plugins.reader.retry import is_better, may_be_negative, other_centre_lines
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Page, Reading, Scan
