@@ -62,7 +62,8 @@ def is_cover(file: Path) -> bool:
 def page_files(folder: Path) -> list[Path]:
     """The best copy of each page, in order."""
     images: dict[tuple[str | int, ...], list[list[Path]]] = defaultdict(list)  # by volume, then by folder
-    pdfs, name = [], set(_words(volume_name(folder)))
+    pdfs: list[Path] = []
+    name = set(_words(volume_name(folder)))
     for place, files in _walk(folder, MAX_DEPTH):
         parts = place.relative_to(folder).parts
         volume = tuple(word for part in parts for word in _own_words(part))

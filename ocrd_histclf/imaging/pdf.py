@@ -129,7 +129,7 @@ def _scale(page: pdfium.PdfPage, images: list[pikepdf.Object], limit: int) -> fl
         if item.type != raw.FPDF_PAGEOBJ_IMAGE:
             has_type = has_type or _is_visible(item)
             continue
-        size = item.get_px_size()
+        size: tuple[int, int] = item.get_px_size()
         check_size(*size, limit)
         a, b, c, d = _matrix(item).get()[:4]
         if not (share := abs(a * d - b * c) / math.prod(page.get_size())):

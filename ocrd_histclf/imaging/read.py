@@ -315,8 +315,8 @@ def _orientation(image: Image.Image) -> int:
 
 def _pillow_density(image: Image.Image, exif: bool) -> tuple[float, float]:
     info = image.info
-    ratio = info.get("aspect") or info.get("resolution") or (info.get("jfif_unit") == 0 and info["jfif_density"])
-    is_ratio = bool(ratio) and ratio[0] != ratio[1]
+    ratio = info["jfif_density"] if info.get("jfif_unit") == 0 else info.get("aspect", info.get("resolution", (1, 1)))
+    is_ratio = ratio[0] != ratio[1]
     across, down = map(float, ratio if is_ratio else info.get("dpi", (0, 0)))
     if image.format in ("JPEG", "MPO") and not is_ratio and info.get("jfif_unit") not in (1, 2):
         # Of EXIF's two resolutions, Pillow reads only the first.
