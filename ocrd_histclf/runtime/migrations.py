@@ -17,6 +17,7 @@ FORMAT_1_THRESHOLDS: Mapping[str, Mapping[str, float]] = {
     "reader": {
         "legible": 0.45,
         "foreign": 0.7,
+        "mirrored": 0.6,
         "unsure": 0.8,
         "retry_resized": 0.9,
         "retry_turned": 0.6,

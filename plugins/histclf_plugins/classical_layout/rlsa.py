@@ -8,17 +8,35 @@ import numpy as np
 
 from histclf_plugins.classical_layout.foreground import Foreground, levelled, split_foreground
 from histclf_plugins.classical_layout.lines import LETTER_HEIGHTS, CentreBand, Settings, page_regions
-from ocrd_histclf.api import Options
+from ocrd_histclf.api import ModelError, Options
 from ocrd_histclf.domain import Region, Scan
 from ocrd_histclf.domain.geometry import rectangle
-from ocrd_histclf.kits.blocks import block_features, fill_runs, find_blocks, long_runs
+from ocrd_histclf.kits.blocks import FEATURES, block_features, fill_runs, find_blocks, long_runs
 from ocrd_histclf.kits.ink import Components, Ink, box_kernel
 from ocrd_histclf.kits.projections import line_spans, smoothed
 from ocrd_histclf.runtime.model import Model
+from ocrd_histclf.runtime.perceptron import run_perceptron
 
 STRETCH = 26
 """The height, in letters, over which the lines that end at a white run are counted."""
 LINES_AT_NARROW_GUTTER, LINES_AT_WIDE_GUTTER = 11, 5
+TEXT_PRIOR = 3.0
+"""Another kind must be this many times as likely as text, since writing that is classified otherwise is not read."""
+
+
+class BlockClassifier:
+    def __init__(self, model: Model) -> None:
+        if tuple(model.config["features"]) != FEATURES:
+            raise ModelError(f"{model.path} was trained on other block features: train it again")
+        self.names, self.arrays = model.config["kinds"], model.arrays("blocks")
+
+    def kinds(self, features: np.ndarray) -> list[str]:
+        """A region kind for each row of `block_features`."""
+        probabilities = run_perceptron(self.arrays, (features - self.arrays["mean"]) / self.arrays["spread"])
+        return [
+            self.names[best]
+            for best in (probabilities * np.where(np.equal(self.names, "text"), TEXT_PRIOR, 1)).argmax(1)
+        ]
 
 
 def share(mask: np.ndarray, across: float, down: float) -> np.ndarray:
@@ -86,8 +104,6 @@ class Rlsa:
     def __init__(self, options: Options) -> None:
         self.settings, self.kinds = options.settings(Settings), None
         if options.model:
-            from histclf_plugins.classical_layout.block_classifier import BlockClassifier
-
             self.kinds = BlockClassifier(Model.open(options.model, "rlsa")).kinds
 
     def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from pydantic import PositiveInt
 
-from histclf_plugins.classical_layout.block_classifier import BlockClassifier
+from histclf_plugins.classical_layout.rlsa import BlockClassifier
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.datasets.ground_truth import Truth, find_layouts, read_truth
 from ocrd_histclf.domain import Page

@@ -13,8 +13,8 @@ from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
 from torch.nn import functional
 
+from histclf_plugins.deskew.inference import SIDE, network_input, writing_patches
 from histclf_plugins.deskew.network import build
-from histclf_plugins.deskew.patches import SIDE, network_input, writing_patches
 from ocrd_histclf.api import InputError
 from ocrd_histclf.datasets.ground_truth import Truth, find_truth
 from ocrd_histclf.imaging.read import read_scan

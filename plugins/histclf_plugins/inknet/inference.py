@@ -1,4 +1,4 @@
-"""Runs the network over a page, tile by tile."""
+"""Prepares the network's inputs, in training too, and runs it over a page, tile by tile."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,17 +7,37 @@ from math import ceil, log
 import cv2
 import numpy as np
 
-from histclf_plugins.inknet.inputs import MULTIPLE, ink_depth, network_inputs
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Scan
-from ocrd_histclf.kits.ink import is_bitonal
-from ocrd_histclf.kits.tiles import tiles
+from ocrd_histclf.kits.ink import contrast, ink_threshold, is_bitonal
+from ocrd_histclf.kits.tiles import padded, tiles
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 
 TILE = 2560
 OVERLAP = 128
 FAR_WEIGHT = 0.2
+CELL = 4
+MULTIPLE = 64
+"""The network's coarsest stride: the sides of its input are multiples of this."""
+SHALLOWEST = 0.12
+
+
+def ink_depth(scan: Scan) -> float:
+    """How much darker than its paper the page's strong ink is, from 0 to 1. Show-through is compared with it."""
+    grey, _ = scan.level(0.5)
+    darkness = contrast(grey, 24)
+    counts = cv2.calcHist([darkness], [0], None, [256], [0, 256]).ravel()
+    counts[: int(ink_threshold(darkness)) + 1] = 0
+    return max(SHALLOWEST, float(np.searchsorted(np.cumsum(counts), 0.8 * counts.sum())) / 255)
+
+
+def network_inputs(pixels: np.ndarray, depth: float) -> list[np.ndarray]:
+    """A batch of one: the grey pixels, the colour of each cell, and the ink depth."""
+    tile = Scan(padded(pixels, MULTIPLE))
+    cells = Scan(tile.level(1 / CELL, colour=pixels.ndim == 3)[0]).rgb
+    colour = np.ascontiguousarray(cells.transpose(2, 0, 1))
+    return [tile.grey[None, None], colour[None], np.full((1, 1, 1, 1), depth, np.float32)]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from histclf_plugins.inknet.inputs import CELL
+from histclf_plugins.inknet.inference import CELL
 from ocrd_histclf.training.layers import convolution
 
 PIXELS = CELL * CELL

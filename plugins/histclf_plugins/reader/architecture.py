@@ -1,14 +1,20 @@
-"""The description of a recognizer: a choice and its sizes for each of the four stages."""
+"""The description of a recognizer: a choice and its sizes for each of the four stages, and the form of its input."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from ocrd_histclf.api import InputError
+from ocrd_histclf.kits.line_images import INK, PAPER
 
 SHIPPED = Path(__file__).with_name("architectures")
 FRAME = 4
 """Columns of the line image for each CTC frame."""
+LEAD = 8
+"""Columns of paper before the line; at least as many follow it."""
+WIDTH_STEP = 32
 
 
 @dataclass(frozen=True)
@@ -61,3 +67,15 @@ class Architecture:
     @property
     def has_ctc(self) -> bool:
         return not self.has_decoder or self.ctc_weight > 0
+
+
+def padded_width(image: np.ndarray) -> int:
+    """It depends on the line alone, so that a line's batch mates cannot change its reading."""
+    return -(-(image.shape[1] + 2 * LEAD) // WIDTH_STEP) * WIDTH_STEP
+
+
+def network_input(image: np.ndarray) -> np.ndarray:
+    """(1, height, padded width), with paper at 0 and ink at 1."""
+    padded = np.zeros((1, len(image), padded_width(image)), np.float32)
+    padded[0, :, LEAD : LEAD + image.shape[1]] = (image.astype(np.float32) - PAPER) / (INK - PAPER)
+    return padded

@@ -7,11 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from histclf_plugins.reader.architecture import Architecture
+from histclf_plugins.reader.architecture import LEAD, Architecture, network_input, padded_width
 from histclf_plugins.reader.decoding import Decoded, Decoding
 from histclf_plugins.reader.decoding.attention import decode_memory
 from histclf_plugins.reader.decoding.ctc import decode_frames
-from histclf_plugins.reader.inputs import LEAD, network_input, padded_width
 from ocrd_histclf.api import ModelError, Options
 from ocrd_histclf.domain import Reading
 from ocrd_histclf.domain.letters import FOREIGN, is_mark

@@ -44,7 +44,7 @@ def find_flip(readings: Sequence[Reading], read: ReadFlipped, thresholds: Mappin
     tested = tested[: np.searchsorted(totals, TESTED_LETTERS) + 1]
     flipped = {flip: read(tested, flip) for flip in Flip}
     best = max(Flip, key=lambda flip: _confidence(flipped[flip]))
-    least = thresholds["foreign" if _is_foreign(readings, thresholds) else "legible"]
+    least = thresholds["mirrored" if _is_foreign(readings, thresholds) else "legible"]
     better = _is_clearly_better(flipped[best], [readings[index] for index in tested])
     return best if better and _confidence(flipped[best]) > least else None
 

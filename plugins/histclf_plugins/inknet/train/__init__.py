@@ -9,8 +9,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from histclf_plugins.inknet.inference import InkNet
-from histclf_plugins.inknet.inputs import MULTIPLE
+from histclf_plugins.inknet.inference import MULTIPLE, InkNet
 from histclf_plugins.inknet.network import build
 from histclf_plugins.inknet.train.augment import degraded
 from histclf_plugins.inknet.train.crops import PagePool

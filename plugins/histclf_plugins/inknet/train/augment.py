@@ -8,7 +8,7 @@ from scipy.fft import dct
 from torch import Tensor
 from torch.nn import functional
 
-from histclf_plugins.inknet.inputs import CELL, SHALLOWEST
+from histclf_plugins.inknet.inference import CELL, SHALLOWEST
 from histclf_plugins.inknet.train.crops import Crops
 from ocrd_histclf.training.augment import Sampler, enlarged, softened
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from histclf_plugins.inknet.inputs import ink_depth
+from histclf_plugins.inknet.inference import ink_depth
 from ocrd_histclf.datasets.masks import MaskedPage
 from ocrd_histclf.training.augment import Sampler
 

@@ -34,9 +34,9 @@ def decode_memory(
             break
         alive, grown = [h for h in beam if not h.ended], [h for h in beam if h.ended]
         tokens = np.array([h.codes[-1:] or (0,) for h in alive], np.int64)
-        logits, states, looks = decoder(tokens, np.stack([h.past for h in alive]), np.stack([memory] * len(alive)))
-        for old, row, state, look in zip(alive, softmax(logits[:, 0]), states, looks, strict=True):
-            past, steps, rows = np.concatenate([old.past, state]), (*old.steps, int(look.argmax())), (*old.rows, row)
+        logits, states, attention = decoder(tokens, np.stack([h.past for h in alive]), np.stack([memory] * len(alive)))
+        for old, row, state, weights in zip(alive, softmax(logits[:, 0]), states, attention, strict=True):
+            past, steps, rows = np.concatenate([old.past, state]), (*old.steps, int(weights.argmax())), (*old.rows, row)
             for code in (decoding.draw(row[None], random) if random else np.argsort(-row)[:width]).tolist():
                 grown.append(_Hypothesis(past, old.score + np.log(row[code] + 1e-30), (*old.codes, code), steps, rows))
         beam = sorted(grown, key=lambda hypothesis: -hypothesis.score)[:width]
@@ -44,7 +44,7 @@ def decode_memory(
 
 
 def _decoded(best: _Hypothesis, stride: int) -> Decoded:
-    """Each symbol's alternatives become a frame between blanks. The places are where the decoder looked, in order."""
+    """Each symbol's alternatives become a frame between blanks. The places are the peaks of the decoder's attention, in order."""
     count = len(best.codes) - best.ended
     codes, rows = np.array(best.codes[:count], int), np.array(best.rows)[:count]
     frames = np.zeros((2 * count + 1, rows.shape[1]), np.float32)

@@ -27,8 +27,8 @@ class Decoder(nn.Module):
         for layer, own_past, pairs in zip(self.layers, past.chunk(count, -1), memory.chunk(count, -1), strict=True):
             x, state, queries = layer(x, own_past, pairs)
             states.append(state)
-        looks = heads(queries[:, -1:]) @ heads(pairs[..., : self.size]).transpose(2, 3) / 32**0.5
-        return self.head(x), torch.cat(states, dim=-1), looks.softmax(-1).mean(dim=(1, 2))
+        attention = heads(queries[:, -1:]) @ heads(pairs[..., : self.size]).transpose(2, 3) / 32**0.5
+        return self.head(x), torch.cat(states, dim=-1), attention.softmax(-1).mean(dim=(1, 2))
 
 
 class _Layer(nn.Module):
@@ -48,7 +48,7 @@ class _Layer(nn.Module):
 
 
 class _SelfAttention(nn.Module):
-    """Looks back at all earlier symbols. Its state is their keys and values."""
+    """Attends to all earlier symbols. Its state is their keys and values."""
 
     def __init__(self, size: int) -> None:
         super().__init__()

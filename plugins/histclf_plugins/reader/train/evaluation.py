@@ -12,9 +12,9 @@ import torch
 from rapidfuzz.distance import Levenshtein
 from scipy.optimize import isotonic_regression
 
+from histclf_plugins.reader.architecture import network_input
 from histclf_plugins.reader.decoding import Decoding
 from histclf_plugins.reader.engine import LineReader
-from histclf_plugins.reader.inputs import network_input
 from histclf_plugins.reader.train.dataset import Sample
 from histclf_plugins.reader.train.loss import RecognizerModule
 from ocrd_histclf.api import Options, TrainingRun

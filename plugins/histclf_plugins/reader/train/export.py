@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from histclf_plugins.reader.inputs import network_input
+from histclf_plugins.reader.architecture import network_input
 from histclf_plugins.reader.train.dataset import Sample
 from histclf_plugins.reader.train.loss import RecognizerModule
 from ocrd_histclf.runtime.model import Model
