@@ -79,7 +79,7 @@ def test_a_layout_fits_a_copy_of_its_scan_but_no_other_page(tmp_path, caplog):
     histclf("segment", first, "-o", tmp_path / "lines", *FAKE, "--no-deskew")
     given = "-o", tmp_path / "out", "--lines", tmp_path / "lines", *READ
     assert histclf("recognize", other, *given).exit_code == 1 and "another image" in caplog.text
-    Image.open(first / "1.png").resize((400, 600)).save(tmp_path / "1.jpg")
+    Image.open(first / "1.png").convert("L").save(tmp_path / "1.jpg")
     assert histclf("recognize", tmp_path / "1.jpg", *given).exit_code == 0
 
 
