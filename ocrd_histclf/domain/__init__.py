@@ -1,6 +1,15 @@
 """Documents, pages and results as plain values."""
 
-from ocrd_histclf.domain.classification import Classification, DateEstimate, Evidence, Part, Record, Verdict
+from ocrd_histclf.domain.classification import (
+    City,
+    Classification,
+    DateEstimate,
+    Evidence,
+    Imprint,
+    Part,
+    Record,
+    Verdict,
+)
 from ocrd_histclf.domain.document import Description, Document, DocumentSource, Name, PageSource, Section
 from ocrd_histclf.domain.geometry import Points
 from ocrd_histclf.domain.layout import Cell, Group, Line, Page, Provenance, Region, Stamp
@@ -9,6 +18,7 @@ from ocrd_histclf.domain.text import Glyph, Reading, Word
 
 __all__ = [
     "Cell",
+    "City",
     "Classification",
     "DateEstimate",
     "Description",
@@ -17,6 +27,7 @@ __all__ = [
     "Evidence",
     "Glyph",
     "Group",
+    "Imprint",
     "Line",
     "Name",
     "Page",

@@ -43,6 +43,12 @@ class Verdict:
     candidates: Mapping[str, float]
     """Best first."""
     reason: str | None = None
+    shortlist: tuple[str, ...] = ()
+    """The one or two labels that hold the truth 95 times in 100, best first, or none."""
+
+    def as_json(self) -> dict[str, Any]:
+        answer = {"label": self.label, "shortlist": list(self.shortlist), "confidence": self.confidence}
+        return answer | {"candidates": dict(self.candidates)} | ({"reason": self.reason} if self.reason else {})
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,42 @@ class DateEstimate:
     not_before: int
     not_after: int
     reason: str | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value or key != "reason"}
+
+
+@dataclass(frozen=True)
+class City:
+    name: str
+    """In English."""
+    geonames: int
+
+    @property
+    def uri(self) -> str:
+        return f"https://sws.geonames.org/{self.geonames}/"
+
+
+@dataclass(frozen=True)
+class Imprint:
+    """What a title page, a colophon, a masthead or a dateline states. A field is None unless it was read surely."""
+
+    page: str | None = None
+    """The id of the page that states it."""
+    title: str | None = None
+    author: str | None = None
+    statement: str | None = None
+    """The words that give the place, the publisher and the year, as they were read."""
+    place: City | None = None
+    publisher: str | None = None
+    year: int | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Imprint":
+        return cls(**{**stored, "place": City(**stored["place"]) if stored.get("place") else None})
 
 
 @dataclass(frozen=True)
@@ -61,17 +103,17 @@ class Classification:
     date: DateEstimate | None = None
     no_vote: NoVote | None = None
     """Why there are no labels."""
+    imprint: Imprint | None = None
 
     def as_json(self) -> dict[str, Any]:
-        answers: dict[str, Verdict | DateEstimate | None] = {
+        answers: dict[str, Verdict | Imprint | DateEstimate | None] = {
             **dict.fromkeys(STANDARD_TASKS),
             **self.labels,
+            "imprint": self.imprint,
             "date": self.date,
         }
-        return {
-            task: answer and {key: value for key, value in asdict(answer).items() if value or key != "reason"}
-            for task, answer in answers.items()
-        } | ({"no_vote": self.no_vote} if self.no_vote else {})
+        reason = {"no_vote": self.no_vote} if self.no_vote else {}
+        return {task: answer and answer.as_json() for task, answer in answers.items()} | reason
 
 
 @dataclass(frozen=True)
@@ -97,6 +139,10 @@ class Record:
     """The names of the stamps it bears."""
     path: str = ""
     """Where the document lies, for tables."""
+
+    @property
+    def imprint(self) -> Imprint | None:
+        return self.classification.imprint
 
     def as_json(self) -> dict[str, Any]:
         parts = [{"first": p.first, "last": p.last, **p.classification.as_json()} for p in self.parts]

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from ocrd_histclf.api import InputError
-from ocrd_histclf.domain import Classification, DateEstimate, Evidence, Page, Verdict
+from ocrd_histclf.domain import City, Classification, DateEstimate, Evidence, Imprint, Page, Verdict
+from ocrd_histclf.domain.classification import NO_VOTE
 from ocrd_histclf.domain.taxonomy import WRITING_SYSTEMS, best, estimated_fonts, production, writing_system
 from ocrd_histclf.formats.page.schema import PC, SCRIPTS
 from ocrd_histclf.formats.page.tree import child, get_labels, put_labels, set_own
@@ -17,6 +18,7 @@ LEAST_SCORE = 0.005
 SURE_LINE = 0.8
 """A line whose own font scores less takes its writing system from the page."""
 DATE = ("date", "not-before", "not-after")
+IMPRINT_TEXTS = ("page", "title", "author", "statement", "publisher")
 
 
 def put_evidence(tree: Element, evidence: Evidence, model: str = "") -> None:
@@ -66,20 +68,38 @@ def put_classification(tree: Element, page: Page, classification: Classification
             set_own(element, "production", made, [earlier.get("production")])
     written = {"production": made, "writing-systems": " ".join(sorted(filter(None, systems)))}
     put_labels(tree, "classification", _labels(classification) | written, "Estimates by a machine")
+    put_labels(tree, "imprint", _imprint_labels(classification.imprint), "Read by a machine")
 
 
 def read_classification(tree: Element) -> Classification | None:
     """Our estimates for the page, with scores to the two places that the labels keep."""
     labels = get_labels(tree, "classification")
-    tasks = (name.removesuffix("-candidates") for name in labels if not name.endswith("-reason"))
+    tasks = (name.removesuffix("-candidates") for name in labels if not name.endswith(("-reason", "-shortlist")))
     verdicts = {}
-    for task in (task for task in tasks if task not in (*DATE, "production", "writing-systems")):
+    for task in (task for task in tasks if task not in (*DATE, "no-vote", "production", "writing-systems")):
         candidates = dict(read_fonts(labels.get(f"{task}-candidates", "")))
         confidence = candidates.get(labels.get(task, ""), max(candidates.values(), default=1.0))
-        verdicts[task] = Verdict(labels.get(task), confidence, candidates, labels.get(f"{task}-reason"))
+        shortlist = tuple(filter(None, labels.get(f"{task}-shortlist", "").split(";")))
+        verdicts[task] = Verdict(labels.get(task), confidence, candidates, labels.get(f"{task}-reason"), shortlist)
     years = [round(year) for name in DATE if (year := number(labels.get(name))) is not None]
     date = DateEstimate(years[0], years[1], years[2], labels.get("date-reason")) if len(years) == len(DATE) else None
-    return Classification(verdicts, date) if verdicts or date else None
+    imprint, no_vote = _read_imprint(tree), next((name for name in NO_VOTE if name == labels.get("no-vote")), None)
+    return Classification(verdicts, date, no_vote, imprint) if verdicts or date or no_vote or imprint else None
+
+
+def _read_imprint(tree: Element) -> Imprint | None:
+    if not (labels := get_labels(tree, "imprint")):
+        return None
+    year, geonames = number(labels.get("year")), number(labels.get("geonames"))
+    city = City(labels["place"], round(geonames)) if geonames and "place" in labels else None
+    return Imprint(**{name: labels.get(name) for name in IMPRINT_TEXTS}, place=city, year=round(year) if year else None)
+
+
+def _imprint_labels(imprint: Imprint | None) -> dict[str, object]:
+    if imprint is None:
+        return {}
+    city = {"place": imprint.place.name, "geonames": imprint.place.geonames} if imprint.place else {}
+    return {name: getattr(imprint, name) for name in (*IMPRINT_TEXTS, "year")} | city
 
 
 def put_fonts(segment: Element, fonts: Mapping[str, float]) -> None:
@@ -112,6 +132,7 @@ def _labels(classification: Classification) -> dict[str, object]:
     for task, verdict in classification.labels.items():
         labels |= {
             task: verdict.label,
+            f"{task}-shortlist": ";".join(verdict.shortlist) or None,
             f"{task}-candidates": _scores(verdict.candidates),
             f"{task}-reason": verdict.reason,
         }

@@ -29,6 +29,7 @@ IMPRINT_ODDS = 50.0
 IMPRINT_TAIL = 0.01
 """A stated year that lies this far out in the writing's own distribution is taken as misread or quoted."""
 LEAST_CANDIDATE = 0.001
+SHORTLIST_SHARE = 0.9
 INSERT = Evidence(no_vote="insert")
 
 
@@ -113,7 +114,9 @@ def _verdict(votes: Votes, rule: Rule, imprints: Sequence[Mapping[str, Any]]) ->
     ranked = sorted(zip(votes.classes, probabilities.tolist(), strict=True), key=lambda pair: -pair[1])
     label, confidence = ranked[0]
     candidates = {name: round(probability, 4) for name, probability in ranked if probability >= LEAST_CANDIDATE}
-    return Verdict(label if confidence >= rule.threshold else None, round(confidence, 4), candidates, reason)
+    is_sure, pair = confidence >= rule.threshold, dict(ranked[:2])
+    shortlist = (label,) if is_sure else tuple(pair) if sum(pair.values()) >= SHORTLIST_SHARE else ()
+    return Verdict(label if is_sure else None, round(confidence, 4), candidates, reason, shortlist)
 
 
 def _date(
@@ -144,7 +147,9 @@ def _combined(largest: Part, parts: Sequence[Part]) -> Classification:
     for task, verdict in largest.classification.labels.items():
         others = [part.classification.labels.get(task) for part in parts]
         agreed = all(other and next(iter(other.candidates)) == verdict.label for other in others)
-        labels[task] = verdict if agreed else replace(verdict, label=None, reason="the volume's parts differ")
+        labels[task] = (
+            verdict if agreed else replace(verdict, label=None, shortlist=(), reason="the volume's parts differ")
+        )
     date, dates = largest.classification.date, [p.classification.date for p in parts if p.classification.date]
     span = date and DateEstimate(date.year, min(d.not_before for d in dates), max(d.not_after for d in dates))
     return Classification(labels, span)
