@@ -86,7 +86,7 @@ def test_each_architecture_is_exported_and_reads(name, few, tmp_path):
     architecture = tiny(name)
     model = train(few, tmp_path / "model", architecture, "--steps", 2)
     head = "ctc" if architecture["prediction"] == "ctc" else "decoder"
-    sampling = "-P", "head", head, "-P", "decoding", "top-p"
+    sampling = "-P", "head", head, "-P", "decoding", "plain", "-P", "force", "true"
     command = "evaluate", "recognize", few, "--model", model, *sampling, "-P", "seed"
     first, again, other = (histclf(*command, seed).stdout for seed in (0, 0, 1))
     assert first == again != other
