@@ -205,6 +205,10 @@ class Page:
         return tuple(line for region in self.walk() for line in region.lines)
 
     @property
+    def is_insert(self) -> bool:
+        return self.evidence is not None and self.evidence.no_vote == "insert"
+
+    @property
     def text(self) -> str:
         return "\n".join(line.reading.text for line in self.lines if line.reading)
 

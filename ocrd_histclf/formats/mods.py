@@ -24,6 +24,8 @@ class Finding(NamedTuple):
     language: str | None
     letters: int
     stamps: Iterable[str | None]
+    is_insert: bool = False
+    """The language of a cover sheet or a slip is not that of its document."""
 
 
 def findings(pages: Iterable[Finding]) -> tuple[str | None, tuple[str, ...]]:
@@ -31,7 +33,7 @@ def findings(pages: Iterable[Finding]) -> tuple[str | None, tuple[str, ...]]:
     letters: Counter[str] = Counter()
     names: dict[str, None] = {}
     for page in pages:
-        if page.language:
+        if page.language and not page.is_insert:
             letters[page.language] += page.letters + 1
         names |= dict.fromkeys(name for name in page.stamps if name and name != UNKNOWN_STAMP)
     return max(letters, key=letters.__getitem__, default=None), tuple(names)

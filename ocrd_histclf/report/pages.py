@@ -60,6 +60,7 @@ def page_summary(page: Page) -> dict[str, Any]:
         "confidence": round(fmean(confidences), 3) if confidences else None,
         "stamps": [stamp.name for stamp in page.stamps],
         "language": page.language,
+        "is_insert": page.is_insert,
         "unreadable": bool(page.unreadable),
     }
 

@@ -100,7 +100,8 @@ def read_finding(page: Element) -> Finding:
     """Only a language and names of stamps that we found count."""
     texts = filter(None, (tidy(text_of(line)) for line in page.iter(PC + "TextLine")))
     names = [get_labels(region, "stamp").get("name") for region in page.iter(PC + "GraphicRegion")]
-    return Finding(get_labels(page, "language").get("iso639-2b"), len("\n".join(texts)), names)
+    is_insert = get_labels(page, "classification").get("no-vote") == "insert"
+    return Finding(get_labels(page, "language").get("iso639-2b"), len("\n".join(texts)), names, is_insert)
 
 
 def _findings(root: Element, group: str | None, folder: Path) -> Iterator[Finding]:

@@ -36,7 +36,7 @@ def load_document(stored: StoredDocument) -> Document:
             missing[name] = page.cause
             continue
         outlines[name] = outline_of(page)
-        found.append(Finding(page.language, len(page.text), [stamp.name for stamp in page.stamps]))
+        found.append(Finding(page.language, len(page.text), [stamp.name for stamp in page.stamps], page.is_insert))
         if page.evidence and page.provenance.get("classify") == _classifier():
             examined.append(name)
     if not outlines:

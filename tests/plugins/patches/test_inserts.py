@@ -11,6 +11,7 @@ from commands import histclf
 from histclf_plugins.patches.inserts import shows_colour_target
 from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.pipeline.classify import classify_documents
+from ocrd_histclf.pipeline.run import run
 from ocrd_histclf.registry import Toolbox
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "page.jpg"
@@ -83,6 +84,15 @@ def test_a_sample_of_one_page_passes_over_an_addition(book, tmp_path, names):
         pages[name].save(tmp_path / f"{number}.png", compress_level=1)
     (found,) = classify_documents([tmp_path], jobs=1, sample=1)
     assert found.classification.date.year == pytest.approx(record(book).classification.date.year, abs=5)
+
+
+def test_a_cover_sheet_gives_a_run_neither_its_date_nor_its_language(tmp_path):
+    (tmp_path / "book").mkdir()
+    draw.text_page(draw.SHEETS["french"]).save(tmp_path / "book" / "1.png")
+    Image.open(EXAMPLE).crop((0, 350, 1150, 750)).save(tmp_path / "book" / "2.png")
+    (found,) = run([tmp_path / "book"], tmp_path / "out", jobs=1)
+    (alone,) = classify_documents([tmp_path / "book" / "2.png"], jobs=1)
+    assert (found.classification, found.language) == (alone.classification, "eng")
 
 
 def test_the_table_says_why_a_document_has_no_labels(tmp_path):
