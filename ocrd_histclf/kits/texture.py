@@ -5,6 +5,7 @@ than any writing.
 """
 
 from collections import deque
+from collections.abc import Sequence
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -13,7 +14,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ocrd_histclf.domain import Scan
+from ocrd_histclf.domain import Line, Region, Scan
+from ocrd_histclf.domain.geometry import bounds, rectangle
 from ocrd_histclf.kits.ink import box_kernel
 
 SIDE = 96
@@ -65,6 +67,22 @@ def without_textures(scan: Scan) -> Scan:
     if not (found := _textures(scan)):
         return scan
     return Scan(np.where(found[0], np.uint8(np.percentile(scan.grey[::7, ::7], 90)), scan.grey))
+
+
+def texture_pictures(scan: Scan, found: Sequence[Line | Region]) -> tuple[Region, ...]:
+    """Image regions for the textures, except those that hold a line or share a place with a picture already found."""
+    if not (textures := _textures(scan)):
+        return ()
+    contours, _ = cv2.findContours(textures[0], cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    boxes = [(x, y, x + w, y + h) for x, y, w, h in map(cv2.boundingRect, contours) if min(w, h) > SIDE]
+    known = np.array([bounds(item.outline) for item in found]).reshape(-1, 4)
+
+    def is_free(box: Sequence[int]) -> bool:
+        shared = (np.minimum(known[:, 2:], box[2:]) - np.maximum(known[:, :2], box[:2])).clip(0).prod(axis=1)
+        areas = np.minimum((known[:, 2:] - known[:, :2]).prod(axis=1), (box[2] - box[0]) * (box[3] - box[1]))
+        return not (shared > areas / 2).any()
+
+    return tuple(Region("", rectangle(*box), "image") for box in boxes if is_free(box))
 
 
 def textured_share(scan: Scan) -> float:

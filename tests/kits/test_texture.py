@@ -4,6 +4,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from ocrd_histclf.domain import Scan
+from ocrd_histclf.domain.geometry import bounds
 from ocrd_histclf.kits.texture import descreened
 from ocrd_histclf.registry import Choice, Toolbox
 from textures import PLATES, grid, halftone
@@ -30,6 +31,14 @@ def test_a_plate_gives_no_line_but_its_caption(method, plate):
 def test_stipple_gives_no_lines(method):
     dots = np.random.default_rng(0).random((700, 700)) < 1 / 120
     assert baselines(method, 255 - 255 * cv2.dilate(dots.view(np.uint8), np.ones((4, 4), np.uint8))) == []
+
+
+@pytest.mark.parametrize("method", SEGMENTERS)
+def test_a_halftone_is_a_picture(method):
+    page, _ = typeset(rows=1, top=615, size=(800, 700))
+    page[40:570, 50:750] = halftone((530, 700), 8, 45)
+    (picture,) = (r for r in TOOLS("segment", Choice(method)).segment(Scan(page)) if r.kind == "image")
+    assert bounds(picture.outline) == pytest.approx((50, 40, 750, 570), abs=55)
 
 
 def test_a_screen_is_not_taken_for_skew():

@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 
 from histclf_plugins.classical_layout.foreground import Foreground
-from ocrd_histclf.domain import Glyph, Line, Points, Region, Word
+from ocrd_histclf.domain import Glyph, Line, Points, Region, Scan, Word
 from ocrd_histclf.domain.geometry import moved
 from ocrd_histclf.geometry.reading_order import arrange, distribute
 from ocrd_histclf.kits.projections import Span, character_spans, smoothed, spans, word_spans
+from ocrd_histclf.kits.texture import texture_pictures
 
 Level = Literal["line", "word", "glyph"]
 LETTER_HEIGHTS = {"line": 12, "word": 12, "glyph": 24}
@@ -135,13 +136,16 @@ def _own_words(line: Line) -> Line:
 
 
 def page_regions(
-    foreground: Foreground, line_bands: Iterable[CentreBand], given: Sequence[Region], level: Level
+    scan: Scan, foreground: Foreground, line_bands: Iterable[CentreBand], given: Sequence[Region], level: Level
 ) -> tuple[Region, ...]:
     """What a segmenter returns: the lines on the centre bands, in regions of their own or in the given ones."""
     shortest = 0.3 if given else 1.5  # a lone figure passes for writing only where a region says so
     found = (_line(Strip(band, foreground.letters), foreground.size, shortest, level) for band in line_bands)
     lines = _without_fragments([line for line in found if line], foreground.letters.shape)
     if not given:
-        return moved(arrange(_without_strays(lines, foreground.size), foreground.others), foreground.back)
+        lines = _without_strays(lines, foreground.size)
+        pictures = texture_pictures(scan, moved((*lines, *foreground.others), foreground.back))
+        others = *foreground.others, *moved(pictures, cv2.invertAffineTransform(foreground.back))
+        return moved(arrange(lines, others), foreground.back)
     regions = distribute(moved(tuple(lines), foreground.back), given)
     return tuple(replace(region, lines=tuple(map(_own_words, region.lines))) for region in regions)

@@ -69,4 +69,4 @@ class Projection:
 
     def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:
         foreground = split_foreground(*levelled(scan, LETTER_HEIGHTS[self.settings.level]), pictures=not regions)
-        return page_regions(foreground, line_bands(foreground), regions, self.settings.level)
+        return page_regions(scan, foreground, line_bands(foreground), regions, self.settings.level)

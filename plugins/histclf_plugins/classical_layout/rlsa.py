@@ -112,4 +112,4 @@ class Rlsa:
         if self.kinds and not regions:
             unwritten, others = classified_blocks(ink, self.kinds)
             foreground = replace(foreground, letters=foreground.letters & ~unwritten, others=others)
-        return page_regions(foreground, line_bands(foreground), regions, self.settings.level)
+        return page_regions(scan, foreground, line_bands(foreground), regions, self.settings.level)

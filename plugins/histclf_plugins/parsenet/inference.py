@@ -17,7 +17,7 @@ from ocrd_histclf.api import Deskewer, Options
 from ocrd_histclf.domain import Line, Region, Scan
 from ocrd_histclf.domain.geometry import moved, rectangle
 from ocrd_histclf.geometry.reading_order import arrange, distribute
-from ocrd_histclf.kits.texture import descreened, textured_share
+from ocrd_histclf.kits.texture import descreened, texture_pictures, textured_share
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 
@@ -54,7 +54,8 @@ class LineDetector:
         )
         if regions:
             return distribute([*lines, *(line for region in sideways for line in region.lines)], regions)
-        return arrange(lines, [*sideways, *_pictures(prediction)], partial(_divided, prediction))
+        others = [*sideways, *_pictures(prediction)]
+        return arrange(lines, [*others, *texture_pictures(scan, [*lines, *others])], partial(_divided, prediction))
 
     def find_lines(self, scan: Scan) -> Sequence[Line]:
         """The level lines of the main text, quickly: in no order, without ids, and not clipped to the scan."""

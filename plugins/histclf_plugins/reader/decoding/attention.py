@@ -44,7 +44,7 @@ def decode_memory(
 
 
 def _decoded(best: _Hypothesis, stride: int) -> Decoded:
-    """Each symbol's alternatives become a frame between blanks. The places are the peaks of the decoder's attention, in order."""
+    """Each symbol's alternatives become a frame between blanks. The places are the attention's peaks, in order."""
     count = len(best.codes) - best.ended
     codes, rows = np.array(best.codes[:count], int), np.array(best.rows)[:count]
     frames = np.zeros((2 * count + 1, rows.shape[1]), np.float32)
