@@ -4,7 +4,8 @@ import re
 import unicodedata
 
 from ocrd_histclf.datasets.years import parse_years
-from ocrd_histclf.formats.records import EXTRAS
+from ocrd_histclf.domain.taxonomy import label_named
+from ocrd_histclf.formats.records import CONTRADICTION, EXTRAS, IMPRINT
 
 SCRIPTS = (
     *("caroline", "cursiva", "half-uncial", "humanistic", "humanistic-cursive", "hybrida", "praegothica"),
@@ -38,6 +39,7 @@ _NOT_LABELS = {
     *("id", "title", "shelfmark", "note", "notes", "comment", "comments", "remark", "remarks", "description"),
     *("evidence", "split", "group", "repo", "source", "licence", "license", "synthetic"),
     *(*EXTRAS, "status", "review", "failed", "unreadable", "workspace"),  # in the documents.csv of `histclf run`
+    *(*IMPRINT, CONTRADICTION),
 }
 _LABEL_OF = {"other-font": "other", "textualis-meridionalis": "southern-textualis"}
 
@@ -49,7 +51,8 @@ def column_name(header: str) -> str:
 
 def holds_labels(column: str) -> bool:
     """Whether a column is a task without being asked for."""
-    return column not in _NOT_LABELS and not column.endswith(("_by", "_confidence", "_candidate", "_reason"))
+    remarks = ("_by", "_confidence", "_candidate", "_reason", "_shortlist")
+    return column not in _NOT_LABELS and not column.endswith(remarks)
 
 
 def labels_in(cell: str, column: str = "") -> tuple[str, ...]:
@@ -58,7 +61,7 @@ def labels_in(cell: str, column: str = "") -> tuple[str, ...]:
     for part in re.split("[;|,]" if column in ("script", "font", "medium") else "[;|]", cell):
         if part.strip() in NO_VALUE:
             continue
-        label = re.sub(r"[\s_]+", "-", part.strip().removesuffix("."))
+        label = re.sub(r"[\s_]+", "-", label_named(part.strip().removesuffix(".")))
         number = re.fullmatch(r"(\d+)(\.0|-\D+)?", label)
         if column == "script" and number and 1 <= int(number[1]) <= len(SCRIPTS):
             label = SCRIPTS[int(number[1]) - 1]

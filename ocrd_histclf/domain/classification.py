@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 STANDARD_TASKS = ("medium", "script", "font", "place")
+GEONAMES = "https://sws.geonames.org/"
 
 NoVote = Literal["blank", "unknown-script", "illegible", "insert"]
 NO_VOTE: Mapping[NoVote, str] = {
@@ -70,7 +71,7 @@ class City:
 
     @property
     def uri(self) -> str:
-        return f"https://sws.geonames.org/{self.geonames}/"
+        return f"{GEONAMES}{self.geonames}/"
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,12 @@ class Classification:
     no_vote: NoVote | None = None
     """Why there are no labels."""
     imprint: Imprint | None = None
+
+    @property
+    def stated_year(self) -> int | None:
+        """The imprint's year, unless the date contradicts it, as in a facsimile."""
+        year = self.imprint.year if self.imprint else None
+        return year if year and (self.date is None or self.date.not_before <= year <= self.date.not_after) else None
 
     def as_json(self) -> dict[str, Any]:
         answers: dict[str, Verdict | Imprint | DateEstimate | None] = {
@@ -139,6 +146,8 @@ class Record:
     """The names of the stamps it bears."""
     path: str = ""
     """Where the document lies, for tables."""
+    contradictions: tuple[str, ...] = ()
+    """A sentence for each date or place in the document's catalogue record that we contradict with confidence."""
 
     @property
     def imprint(self) -> Imprint | None:
@@ -147,6 +156,7 @@ class Record:
     def as_json(self) -> dict[str, Any]:
         parts = [{"first": p.first, "last": p.last, **p.classification.as_json()} for p in self.parts]
         extras = {"language": self.language, "stamps": list(self.stamps), "parts": parts}
+        extras["contradictions"] = list(self.contradictions)
         return {
             "document": self.document,
             **self.classification.as_json(),

@@ -1,8 +1,8 @@
-"""What the labels of scripts and fonts say of a page's writing system and of how it was made."""
+"""The labels' names for people, and what they say of a page's writing system and of how it was made."""
 
 from collections.abc import Mapping
 
-from ocrd_histclf.domain.classification import Classification
+from ocrd_histclf.domain.classification import Classification, Verdict
 from ocrd_histclf.domain.layout import Line, Page
 
 BLACKLETTER = ("fraktur", "schwabacher", "textura", "rotunda", "bastarda")
@@ -17,6 +17,40 @@ WRITING_SYSTEMS = {
     "hebrew": "Hebr",
 }
 """ISO 15924 codes."""
+ELSEWHERE = "other"
+NAMES = {
+    **{label: label.capitalize() for label in (*WRITING_SYSTEMS, "beneventan", "cyrillic", "france", "italy")},
+    **{label: label.capitalize() for label in ("handwritten", "printed", "typewritten")},
+    "insular": "Insular script",
+    "caroline": "Caroline minuscule",
+    "southern-textualis": "Southern Textualis",
+    "humanistic": "Humanistic minuscule",
+    "humanistic-cursive": "Humanistic cursive",
+    "modern-cursive": "Modern cursive",
+    "gotico-antiqua": "Gotico-Antiqua",
+    "iberia": "Iberian Peninsula",
+    "british-isles": "British Isles",
+    "german-lands": "German lands",
+    "low-countries": "Low Countries",
+    "north-america": "North America",
+    ELSEWHERE: "Other",
+}
+"""Our labels as people write them. The labels of a user's own model are shown as they are."""
+OR = " or "
+
+
+def name_of(label: str) -> str:
+    return NAMES.get(label, label)
+
+
+def label_named(name: str) -> str:
+    """The reverse of `name_of`."""
+    return next((label for label, known in NAMES.items() if known.casefold() == name.casefold()), name)
+
+
+def in_words(verdict: Verdict | None) -> str:
+    """The label's name, or else the shortlist, such as `Hybrida or Semihybrida`. Empty if there is neither."""
+    return OR.join(map(name_of, (verdict.label,) if verdict.label else verdict.shortlist)) if verdict else ""
 
 
 def label_of(classification: Classification, task: str) -> str | None:

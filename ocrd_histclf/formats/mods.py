@@ -1,4 +1,4 @@
-"""A document's record as MODS. It holds only labels that are sure enough for a catalogue, marked as estimates."""
+"""A document's record as MODS. It holds what the document states, and sure labels or shortlists as estimates."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,15 +7,18 @@ from typing import NamedTuple
 from lxml import etree
 
 from ocrd_histclf import SOFTWARE
-from ocrd_histclf.domain import Classification, Record
+from ocrd_histclf.domain import Classification, Imprint, Record
+from ocrd_histclf.domain.classification import GEONAMES
 from ocrd_histclf.domain.layout import UNKNOWN_STAMP
-from ocrd_histclf.domain.taxonomy import label_of, writing_system
+from ocrd_histclf.domain.taxonomy import ELSEWHERE, best, in_words, name_of, writing_system
 from ocrd_histclf.formats.mets.read import MODS, NAMESPACES
 from ocrd_histclf.formats.xml import VERSION, Element, add, legal, remove, score, serialise
 
 EXTENSION = "urn:x-ocrd-histclf:estimates"
 ESTIMATES = f"{{{EXTENSION}}}estimates"
 EVENT = "production"
+STATEMENT = "imprint"
+"""The type of the note that quotes the imprint."""
 
 
 class Finding(NamedTuple):
@@ -44,7 +47,8 @@ def mods_xml(record: Record, model: str = "", covered: int | None = None, expect
     covered = len(record.pages) if covered is None else covered
     expected = covered if expected is None else expected
     root = etree.Element(MODS + "mods", nsmap={"mods": NAMESPACES["mods"]}, version="3.7")
-    _describe(root, record.classification).attrib.update({"pagesCovered": str(covered), "pagesExpected": str(expected)})
+    scores = _describe(root, record.classification, record.document)
+    scores.attrib.update({"pagesCovered": str(covered), "pagesExpected": str(expected)})
     for part in record.parts:
         item = add(root, "relatedItem", type="constituent")
         extent = add(add(item, "part"), "extent", unit="pages")
@@ -78,24 +82,59 @@ def _language(parent: Element) -> Element:
     return language
 
 
-def _describe(parent: Element, classification: Classification) -> Element:
-    """Add a classification, and return the extension element that holds its scores."""
-    date, place = classification.date, label_of(classification, "place")
-    if date or place:
-        origin = add(parent, "originInfo", eventType=EVENT)
-        if place:
-            add(add(origin, "place"), "placeTerm", place, type="text")
-        for point, year in (("start", date.not_before), ("end", date.not_after)) if date else ():
-            add(origin, "dateCreated", f"{year:04d}", point=point, encoding="w3cdtf", qualifier="inferred")
+def _describe(parent: Element, classification: Classification, name: str = "") -> Element:
+    """Add a classification, and return the extension element that holds its scores. `name` stands in for a title."""
+    date, imprint = classification.date, classification.imprint or Imprint()
+    if imprint.title or name:
+        add(add(parent, "titleInfo", supplied=None if imprint.title else "yes"), "title", imprint.title or name)
+    if imprint.author:
+        person = add(parent, "name", type="personal")
+        given, _, family = imprint.author.rpartition(" ")
+        add(person, "namePart", family, type="family")
+        if given:
+            add(person, "namePart", given, type="given")
+        add(person, "displayForm", imprint.author)
+        add(add(person, "role"), "roleTerm", "aut", type="code", authority="marcrelator")
+    _add_origin(parent, classification, imprint)
     if system := writing_system(classification):
         add(_language(parent), "scriptTerm", system, type="code", authority="iso15924")
-    passed = {task: verdict for task, verdict in classification.labels.items() if verdict.label}
-    for task, verdict in passed.items():
-        if task != "place":
-            add(parent, "note", verdict.label, type=task, displayLabel=f"Estimated {task}")
+    for task, verdict in classification.labels.items():
+        if task != "place" and (words := in_words(verdict)):
+            add(parent, "note", words, type=task, displayLabel=f"Estimated {task}")
+    if imprint.statement:
+        add(parent, "note", imprint.statement, type=STATEMENT, displayLabel="Imprint as read")
     scores = etree.SubElement(add(parent, "extension"), ESTIMATES, nsmap={"histclf": EXTENSION})
-    for task, verdict in passed.items():
-        add(scores, "label", verdict.label, task=task, confidence=score(verdict.confidence), reason=verdict.reason)
+    for task, verdict in classification.labels.items():
+        if verdict.label:
+            add(scores, "label", verdict.label, task=task, confidence=score(verdict.confidence), reason=verdict.reason)
+        for label in verdict.shortlist:
+            add(scores, "shortlisted", label, task=task, confidence=score(verdict.candidates.get(label, 0.0)))
     if date:
         add(scores, "year", str(date.year), reason=date.reason)
+    if classification.imprint:
+        add(scores, "imprint", page=imprint.page)
     return scores
+
+
+def _add_origin(parent: Element, classification: Classification, imprint: Imprint) -> None:
+    """A print is issued and anything else is created. What the document states has no qualifier and is not supplied."""
+    date, medium = classification.date, classification.labels.get("medium")
+    is_print = bool(medium and (medium.label or best(medium.candidates)) == "printed")
+    event, tag = ("publication", "dateIssued") if is_print else (EVENT, "dateCreated")
+    origin = add(parent, "originInfo", eventType=event)
+    if city := imprint.place:
+        add(add(origin, "place"), "placeTerm", city.name, type="text", authorityURI=GEONAMES, valueURI=city.uri)
+    if (region := in_words(classification.labels.get("place"))) not in ("", name_of(ELSEWHERE)):
+        add(add(origin, "place", supplied="yes"), "placeTerm", region, type="text")
+    if imprint.publisher:
+        add(origin, "publisher", imprint.publisher)
+    is_believed = classification.stated_year is not None
+    if imprint.year:
+        marks = {"keyDate": "yes"} if is_believed else {"qualifier": "questionable"}
+        add(origin, tag, f"{imprint.year:04d}", encoding="iso8601", **marks)
+    if date and not date.not_before == date.not_after == imprint.year:
+        inferred = {"encoding": "iso8601", "qualifier": "inferred"}
+        add(origin, tag, f"{date.not_before:04d}", point="start", keyDate=None if is_believed else "yes", **inferred)
+        add(origin, tag, f"{date.not_after:04d}", point="end", **inferred)
+    if not len(origin):
+        parent.remove(origin)

@@ -7,6 +7,7 @@ from typing import Any, TextIO
 
 from ocrd_histclf.domain import Record
 from ocrd_histclf.domain.classification import NO_VOTE, STANDARD_TASKS
+from ocrd_histclf.domain.taxonomy import OR, name_of
 
 FORMATS = ("table", "jsonl", "csv")
 DATE = ("not_before", "not_after", "year")
@@ -14,6 +15,8 @@ DATE_FORM = "{year} ({not_before}-{not_after})"
 DATE_CANDIDATE = "date_candidate"
 """The estimate once more, so that a reader of the table can tell which of the cells in `DATE` were corrected."""
 EXTRAS = ("language", "stamps", "parts", "pages", "no_vote")
+IMPRINT = tuple(f"imprint_{field}" for field in ("title", "author", "publisher", "city", "geonames", "year"))
+CONTRADICTION = "contradiction"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
@@ -25,6 +28,10 @@ def record_row(record: Record) -> dict[str, Any]:
         row[task] = verdict.label
         row[f"{task}_confidence"] = round(verdict.confidence, 3)
         row[f"{task}_candidate"] = None if verdict.label else next(iter(verdict.candidates), None)
+        row[f"{task}_shortlist"] = OR.join(map(name_of, verdict.shortlist))
+    if imprint := record.imprint:
+        city = (imprint.place.name, imprint.place.geonames) if imprint.place else (None, None)
+        row |= dict(zip(IMPRINT, (imprint.title, imprint.author, imprint.publisher, *city, imprint.year), strict=True))
     if date:
         row |= {column: getattr(date, column) for column in DATE}
         row[DATE_CANDIDATE] = DATE_FORM.format_map(row)
@@ -35,6 +42,7 @@ def record_row(record: Record) -> dict[str, Any]:
         "parts": parts,
         "pages": len(record.pages),
         "no_vote": record.classification.no_vote,
+        CONTRADICTION: "; ".join(record.contradictions),
     }
 
 
@@ -57,6 +65,7 @@ def write_csv(rows: Sequence[Mapping[str, Any]], stream: TextIO, more: Sequence[
     tasks = tasks_in(rows)
     scores = [f"{task}_{measure}" for measure in ("confidence", "candidate") for task in tasks]
     columns = ["document", "path", *tasks, *DATE, *scores, DATE_CANDIDATE, *EXTRAS, *more]
+    columns += [*(f"{task}_shortlist" for task in tasks), *IMPRINT, CONTRADICTION]
     writer = csv.writer(stream)
     writer.writerow(map(as_text, columns))
     writer.writerows([as_text(row.get(column)) for column in columns] for row in rows)
@@ -65,20 +74,23 @@ def write_csv(rows: Sequence[Mapping[str, Any]], stream: TextIO, more: Sequence[
 def _verdict_cell(row: Mapping[str, Any], task: str) -> str:
     if f"{task}_confidence" not in row:
         return "-"
-    label = row[task] or f"{row[f'{task}_candidate'] or ''}?"
+    if not row[task] and OR in row[f"{task}_shortlist"]:
+        return str(row[f"{task}_shortlist"])
+    label = name_of(row[task]) if row[task] else f"{name_of(row[f'{task}_candidate'] or '')}?"
     return f"{label} ({row[f'{task}_confidence']:.2f})"
 
 
 def write_table(rows: Sequence[Mapping[str, Any]], stream: TextIO) -> None:
-    """A withheld label is shown with a question mark. A document without labels ends with the reason."""
+    """A withheld label is shown as its shortlist, or else with a question mark. Remarks end the line."""
     tasks = tasks_in(rows)
-    table = [["document", *tasks, "date", "pages", ""]]
+    table = [["document", *tasks, "date", "imprint", "pages", ""]]
     for row in rows:
         date = DATE_FORM.format_map(row) if "year" in row else "-"
         pages = f"{row['pages']} in parts: {row['parts']}" if row["parts"] else str(row["pages"])
-        name = "".join(letter if letter.isprintable() else "?" for letter in row["document"])
-        note = NO_VOTE.get(row["no_vote"], "")
-        table.append([name, *(_verdict_cell(row, task) for task in tasks), date, pages, note])
+        imprint = " ".join(str(row[key]) for key in ("imprint_city", "imprint_year") if row.get(key)) or "-"
+        note = row[CONTRADICTION] or NO_VOTE.get(row["no_vote"], "")
+        cells = [row["document"], *(_verdict_cell(row, task) for task in tasks), date, imprint, pages, note]
+        table.append(["".join(letter if letter.isprintable() else "?" for letter in cell) for cell in cells])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for cells in table:
         stream.write("  ".join(map(str.ljust, cells, widths)).rstrip() + "\n")

@@ -8,9 +8,10 @@ from ocrd_models import OcrdMets
 from ocrd_validators import XsdMetsValidator
 
 from fakes import histclf
-from ocrd_histclf.domain import Classification, DateEstimate, Part, Record, Verdict
+from ocrd_histclf.domain import City, Classification, DateEstimate, Imprint, Part, Record, Verdict
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.mets.attach import attach_mods
+from ocrd_histclf.formats.mets.description import describe, read_record
 from ocrd_histclf.formats.mets.read import NAMESPACES, PAGE_TYPE, MetsFile, MetsPage, read_pages
 from ocrd_histclf.formats.mets.write import mets_xml
 from ocrd_histclf.formats.mods import mods_xml
@@ -21,6 +22,18 @@ EARLY = Classification(
 )
 LATE = Classification({"font": Verdict("fraktur", 0.9, {}), "place": Verdict("italy", 0.9, {})})
 RECORD = Record("book", EARLY, {"a": EARLY, "b": LATE}, (Part("b", "b", LATE),), "lat", ("<Town>\x01",))
+IMPRINT = Imprint("3", "Postilla", "Johann Muster", "Lipsiae, M.DC.XL", City("Leipzig", 2879139), "Gross", 1640)
+PAIR = {"fraktur": 0.6, "schwabacher": 0.37}
+PRINT = Classification(
+    {
+        "medium": Verdict("printed", 0.99, {"printed": 0.99}, shortlist=("printed",)),
+        "font": Verdict(None, 0.6, PAIR, shortlist=tuple(PAIR)),
+        "place": Verdict("german-lands", 0.98, {"german-lands": 0.98}, shortlist=("german-lands",)),
+    },
+    DateEstimate(1640, 1640, 1640),
+    imprint=IMPRINT,
+)
+FACSIMILE = replace(PRINT, date=DateEstimate(1900, 1880, 1920))
 PAGES = [MetsPage(f"phys_000{n}", f"{n}r", {"OCR": MetsFile(f"OCR/{n}.xml", PAGE_TYPE)}) for n in (1, 2)]
 
 
@@ -33,10 +46,42 @@ def test_only_labels_that_pass_go_into_mods():
     assert b"france" not in mods
     assert values(mods, "mods:originInfo/mods:dateCreated[@qualifier='inferred']/text()") == ["0850", "0950"]
     assert values(mods, "mods:language/*/text()") == ["lat", "Latn"]
-    assert values(mods, "mods:note/text()") == ["caroline", "<Town>\ufffd"]
-    assert values(mods, "mods:relatedItem//*[not(*)]/text()")[:6] == ["b", "b", "italy", "und", "Latf", "fraktur"]
+    assert values(mods, "mods:note/text()") == ["Caroline minuscule", "<Town>\ufffd"]
+    assert values(mods, "mods:relatedItem//*[not(*)]/text()")[:6] == ["b", "b", "Italy", "und", "Latf", "Fraktur"]
     assert values(mods, "//@pagesCovered | //@pagesExpected | //mods:identifier") == ["2", "3"]
     assert "model-1" in values(mods, "string(//mods:recordOrigin)")
+
+
+def test_a_print_is_described_by_its_imprint():
+    valid(mods := mods_xml(Record("book", PRINT)))
+    said = "mods:titleInfo[not(@supplied)]/* | mods:name/mods:namePart | mods:originInfo[@eventType='publication']//*"
+    texts = [element.text for element in values(mods, said) if not len(element)]
+    assert texts == ["Postilla", "Muster", "Johann", "Leipzig", "German lands", "Gross", "1640"]
+    assert values(mods, "//mods:placeTerm/@valueURI") == ["https://sws.geonames.org/2879139/"]
+    assert values(mods, "mods:note[@type='font']/text()") == ["Fraktur or Schwabacher"]
+
+
+@pytest.mark.parametrize(
+    ("classification", "dates"),
+    [
+        (PRINT, ["dateIssued 1640 yes"]),
+        (FACSIMILE, ["dateIssued 1640 questionable", "dateIssued 1880 yes inferred", "dateIssued 1920 inferred"]),
+        (EARLY, ["dateCreated 0850 yes inferred", "dateCreated 0950 inferred"]),
+    ],
+)
+def test_a_stated_date_is_apart_from_an_inferred_one_and_one_is_the_key(classification, dates):
+    found = valid(mods_xml(Record("book", classification))).xpath("//*[@encoding='iso8601']")
+    marks = ((etree.QName(date).localname, date.text, date.get("keyDate"), date.get("qualifier")) for date in found)
+    assert [" ".join(filter(None, entry)) for entry in marks] == dates
+
+
+@pytest.mark.parametrize(("classification", "date"), [(PRINT, "1640"), (FACSIMILE, "1880-1920")])
+def test_a_record_is_read_back_from_its_mets_and_describes_the_document(classification, date):
+    root = valid(mets_xml("book", PAGES, ("CLASS", "CLASS/mods.xml", mods_xml(Record("book", classification)))))
+    record = read_record(root, "book")
+    assert record.classification == classification
+    found = describe(root, record, "book")
+    assert (found.marked("title"), found.place, found.date) == ("Postilla (read by machine)", "Leipzig", date)
 
 
 def test_a_new_mets_is_valid_and_identified():
@@ -83,14 +128,14 @@ def stored(request, tmp_path):
     return shutil.copytree(Path(__file__).with_name("stored") / request.param, tmp_path / "book") / "mets.xml"
 
 
-@pytest.mark.parametrize("record", [RECORD, Record("book", Classification(), language="lat")])
+@pytest.mark.parametrize("record", [RECORD, Record("a", PRINT), Record("a", Classification(), language="lat")])
 def test_a_new_mets_meets_the_profile_with_and_without_a_catalogue(stored, record):
     valid(mods := mods_xml(record))
     for source in (None, stored):
         root = valid(mets_xml("book", PAGES, ("CLASS", "CLASS/mods.xml", mods), source))
         assert profile_errors(root) == []
         said = {text.strip() for text in root.find("*[@ID='DMD_HISTCLF']").itertext()}
-        assert said >= {text.strip() for text in etree.fromstring(mods).itertext()}
+        assert said >= {text.strip() for text in etree.fromstring(mods).itertext()} - {record.document}
 
 
 def test_the_identifier_comes_from_the_seed_and_not_from_the_name():

@@ -8,7 +8,20 @@ from ocrd_validators import PageValidator
 
 from fakes import histclf
 from ocrd_histclf.api import InputError
-from ocrd_histclf.domain import Classification, Evidence, Glyph, Line, Page, Reading, Region, Stamp, Verdict, Word
+from ocrd_histclf.domain import (
+    City,
+    Classification,
+    Evidence,
+    Glyph,
+    Imprint,
+    Line,
+    Page,
+    Reading,
+    Region,
+    Stamp,
+    Verdict,
+    Word,
+)
 from ocrd_histclf.domain.geometry import bounds, rectangle
 from ocrd_histclf.formats.alto.write import alto_xml
 from ocrd_histclf.formats.layout import read_layout
@@ -306,3 +319,11 @@ def test_any_name_gives_a_valid_and_unique_id():
     ids = Ids()
     found = [ids(name, "p_") for name in ("a b", "a+b", "a_b_2", "1", "Büch", "книга", "本", "")]
     assert found == ["a_b", "a_b_2", "a_b_2_2", "p_1", "Buch", "_", "__2", "p_"]
+
+
+def test_shortlists_and_imprints_are_read_back(checked):
+    imprint = Imprint("3", "A <title>", None, "Lipsiae, 1640", City("Leipzig", 2879139), None, 1640)
+    font = Verdict(None, 0.6, {"fraktur": 0.6, "schwabacher": 0.4}, shortlist=("fraktur", "schwabacher"))
+    for stored in (Classification({"font": font}, imprint=imprint), Classification(no_vote="insert")):
+        page = Page("p", 200, 100, classification=stored)
+        assert read_layout(checked(page_xml(page, "a.png"))).classification == stored

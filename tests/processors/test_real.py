@@ -43,7 +43,7 @@ def test_the_whole_chain_reads_and_classifies_a_print(book):
     stages = ("deskew", "binarize", "stamps", "segment", "recognize", "correct", "classify")
     ours(book, "OCR-D-IMG", *stages)
     [mods] = book.files("classify", MODS_TYPE)
-    assert book.values(mods, "mods:note/text() | mods:language/*/text()") == ["ger", "Latf", "printed", "fraktur"]
+    assert book.values(mods, "mods:note/text() | mods:language/*/text()") == ["ger", "Latf", "Printed", "Fraktur"]
     assert error_rate(book, "classify") < 0.1
     assert book.errors(*stages) == []
 

@@ -50,7 +50,8 @@ def stated_digest(section: Element) -> str | None:
 def attach_mods(root: Element, mods: Element, file_id: str | None = None) -> Element:
     """Replace our section, link it, and point from the volume to the record's file, if it has one."""
     remove(own_sections(root))
-    section = add_section(root, SECTION_ID, _as_second_record(mods), STATUS=STATUS)
+    has_title = root.find(f"{METS}dmdSec//{MODS}mods/{MODS}titleInfo") is not None
+    section = add_section(root, SECTION_ID, _as_second_record(mods, has_title), STATUS=STATUS)
     next(section.iter(ESTIMATES)).set(CHECKSUM, digest(section))
     unlink(root)
     # The DFG Viewer allows the work only one record. Divisions with an mptr are described by other METS files.
@@ -78,12 +79,16 @@ def unlink(root: Element) -> None:
                 del div.attrib["DMDID"]
 
 
-def _as_second_record(record: Element) -> Element:
-    """The record as the DFG Viewer's profile allows it beside a catalogue's. Nothing that it says is lost.
+def _as_second_record(record: Element, has_title: bool) -> Element:
+    """The record as the DFG Viewer's profile allows it beside a catalogue's.
 
-    A METS file may have only one recordInfo and no constituents, and each language needs a script.
+    A METS file may have only one recordInfo and one main title and no constituents, and each language needs a script.
+    A title that was supplied from the document's name is dropped, since the file has a better one or the same.
     """
     mods = deepcopy(record)
+    remove(mods.findall(MODS + "titleInfo[@supplied]"))
+    for title in mods.iterfind(MODS + "titleInfo") if has_title else ():
+        title.attrib.update({"type": "alternative", "displayLabel": "Title as read"})
     for origin in mods.iter(MODS + "originInfo"):
         origin.set("eventType", origin.get("eventType", EVENT))
     for language in mods.iterfind(MODS + "language"):

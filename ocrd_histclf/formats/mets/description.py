@@ -5,17 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ocrd_histclf.domain import Classification, DateEstimate, Description, Name, Record, Section, Verdict
+from ocrd_histclf.domain import City, Classification, DateEstimate, Description, Imprint, Name, Record, Section, Verdict
+from ocrd_histclf.domain.classification import STANDARD_TASKS
 from ocrd_histclf.domain.document import Source
-from ocrd_histclf.domain.taxonomy import label_of
+from ocrd_histclf.domain.taxonomy import ELSEWHERE, OR, in_words, label_named, name_of
 from ocrd_histclf.formats.mets.attach import SECTION_ID, own_sections
 from ocrd_histclf.formats.mets.read import METS, MODS, NAMESPACES, XLINK
-from ocrd_histclf.formats.mods import ESTIMATES
+from ocrd_histclf.formats.mods import ESTIMATES, STATEMENT
 from ocrd_histclf.formats.xml import Element, local_name, number, tidy
 
 OWN_SECTION = "DMD_DOCUMENT"
 """`run` adds it to give a document an identifier. Its title, unless someone has edited it, is the document's name."""
 YEAR = re.compile(r"(?<!\d)\d{3,4}(?!\d)")
+OWN_DATES = "mods:originInfo/*[self::mods:dateIssued or self::mods:dateCreated]"
 OF_THE_SCAN = "@eventType='digitization' or mods:dateCaptured or contains(mods:edition, 'Electronic ed')"
 
 
@@ -25,7 +27,7 @@ def describe(root: Element | None, record: Record, name: str) -> Description:
     sources: dict[str, Source] = {}
     catalogue = [] if root is None else [*map(_catalogued, _catalogue_records(root)), _rights(root)]
     offers: list[tuple[Source | None, dict[str, Any]]] = [(None, fields) for fields in catalogue]
-    for source, fields in (*offers, ("estimate", _estimated(record))):
+    for source, fields in (*offers, ("imprint", _stated(record)), ("estimate", _estimated(record))):
         if "date" in values:
             fields.pop("years", None)
         for key, value in fields.items():
@@ -35,10 +37,24 @@ def describe(root: Element | None, record: Record, name: str) -> Description:
     return Description(**values, sources=sources)
 
 
-def _estimated(record: Record) -> dict[str, Any]:
-    date = record.classification.date
+def _stated(record: Record) -> dict[str, Any]:
+    """A year that we doubt, as that of a facsimile, is left out."""
+    imprint, year = record.imprint or Imprint(), record.classification.stated_year
     return {
-        **{task: label_of(record.classification, task) for task in ("medium", "script", "font", "place")},
+        "title": imprint.title,
+        "names": imprint.author and (Name(imprint.author, "aut"),),
+        "publisher": imprint.publisher,
+        "place": imprint.place and imprint.place.name,
+        "date": year and str(year),
+        "years": year and (year, year),
+    }
+
+
+def _estimated(record: Record) -> dict[str, Any]:
+    date, labels = record.classification.date, record.classification.labels
+    words = {task: in_words(labels.get(task)) for task in STANDARD_TASKS}
+    return {
+        **{task: text for task, text in words.items() if text != name_of(ELSEWHERE)},
         "date": date and "-".join(map(str, dict.fromkeys((date.not_before, date.not_after)))),
         "years": date and (date.not_before, date.not_after),
         "languages": (record.language,) if record.language else (),
@@ -128,20 +144,53 @@ def _rights(root: Element) -> dict[str, Any]:
 
 
 def read_record(root: Element, name: str) -> Record | None:
-    """The labels and the date in our section, which has no candidates and nothing on single pages."""
+    """What our section says, which has no other candidates than its shortlists and nothing on single pages."""
     mods = next((mods for section in own_sections(root) for mods in section.iter(MODS + "mods")), None)
     if mods is None or (scores := mods.find(f"{MODS}extension/{ESTIMATES}")) is None:
         return None
-    confidences = {item.get("task"): number(item.get("confidence")) for item in scores if local_name(item) == "label"}
-    found = {task: _first(mods, f"mods:note[@type='{task}']") for task in confidences if re.fullmatch(r"[\w-]+", task)}
-    found["place"] = _first(mods, "mods:originInfo[mods:dateCreated or not(mods:dateIssued)]/mods:place/mods:placeTerm")
-    sure = {task: confidences.get(task) or 1.0 for task, label in found.items() if label}
-    labels = {task: Verdict(found[task], confidence, {found[task]: confidence}) for task, confidence in sure.items()}
-    years = [int(year) for date in _dates(mods, "mods:originInfo/mods:dateCreated") for year in YEAR.findall(date)]
+    tasks = dict.fromkeys((*scores.xpath("*/@task"), "place"))
+    labels = {task: verdict for task in tasks if (verdict := _read_verdict(mods, scores, task))}
+    imprint = _read_imprint(mods, scores)
+    ends = _dates(mods, f"{OWN_DATES}[@point]") or _dates(mods, OWN_DATES)
+    years = [int(year) for date in ends for year in YEAR.findall(date)]
     year = number(scores.findtext("{*}year"))
     date = DateEstimate(round(year or years[0]), years[0], years[-1]) if years else None
     language = _first(mods, "mods:language/mods:languageTerm[. != 'und']") or None
-    return Record(name, Classification(labels, date), language=language)
+    return Record(name, Classification(labels, date, imprint=imprint), language=language)
+
+
+def _read_verdict(mods: Element, scores: Element, task: str) -> Verdict | None:
+    """From the words for people, since those are what a cataloguer edits."""
+    scored = [item for item in scores if item.get("task") == task]
+    if task == "place":
+        unnamed = ELSEWHERE if any(item.text == ELSEWHERE for item in scored) else ""
+        words = _first(mods, "mods:originInfo/mods:place/mods:placeTerm[not(@valueURI)]") or unnamed
+    else:
+        words = tidy(mods.xpath("string(mods:note[@type=$task])", task=task, namespaces=NAMESPACES))
+    if not words:
+        return None
+    confidences = {item.text: number(item.get("confidence")) for item in scored}
+    is_shortlist = bool(scored) and all(local_name(item) == "shortlisted" for item in scored)
+    labels = tuple(map(label_named, words.split(OR) if is_shortlist else [words]))
+    candidates = {label: confidences.get(label) or 1.0 for label in labels}
+    return Verdict(labels[0] if len(labels) == 1 else None, candidates[labels[0]], candidates, shortlist=labels)
+
+
+def _read_imprint(mods: Element, scores: Element) -> Imprint | None:
+    if (mark := scores.find("{*}imprint")) is None:
+        return None
+    city = "mods:originInfo/mods:place/mods:placeTerm[@valueURI]"
+    geonames = re.search(r"geonames\.org/(\d+)", _first(mods, f"{city}/@valueURI"))
+    year = YEAR.search(_first(mods, f"{OWN_DATES}[not(@point)]"))
+    return Imprint(
+        mark.get("page"),
+        _first(mods, "mods:titleInfo[not(@supplied)]/mods:title") or None,
+        _first(mods, "mods:name/mods:displayForm") or None,
+        _first(mods, f"mods:note[@type='{STATEMENT}']") or None,
+        City(_first(mods, city), int(geonames[1])) if geonames else None,
+        _first(mods, "mods:originInfo/mods:publisher") or None,
+        int(year[0]) if year else None,
+    )
 
 
 def read_contents(root: Element, pages: Sequence[str]) -> tuple[Section, ...]:
