@@ -18,6 +18,7 @@ WRITING_SYSTEMS = {
 }
 """ISO 15924 codes."""
 ELSEWHERE = "other"
+REGIONS = ("france", "italy", "iberia", "british-isles", "german-lands", "low-countries", "north-america", ELSEWHERE)
 NAMES = {
     **{label: label.capitalize() for label in (*WRITING_SYSTEMS, "beneventan", "cyrillic", "france", "italy")},
     **{label: label.capitalize() for label in ("handwritten", "printed", "typewritten")},

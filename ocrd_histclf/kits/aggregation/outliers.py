@@ -6,6 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from ocrd_histclf.domain import Evidence
+from ocrd_histclf.kits.aggregation.imprints import STATEMENT
 from ocrd_histclf.kits.aggregation.pooling import IMPRINT, gather, quantiles, voting
 
 RECENT = 1780
@@ -50,7 +51,7 @@ def find_additions(pages: Collection[Evidence], date_step: int) -> set[int]:
         is_sparse = page.weight < SPARSE
         if years[index] < RECENT or (medium[index] == "printed" and font[index] not in LIBRARY_FONTS and not is_sparse):
             return False
-        if IMPRINT in page.notes and medium[index] == medium[book] == "printed":
+        if page.notes.keys() & {IMPRINT, STATEMENT} and medium[index] == medium[book] == "printed":
             return False
         is_other = medium[index] != medium[book]
         if is_sparse and is_other and page.weight < date.weights[book] and years[index] >= years[book]:

@@ -11,7 +11,7 @@ from ocrd_histclf.kits.aggregation.calibration import Calibration
 
 FLOOR = 1e-5
 IMPRINT = "imprint"
-"""The key in `Evidence.notes` of what a page states about its making: `text`, and `year` or `place` or both."""
+"""The key in `Evidence.notes` of an imprint as a model of format 1 reads it: `text`, and `year` or `place` or both."""
 LANGUAGE = "language"
 """The key in `Evidence.notes` of the ISO 639-2/B code of a page's text."""
 

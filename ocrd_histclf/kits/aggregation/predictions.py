@@ -11,6 +11,7 @@ from ocrd_histclf.domain import Classification, DateEstimate, Evidence, Part, Re
 from ocrd_histclf.domain.classification import NO_VOTE
 from ocrd_histclf.domain.lazy import LazyMapping
 from ocrd_histclf.kits.aggregation.calibration import Calibration, Rule
+from ocrd_histclf.kits.aggregation.imprints import statements_in, with_imprint
 from ocrd_histclf.kits.aggregation.outliers import find_additions
 from ocrd_histclf.kits.aggregation.parts import split_into_parts
 from ocrd_histclf.kits.aggregation.pooling import (
@@ -25,7 +26,7 @@ from ocrd_histclf.kits.aggregation.pooling import (
 )
 
 IMPRINT_ODDS = 50.0
-"""How much a stated place multiplies the odds of its region."""
+"""How much a stated place multiplies the odds of its region. Only models of format 1 use this and `IMPRINT_TAIL`."""
 IMPRINT_TAIL = 0.01
 """A stated year that lies this far out in the writing's own distribution is taken as misread or quoted."""
 LEAST_CANDIDATE = 0.001
@@ -44,14 +45,27 @@ def conclude(name: str, evidence: Mapping[str, Evidence], calibration: Calibrati
     voters = [page for page in voters if page not in added]
     runs = [voters[start:end] for start, end in split_into_parts(evidence_of(voters), calibration)]
     parts = [Part(run[0], run[-1], _aggregate_voters(evidence_of(run), calibration)) for run in runs]
-    pages = LazyMapping(evidence, lambda page: aggregate([INSERT if page in added else evidence[page]], calibration))
+    whole = parts[0].classification if parts else _without_votes(evidence.values())
+    stated = statements_in((page, evidence[page]) for page in evidence if page not in added)
+
+    def page_estimate(page: str) -> Classification:
+        return aggregate([INSERT if page in added else evidence[page]], calibration)
+
+    def with_stated(estimate: Classification, chosen: Collection[str]) -> Classification:
+        own = [found for found in stated if found.imprint.page in chosen]
+        return with_imprint(estimate, own, lambda page: page_estimate(page).date)
+
+    pages = LazyMapping(evidence, lambda page: with_stated(page_estimate(page), [page]))
     language = _language(evidence_of(voters))
-    if len(parts) > 1:
-        largest = max(zip(runs, parts, strict=True), key=lambda pair: len(pair[0]))[1]
-        return Record(name, _combined(largest, parts), pages, tuple(parts), language)
-    return Record(
-        name, parts[0].classification if parts else _without_votes(evidence.values()), pages, language=language
-    )
+    if len(parts) < 2:
+        return Record(name, with_stated(whole, evidence), pages, language=language)
+    parts = [
+        replace(part, classification=with_stated(part.classification, run))
+        for run, part in zip(runs, parts, strict=True)
+    ]
+    largest = max(zip(runs, parts, strict=True), key=lambda pair: len(pair[0]))[1]
+    imprint = next(filter(None, (part.classification.imprint for part in parts)), None)
+    return Record(name, replace(_combined(largest, parts), imprint=imprint), pages, tuple(parts), language)
 
 
 def _language(pages: Collection[Evidence]) -> str | None:
