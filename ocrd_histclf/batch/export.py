@@ -1,14 +1,16 @@
-"""Any tool's PAGE or ALTO in other formats."""
+"""Any tool's PAGE, ALTO or hOCR in other formats."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ocrd_histclf.api import Choice, InputError
 from ocrd_histclf.batch.names import result_names
+from ocrd_histclf.domain.words import Edges, edges_of, neighbours
 from ocrd_histclf.pipeline.export.document import load_document
-from ocrd_histclf.pipeline.export.sources import StoredDocument, StoredPage, find_documents
+from ocrd_histclf.pipeline.export.sources import Place, StoredDocument, StoredPage, find_documents
 from ocrd_histclf.pipeline.exporters import (
     Formats,
     choose_formats,
@@ -20,12 +22,21 @@ from ocrd_histclf.pipeline.exporters import (
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Toolbox
-from ocrd_histclf.runtime.failures import Failure
+from ocrd_histclf.runtime.failures import Failure, attempt
 from ocrd_histclf.runtime.outputs import Origin, OutputFolder
 
 DEFAULT_FORMATS = ("alto", "text")
 PAGES_FOR_A_WORKER = 20
 """Exporting a page takes less time than starting a process."""
+
+
+class Batch(NamedTuple):
+    """Consecutive pages, so that a word that is broken between two of them is known on both."""
+
+    pages: Sequence[tuple[StoredPage, str]]
+    """Each with the stem of its results."""
+    around: Sequence[StoredPage]
+    """Those pages, the one before and the one after."""
 
 
 def export(
@@ -54,12 +65,13 @@ def export(
         (replace(document, name=name, images=Path(images) if images else None), f"{name}/" if len(found) > 1 else "")
         for document, name in zip(found, names, strict=False)
     ]
-    targets = [(path, stem + exporter.suffix) for path, stem in stems.items() for exporter in by_page.values()]
+    targets = [(path, stem + exporter.suffix) for (path, _), stem in stems.items() for exporter in by_page.values()]
     targets += [(d.path, main_file(e, d.name, place)) for d, place in documents for e in by_document.values()]
     _check(targets, found, folder, chosen)
     with workers, progress.start(len(stems) + sum(len(document.pages) for document, _ in documents)):
-        named = ((page, stems[page.layout]) for document in found for page in document.pages if page.layout in stems)
-        list(progress.successes(workers.map(partial(_export_page, chosen, folder), named), lambda e: e[0].layout))
+        for batch, results in workers.map(partial(_export_pages, chosen, folder), _batches(found, stems)):
+            outcomes = [results] * len(batch.pages) if isinstance(results, Failure) else results
+            list(progress.successes(zip(batch.pages, outcomes, strict=True), lambda entry: entry[0].layout))
         for (document, _), result in workers.map(partial(_export_document, chosen, folder), documents):
             progress.advance(len(document.pages))
             for failure in [result] if isinstance(result, Failure) else result:
@@ -70,16 +82,17 @@ def export(
     progress.raise_failures()
 
 
-def _page_names(documents: Sequence[StoredDocument], progress: Progress) -> dict[Path, str]:
-    """By layout file. The pages of each document of a collection get a folder."""
+def _page_names(documents: Sequence[StoredDocument], progress: Progress) -> dict[Place, str]:
+    """The pages of each document of a collection get a folder."""
     stems = {
-        page.layout.resolve(): (page.layout, f"{document.name}/" * document.in_collection + page.layout.stem)
+        (page.layout.resolve(), page.index): (page.place, f"{document.name}/" * document.in_collection + page.stem)
         for document in documents
         for page in document.pages
         if isinstance(page.layout, Path)
     }
-    paths = [path for path, _ in stems.values()]
-    return dict(zip(paths, result_names(paths, [stem for _, stem in stems.values()], progress), strict=True))
+    places = [place for place, _ in stems.values()]
+    names = result_names([path for path, _ in places], [stem for _, stem in stems.values()], progress)
+    return dict(zip(places, names, strict=True))
 
 
 def _check(
@@ -101,11 +114,30 @@ def _name_gaps(document: StoredDocument, progress: Progress) -> None:
         progress.warn(f"{document.path}: {len(bare)} pages have no local PAGE or ALTO file: {', '.join(bare)}")
 
 
-def _export_page(formats: Formats, folder: OutputFolder, tools: Toolbox, entry: tuple[StoredPage, str]) -> None:
-    stored, stem = entry
-    page = stored.read()
-    for exporter in page_exporters(formats, tools).values():
-        folder.write(stem + exporter.suffix, exporter.export_page(page), Origin(stored.layout))
+def _batches(documents: Sequence[StoredDocument], stems: Mapping[Place, str]) -> Iterator[Batch]:
+    left = dict(stems)
+    for pages in (document.pages for document in documents):
+        for start in range(0, len(pages), PAGES_FOR_A_WORKER):
+            stop = start + PAGES_FOR_A_WORKER
+            own = [(page, left.pop(page.place)) for page in pages[start:stop] if page.place in left]
+            if own:
+                yield Batch(own, pages[max(0, start - 1) : stop + 1])
+
+
+def _export_pages(formats: Formats, folder: OutputFolder, tools: Toolbox, batch: Batch) -> list[Failure | None]:
+    wanted = {page.number for page, _ in batch.pages}
+    pages = {page.number: attempt(page.read, page.number in wanted) for page in batch.around}
+    edges = {number: edges_of(page) for number, page in pages.items() if not isinstance(page, Failure)}
+
+    def write(stored: StoredPage, stem: str) -> Failure | None:
+        if isinstance(page := pages[stored.number], Failure):
+            return page
+        page = replace(page, neighbours=neighbours(*(edges.get(stored.number + n, Edges()) for n in (-1, 0, 1))))
+        for exporter in page_exporters(formats, tools).values():
+            folder.write(stem + exporter.suffix, exporter.export_page(page), Origin(stored.place[0]))
+        return None
+
+    return [attempt(write, *entry) for entry in batch.pages]
 
 
 def _export_document(

@@ -11,7 +11,7 @@ import numpy as np
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import PageSource
-from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.formats.layout import is_layout_name, read_layout
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.runtime.failures import Failure, attempt
 
@@ -20,20 +20,20 @@ LEAST_CORRELATION = 0.5
 
 
 class GivenLines:
-    """A layout is `<document>/<stem>.xml` or `<stem>.xml`. Where stems repeat, the image that it names decides."""
+    """A layout is `<stem>.xml` or `.hocr`, perhaps in `<document>/`. Where stems repeat, the image it names decides."""
 
     def __init__(self, folder: Path, stems: Iterable[str]) -> None:
         self.folder, self._stems = folder, Counter(stems)
         self._numbered: dict[str, list[Path]] = defaultdict(list)
-        for path in sorted(folder.glob("*.xml")):
+        for path in sorted(filter(is_layout_name, folder.glob("*"))):
             if (match := re.fullmatch(r"(.+)_\d+", path.stem)) and path.stem not in self._stems:
                 self._numbered[match[1]].append(path)
 
     def find(self, document: str, image: PageSource, stem: str) -> Path:
         for name in (document, image.path.absolute().parent.name):
-            if (own := self.folder / name / f"{stem}.xml").is_file():
+            if (own := _layout(self.folder / name, stem)).is_file():
                 return own
-        plain = self.folder / f"{stem}.xml"
+        plain = _layout(self.folder, stem)
         named = {path: _image_name(path) for path in [plain, *self._numbered[stem]] if path.is_file()}
         if found := [path for path, name in named.items() if _names(path, name, image.path)]:
             return found[0]
@@ -50,6 +50,11 @@ class GivenLines:
                 f"put it into {self.folder / document}"
             )
         return plain
+
+
+def _layout(folder: Path, stem: str) -> Path:
+    paths = [folder / (stem + suffix) for suffix in (".xml", ".hocr", ".hocr.html", ".html")]
+    return next(filter(Path.is_file, paths), paths[0])
 
 
 def _image_name(layout: Path) -> str:

@@ -13,9 +13,9 @@ from ocrd_histclf.api import InputError
 from ocrd_histclf.batch.given_lines import GivenLines
 from ocrd_histclf.batch.names import result_names
 from ocrd_histclf.domain import Page, PageSource, Scan
-from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.formats.layout import is_page_file, read_layout
 from ocrd_histclf.formats.page import page_xml
-from ocrd_histclf.formats.xml import VERSION, local_name, parse
+from ocrd_histclf.formats.xml import VERSION
 from ocrd_histclf.imaging.overlay import draw_ink, draw_page
 from ocrd_histclf.imaging.read import density
 from ocrd_histclf.imaging.write import encode
@@ -73,7 +73,7 @@ class ImageTask(engine.Task):
 
     def export(self, tools: Toolbox, page: Page, images: Any) -> tuple[tuple[str, ...], Any]:
         if "binarize" not in self.plan:
-            into = self.lines if self.lines and local_name(parse(self.lines)) != "alto" else None
+            into = self.lines if self.lines and is_page_file(self.lines) else None
             content = page_xml(page, self.source.path.absolute(), into=into, level=self.level)
             methods = [(str(page.provenance[stage]), choice.parameters) for stage, choice in self.plan.items()]
             settings = digest(VERSION, methods, self.level, self.lines and checksum(self.lines))

@@ -3,15 +3,8 @@
 import re
 import unicodedata
 
-from ocrd_histclf.domain.letters import normalised_form
+from ocrd_histclf.domain.letters import PRIVATE_USE, normalised_form
 
-# Ligatures and abbreviation signs that MUFI and OCR-D place in the private-use area.
-_PRIVATE_USE = {
-    "\ue42c": "aͤ", "\ue644": "oͤ", "\ue665": "p̃", "\ue72b": "uͤ", "\ue8bf": "q;", "\ueada": "ſt", "\ueba2": "ſi",
-    "\ueba5": "ſp", "\ueba6": "ſſ", "\ueba7": "ſſi", "\ueec4": "ck", "\ueec5": "ct", "\ueedc": "tz", "\uf161": "?",
-    "\uf1a6": "ꝰ", "\uf1a7": "⁊", "\uf1ac": ";", "\uf4f9": "ll", "\uf502": "ch", "\uf50d": "q́;", "\uf50e": "q́",
-    "\uf519": "m̃", "\uf532": "as", "\uf533": "is", "\uf534": "us", "\uf535": "Qu", "\uf537": "ta",
-}  # fmt: skip
 # Shapes of one letter or sign that only some transcribers tell apart, and look-alikes from other scripts.
 _VARIANTS = {
     "ꝺ": "d", "ı": "i", "ǔ": "u", "ᔆ": "s", "ᗅ": "A", "ᑕ": "C", "ᗞ": "D", "ﬅ": "ſt", "⁋": "¶", "\u0305": "\u0304",
@@ -19,7 +12,7 @@ _VARIANTS = {
 }  # fmt: skip
 _SPELLED_OUT = "ﬀﬁﬂﬃﬄﬆĳĲ…ªºϐϑϕϖϰϱµ" + "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ⁰¹²³⁴⁵⁶⁷⁸⁹"
 _TABLE = str.maketrans(
-    _PRIVATE_USE
+    PRIVATE_USE
     | _VARIANTS
     | {sign: unicodedata.normalize("NFKC", sign) for sign in _SPELLED_OUT}
     | dict.fromkeys("^⟦⟧◌\ufeff\u200b\u200c\u200d\u200e\u200f")
@@ -46,7 +39,7 @@ def has_gap(text: str) -> bool:
 
     `XXX` marks a gap too, but is taken for a number where the line has no Arabic digits and no longer run of X.
     """
-    text = text.translate(str.maketrans(_PRIVATE_USE))
+    text = text.translate(str.maketrans(PRIVATE_USE))
     return bool(_GAP.search(text) or "XXXX" in text or (_CROSSES.search(text) and re.search(r"\d", text)))
 
 

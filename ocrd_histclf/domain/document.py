@@ -40,6 +40,10 @@ class Name:
     corporate: bool = False
     uri: str = ""
 
+    @property
+    def is_author(self) -> bool:
+        return self.role.casefold() in ("", "aut", "cre", "author", "creator", "verfasser", "verfasserin")
+
 
 @dataclass(frozen=True)
 class Description:
@@ -116,6 +120,8 @@ class Document:
     contents: tuple[Section, ...] = ()
     """From the logical structure of the METS, or else from the headings."""
     mets: Path | None = None
+    output: Path | None = None
+    """The folder that is written to, from which links to the scans should start. None in the server."""
 
     def __post_init__(self) -> None:
         if not self.order:

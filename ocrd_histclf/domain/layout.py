@@ -11,6 +11,12 @@ from ocrd_histclf.domain.text import Reading, Word
 UNKNOWN_STAMP = "unknown"
 PICTURES = ("image", "graphic", "line-drawing", "chart", "map")
 """The kinds of region that hold a picture."""
+ROLES = {
+    **dict.fromkeys(("header", "footer", "page-number", "signature-mark", "catch-word"), "forme"),
+    **dict.fromkeys(("footnote", "footnote-continued", "endnote"), "footnote"),
+    **dict.fromkeys(("caption", "credit", "floating"), "aside"),
+    **{name: name for name in ("heading", "marginalia", "drop-capital")},
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +76,14 @@ class Region:
     def is_picture(self) -> bool:
         """A drop capital that has no line counts too."""
         return self.kind in PICTURES or (self.type == "drop-capital" and not self.lines)
+
+    @property
+    def role(self) -> str:
+        """Its part in the text: body, heading, drop-capital, footnote, marginalia, cell, aside, forme or noise."""
+        if self.cell:
+            return "cell"
+        role = ROLES.get(self.type) or ROLES.get(self.kind)
+        return role or {"text": "body", "noise": "noise"}.get(self.kind, "aside")
 
     def walk(self) -> Iterator["Region"]:
         """This region and all that lie inside it."""
@@ -166,6 +180,8 @@ class Page:
     """The outline of the page itself within the scan."""
     order: Group | None = None
     """Another tool's reading order, where it has groups or leaves regions out. See `given_order`."""
+    neighbours: tuple[str, str] = ("", "")
+    """For exporters: the last word of the page before and the first of the page after, where a word is broken there."""
 
     @classmethod
     def of_lines(cls, name: str, width: int, height: int, lines: Iterable[Line]) -> "Page":

@@ -7,11 +7,28 @@ from itertools import pairwise
 
 FOREIGN = "\N{REPLACEMENT CHARACTER}"
 """Stands for any letter of a writing system that a recognizer can tell from its own but cannot read."""
-SHAPES = str.maketrans("ſꝛı\u0364\u0304\u0305¬⸗‐‑–—=’‘ʼ`„“”«»", "sri\u0308\u0303\u0303" + 7 * "-" + 4 * "'" + 5 * '"')
+OLD_FORMS = str.maketrans("ſꝛı\u0364", "sri\u0308")
+SHAPES = OLD_FORMS | str.maketrans("\u0304\u0305¬⸗‐‑–—=’‘ʼ`„“”«»", "\u0303\u0303" + 7 * "-" + 4 * "'" + 5 * '"')
 """From the variant shapes of a letter or sign, in NFD, to its usual one."""
 FOLDING = SHAPES | str.maketrans("vVjJ", "uUiI")
 _SPACE_BEFORE_STOP = re.compile(r" (?=[.,;:!?/)])")
 ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100, "d": 500, "m": 1000}
+# Ligatures and abbreviation signs that MUFI and OCR-D place in the private-use area.
+PRIVATE_USE = {
+    "\ue42c": "aͤ", "\ue644": "oͤ", "\ue665": "p̃", "\ue72b": "uͤ", "\ue8bf": "q;", "\ueada": "ſt", "\ueba2": "ſi",
+    "\ueba5": "ſp", "\ueba6": "ſſ", "\ueba7": "ſſi", "\ueec4": "ck", "\ueec5": "ct", "\ueedc": "tz", "\uf161": "?",
+    "\uf1a6": "ꝰ", "\uf1a7": "⁊", "\uf1ac": ";", "\uf4f9": "ll", "\uf502": "ch", "\uf50d": "q́;", "\uf50e": "q́",
+    "\uf519": "m̃", "\uf532": "as", "\uf533": "is", "\uf534": "us", "\uf535": "Qu", "\uf537": "ta",
+}  # fmt: skip
+_LIGATURES = str.maketrans(PRIVATE_USE | {sign: unicodedata.normalize("NFKC", sign) for sign in "ﬀﬁﬂﬃﬄﬅﬆĳĲ"})
+_MODERN = OLD_FORMS | str.maketrans("ꝺꝹꝼᵹꞃꞅꞇʒȷꝚ⸗‐‑", "dDfgrstzjR---", "\u00ad\u200b\u200c\u200d\ufeff")
+
+
+def modern_letters(text: str) -> str:
+    """NFC text as a reader would type it: `s` for `ſ`, `ü` for `uͤ`, no ligatures. The spelling stays."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text.translate(_LIGATURES)).translate(_MODERN))
 
 
 def fold_letters(text: str) -> str:
@@ -49,3 +66,11 @@ def roman_numeral(value: int) -> str:
     digits = ("", "a", "aa", "aaa", "ab", "b", "ba", "baa", "baaa", "ac")
     places = zip(f"{rest:03d}", ("cdm", "xlc", "ivx"), strict=True)
     return "m" * thousands + "".join(digits[int(d)].translate(str.maketrans("abc", signs)) for d, signs in places)
+
+
+def is_right_to_left(text: str) -> bool:
+    """Whether most of its letters are Hebrew, Arabic or the like."""
+    if max(text, default="") < "\u0590":
+        return False
+    classes = list(map(unicodedata.bidirectional, text))
+    return classes.count("R") + classes.count("AL") > classes.count("L")

@@ -1,4 +1,4 @@
-"""Reads a page's layout and text from PAGE or ALTO."""
+"""Reads a page's layout and text from PAGE, ALTO or hOCR."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +9,7 @@ from ocrd_histclf.api.errors import about
 from ocrd_histclf.domain import Page, PageSource, Scan
 from ocrd_histclf.domain.geometry import moved
 from ocrd_histclf.formats.alto.read import read_alto
+from ocrd_histclf.formats.hocr.read import HTML_SUFFIXES, is_hocr, read_hocr
 from ocrd_histclf.formats.page.read import read_page
 from ocrd_histclf.formats.page.upgrade import upgrade
 from ocrd_histclf.formats.xml import local_name, parse
@@ -16,14 +17,18 @@ from ocrd_histclf.geometry.scaling import evident_scale, find_scale
 from ocrd_histclf.imaging.read import PDF, exif_turn, image_info, media_type, read_scan
 
 
-def read_layout(path: Path, scan: Scan | None = None, words: bool = True) -> Page:
+def read_layout(path: Path, scan: Scan | None = None, words: bool = True, index: int | None = None) -> Page:
     """The page in the pixels of `scan`, or else in the file's own size and unit. Its id is the file's stem.
 
     Outlines may be broken or empty. Without `words`, PAGE's words and glyphs are passed over, which is quicker.
+    `index` chooses among the pages of an hOCR file.
     """
-    root, name = parse(path), Path(path).stem
+    root, name = None if is_hocr(Path(path)) else parse(path), Path(path).stem
     with about(path):
-        page = read_alto(root, name) if local_name(root) == "alto" else read_page(upgrade(root), name, words)
+        if root is None:
+            page = read_hocr(Path(path), index)
+        else:
+            page = read_alto(root, name) if local_name(root) == "alto" else read_page(upgrade(root), name, words)
         return page if scan is None else _scaled(page, find_scale(page, scan), scan.width, scan.height)
 
 
@@ -63,4 +68,9 @@ def is_layout_name(path: Path) -> bool:
     """Whether a file in a folder may be a page's layout. Hidden files and those of whole documents are not."""
     name = path.name.lower()
     is_other = name.startswith(".") or name == "mets.xml" or name.endswith((".tei.xml", ".marc.xml"))
-    return name.endswith(".xml") and not is_other
+    return not is_other and (name.endswith((".xml", ".hocr")) or (name.endswith(HTML_SUFFIXES) and is_hocr(path)))
+
+
+def is_page_file(path: Path) -> bool:
+    """Whether a layout is PAGE, which can be patched."""
+    return not is_hocr(path) and local_name(parse(path)) != "alto"

@@ -2,6 +2,8 @@
 
 import io
 import re
+import struct
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -34,6 +36,31 @@ def decode(content: bytes, space: str, smallest: bool = False) -> np.ndarray:
         image.draft("L" if space == "GRAY" else space, (1, 1) if smallest else None)
         return np.asarray(image.convert("L" if space == "GRAY" else space))
     return pixels[..., 0] if space == "GRAY" else pixels
+
+
+def stacked(strips: Sequence[bytes], width: int, height: int) -> bytes | None:
+    """Baseline files of equal width and tables as one, each strip being a restart interval. None if they differ."""
+    starts = [_header(strip)[1] for strip in strips]
+    first, segments, position = strips[0], {}, 0
+    while (found := SEGMENT.search(first, position)) and found.start() < starts[0]:
+        segments[found[1]], position = found.start(), found.start(2) + int.from_bytes(found[2])
+    if b"\xc0" not in segments or b"\xda" not in segments or not all(strip.endswith(END) for strip in strips):
+        return None
+    size = segments[b"\xc0"] + 5
+    rows, columns, channels = struct.unpack_from(">HHB", first, size)
+    if len(strips) == 1:
+        return first if (columns, rows) == (width, height) else None
+    factors = first[size + 6 : size + 6 + 3 * channels : 3] if channels > 1 else b"\x11"
+    across, down = 8 * max(factor >> 4 for factor in factors), 8 * max(factor & 15 for factor in factors)
+    interval, scan = -(-width // across) * (rows // down), segments[b"\xda"]
+    headers = {strip[:size] + strip[size + 2 : start] for strip, start in zip(strips, starts, strict=True)}
+    is_regular = columns == width and rows % down == 0 and first[scan + 4] == channels and b"\xdd" not in segments
+    if len(headers) > 1 or not is_regular or max(interval, height) > 0xFFFF:
+        return None
+    parts = [first[:size], height.to_bytes(2), first[size + 2 : scan], b"\xff\xdd\0\4", interval.to_bytes(2)]
+    for number, (strip, start) in enumerate(zip(strips, starts, strict=True)):
+        parts += [bytes((0xFF, 0xD0 + (number - 1) % 8)) if number else first[scan:start], strip[start:-2]]
+    return b"".join([*parts, END])
 
 
 def _ended(content: bytes) -> bytes:

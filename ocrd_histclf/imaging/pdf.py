@@ -81,6 +81,12 @@ def count_pages(file: BinaryIO) -> int:
         return len(document.pdfium)
 
 
+def page_size(file: BinaryIO, index: int) -> tuple[float, float]:
+    """In points, as the page is seen."""
+    with _documents.use(file) as document:
+        return document.pdfium.get_page_size(index)
+
+
 def page_density(file: BinaryIO, index: int) -> float:
     """The pixels an inch with which `render_page` gives the page."""
     with _documents.use(file) as document, closing(document.pdfium[index]) as page:
@@ -106,6 +112,26 @@ def render_page(file: BinaryIO, index: int, limit: int) -> np.ndarray:
             raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, raw.FPDF_REVERSE_BYTE_ORDER)
             is_grey = all(_is_grey(pixels[top : top + STRIP]) for top in range(0, height, STRIP))
             return cv2.extractChannel(pixels, 0) if is_grey else np.ascontiguousarray(pixels)
+
+
+def type_boxes(file: BinaryIO, index: int) -> list[tuple[float, float, float, float]]:
+    """Left, bottom, right and top of the text that can be seen on a page. What lies under a scan cannot."""
+    boxes = []
+    with _documents.use(file) as document, closing(document.pdfium[index]) as page:
+        has_solid_image = any(map(pdf_images.is_opaque, document.images(index)))
+        for item in page.get_objects((raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_IMAGE)):
+            if item.type == raw.FPDF_PAGEOBJ_TEXT and _is_visible(item):
+                boxes.append(
+                    _matrix(item.container).on_rect(*item.get_bounds()) if item.container else item.get_bounds()
+                )
+            elif (
+                item.type == raw.FPDF_PAGEOBJ_IMAGE
+                and has_solid_image
+                and _covers(item, page)
+                and not _is_transparent(item)
+            ):
+                boxes.clear()
+    return boxes
 
 
 def _is_grey(pixels: np.ndarray) -> bool:

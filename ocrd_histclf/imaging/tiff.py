@@ -196,12 +196,28 @@ def _from_segments(file: BinaryIO, page: TiffPage) -> np.ndarray:
         if page.compression in FAX:
             part = decoders.fax(data, columns, len(place), page.compression, options, page.fillorder)
         else:
-            # A JPEG decoder would take RGB for YCbCr, unless an Adobe marker tells it.
-            marker = b"\xff\xee\0\x0eAdobe\0d\0\0\0\0\0" * (page.photometric == PHOTOMETRIC.RGB)
-            content = data[:2] + marker + (page.jpegtables or b"")[2:-2] + data[2:]
-            part = jpeg.decode(content, "GRAY" if page.samplesperpixel == 1 else "RGB")
+            part = jpeg.decode(_as_jpeg(page, data), "GRAY" if page.samplesperpixel == 1 else "RGB")
         place[:] = np.atleast_3d(part)[: place.shape[0], : place.shape[1]]
     return samples
+
+
+def _as_jpeg(page: TiffPage, segment: bytes) -> bytes:
+    # A JPEG decoder would take RGB for YCbCr, unless an Adobe marker tells it.
+    marker = b"\xff\xee\0\x0eAdobe\0d\0\0\0\0\0" * (page.photometric == PHOTOMETRIC.RGB)
+    return segment[:2] + marker + (page.jpegtables or b"")[2:-2] + segment[2:]
+
+
+def stored_jpeg(file: BinaryIO, frame: int) -> bytes | None:
+    """An upright page of JPEG strips as one JPEG file with the same pixels, without decoding it. None for any other."""
+    with _page(file, frame) as page:
+        is_upright = page.tags.valueof("Orientation", 1) == 1 and page.photometric in (1, 2, PHOTOMETRIC.YCBCR)
+        if page.compression != COMPRESSION.JPEG or page.is_tiled or not (is_upright and _is_usual_jpeg(page)):
+            return None
+        strips = []
+        for offset, length in zip(page.dataoffsets, page.databytecounts, strict=True):
+            file.seek(offset)
+            strips.append(_as_jpeg(page, file.read(length)))
+        return jpeg.stacked(strips, page.imagewidth, page.imagelength)
 
 
 def _pixels(page: TiffPage, samples: np.ndarray) -> np.ndarray:

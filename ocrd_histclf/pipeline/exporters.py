@@ -83,7 +83,11 @@ def write_document(
     exporter: WholeExporter, document: Document, output: OutputFolder, origin: Origin, folder: str, location: str = ""
 ) -> list[Failure]:
     """Write a document in one format. Returns why that failed, or why the exporter left pages out."""
-    own = replace(document, missing=dict(document.missing))
+    own = replace(
+        document,
+        missing=dict(document.missing),
+        output=output.path / (folder if isinstance(exporter, FolderExporter) else ""),
+    )
     scans = (source.path for source in (*document.images.values(), *document.originals.values()))
     inputs = {path.resolve() for path in {*scans, document.mets} if path}
 

@@ -90,7 +90,7 @@ def _process(workspaces: Sequence[Workspace], plan: Plan, workers: Workers, prog
             if isinstance(result, Failure):
                 failed[task.key] = progress.fail(task.source, result).cause
         for record in progress.attempt(workspace.document.path, store_document, workspace, plan, workers.tools, failed):
-            progress.attempt(workspace.document.path, store_exports, workspace, workers.tools, progress)
+            progress.attempt(workspace.document.path, store_exports, workspace, workers.tools, failed, progress)
             yield replace(record, pages={})
 
 

@@ -11,6 +11,7 @@ from ocrd_histclf import SOFTWARE
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Cell, Group, Line, Page, Points, Provenance, Reading, Region, Stamp, Word
 from ocrd_histclf.domain.geometry import bounds, rectangle
+from ocrd_histclf.domain.words import HYPHENS
 from ocrd_histclf.formats.vocabulary import DIRECTIONS, ELEMENTS, EMPHASIS, meaning_of, unquoted, zone_of
 from ocrd_histclf.formats.xml import Element, Ids, local_name, number, read_points, tidy
 
@@ -19,8 +20,6 @@ BLOCKS = tuple(f"{{*}}{name}" for name in KINDS)
 MEMBERS = ("{*}OrderedGroup", "{*}UnorderedGroup", "{*}ElementRef")
 PAGE_DIRECTIONS = {short: name for name, short in DIRECTIONS.items()}
 SUBSTITUTIONS = ("HypPart1", "HypPart2", "Abbreviation")
-HYPHENS = tuple("-‐‑¬⸗=\N{SOFT HYPHEN}")
-"""Any other content of a HYP, such as a character's number or nothing, stands for the first."""
 
 
 def read_alto(root: Element, page_id: str) -> Page:
@@ -206,7 +205,7 @@ def _baseline(line: Element, outline: Points) -> Points | None:
 
 def _reading(words: list[Word], hyphen: Element | None) -> Reading:
     if hyphen is not None and not words[-1].text.endswith(HYPHENS):
-        sign = tidy(hyphen.get("CONTENT"))
+        sign = tidy(hyphen.get("CONTENT"))  # may be a character's number, or nothing
         words[-1] = replace(words[-1], text=words[-1].text + (sign if sign in HYPHENS else "-"))
     are_words = all(word.outline is not None and " " not in word.text for word in words)
     kept = tuple(words) if are_words or any(word.substitution for word in words) else ()

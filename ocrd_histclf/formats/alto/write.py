@@ -9,6 +9,7 @@ from lxml import etree
 from ocrd_histclf import SOFTWARE
 from ocrd_histclf.domain import Group, Line, Page, Points, Region, Word
 from ocrd_histclf.domain.taxonomy import best, estimated_fonts
+from ocrd_histclf.domain.words import mark_broken_words
 from ocrd_histclf.formats.vocabulary import DIRECTIONS, kind_and_type, unquoted, zone_of
 from ocrd_histclf.formats.xml import VERSION, Element, Ids, add, score, serialise, whole_points, write_points
 
@@ -22,7 +23,7 @@ PLAIN_KINDS = ("text", "separator", "image", "table", "noise", "other")
 def alto_xml(page: Page) -> bytes:
     root = etree.Element(f"{{{NAMESPACE}}}alto", nsmap={None: NAMESPACE}, SCHEMAVERSION="4.4")
     root.set(SCHEMA, f"{NAMESPACE} http://www.loc.gov/standards/alto/v4/alto-4-4.xsd")
-    _Writer(root, page).write()
+    _Writer(root, mark_broken_words(page)).write()
     for section in [section for section in root if not len(section)]:
         root.remove(section)
     return serialise(root)

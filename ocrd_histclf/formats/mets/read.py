@@ -22,6 +22,7 @@ METS, MODS, XLINK = (f"{{{namespace}}}" for namespace in NAMESPACES.values())
 
 PAGE_TYPE = "application/vnd.prima.page+xml"
 ALTO_TYPE = "application/alto+xml"
+HOCR_TYPE = "text/vnd.hocr+html"
 MODS_TYPE = "application/mods+xml"
 
 SCAN_GROUPS = ("OCR-D-IMG", "MASTER", "ORIGINAL", "MAX", "PRESENTATION", "DEFAULT")
@@ -141,5 +142,5 @@ def page_layout(page: MetsPage, folder: Path, group: str | None = None) -> Path 
     """The newest local PAGE file or, failing that, ALTO. Transkribus, eScriptorium and the DFG call both just XML."""
     files = {name: file for name, file in page.files.items() if group in (None, name) and not file.is_remote}
     layouts = [files[name] for name in sorted(files, key=lambda name: name == "PAGEXML") if files[name].is_untyped_xml]
-    layouts += [file for kind in (ALTO_TYPE, PAGE_TYPE) for file in files.values() if file.mimetype == kind]
+    layouts += [file for kind in (HOCR_TYPE, ALTO_TYPE, PAGE_TYPE) for file in files.values() if file.mimetype == kind]
     return layouts[-1].path(folder) if layouts else None

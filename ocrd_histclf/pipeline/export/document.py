@@ -9,7 +9,16 @@ from pathlib import Path, PureWindowsPath
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Classification, Document, Evidence, Page, PageSource, Record
 from ocrd_histclf.domain.lazy import LazyMapping
-from ocrd_histclf.domain.structure import PageOutline, headings, outline_of, page_labels
+from ocrd_histclf.domain.structure import (
+    PageOutline,
+    find_formes,
+    headings,
+    outline_of,
+    page_labels,
+    with_formes,
+    with_number,
+)
+from ocrd_histclf.domain.words import Edges, edges_of, neighbours
 from ocrd_histclf.formats.documents import holds_pages
 from ocrd_histclf.formats.mets.description import describe, read_contents, read_record
 from ocrd_histclf.formats.mets.read import open_mets
@@ -27,7 +36,7 @@ def load_document(stored: StoredDocument) -> Document:
     """Pages that cannot be read are in its `missing`. It is an error if none can."""
     entries, finder = {entry.id: entry for entry in stored.pages}, _ImageFinder(stored.images)
     outlines: dict[str, PageOutline] = {}
-    missing, images, found, examined = {}, {}, [], []
+    missing, images, edges, found, examined = {}, {}, {}, [], []
     for name, entry in entries.items():
         page = attempt(entry.read, False)
         if image := finder.find(entry, "" if isinstance(page, Failure) else page.image):
@@ -35,7 +44,7 @@ def load_document(stored: StoredDocument) -> Document:
         if isinstance(page, Failure):
             missing[name] = page.cause
             continue
-        outlines[name] = outline_of(page)
+        outlines[name], edges[name] = outline_of(page), edges_of(page)
         found.append(Finding(page.language, len(page.text), [stamp.name for stamp in page.stamps], page.is_insert))
         if page.evidence and page.provenance.get("classify") == _classifier():
             examined.append(name)
@@ -47,9 +56,17 @@ def load_document(stored: StoredDocument) -> Document:
     record = stored.record or _stored_record(stored) or (root is not None and read_record(root, stored.name))
     record = with_findings(record or _concluded(stored.name, evidence), found)
     labels = {name: entry.label for name, entry in entries.items() if entry.label}
+    formes = dict(zip(order, find_formes([outlines.get(name) for name in order]), strict=True))
+    outlines = {name: with_number(outline, formes[name]) for name, outline in outlines.items()}
+    ends = [Edges(), *(edges.get(name, Edges()) for name in order), Edges()]
+    breaks = {name: neighbours(*ends[index : index + 3]) for index, name in enumerate(order)}
+
+    def read(name: str) -> Page:
+        return replace(with_formes(entries[name].read(), formes[name]), id=name, neighbours=breaks[name])
+
     return Document(
         stored.name,
-        LazyMapping(outlines, partial(_page, entries)),
+        LazyMapping(outlines, read),
         record,
         missing,
         order,
@@ -60,10 +77,6 @@ def load_document(stored: StoredDocument) -> Document:
         (read_contents(root, order) if root is not None else ()) or headings(outlines),
         stored.mets,
     )
-
-
-def _page(entries: Mapping[str, StoredPage], name: str) -> Page:
-    return replace(entries[name].read(), id=name)
 
 
 @cache

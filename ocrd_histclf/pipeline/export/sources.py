@@ -8,6 +8,7 @@ from pathlib import Path
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Page, PageSource, Record
 from ocrd_histclf.formats.documents import natural_key, open_document
+from ocrd_histclf.formats.hocr.read import count_pages, is_hocr
 from ocrd_histclf.formats.layout import is_layout_name, read_layout
 from ocrd_histclf.formats.mets.read import open_mets, page_layout, page_sources, read_pages
 from ocrd_histclf.formats.xml import local_name, parse
@@ -18,6 +19,8 @@ from ocrd_histclf.runtime.failures import Failure, attempt
 from ocrd_histclf.runtime.files import STATE, file_version, input_checksum, read_state
 
 log = logging.getLogger(__name__)
+Place = tuple[Path, int | None]
+"""A layout file, and the page's index if that holds several."""
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,21 @@ class StoredPage:
     label: str = ""
     failure: str = ""
     """Why `run` has no result for it."""
+    index: int | None = None
+    """In an hOCR file of several pages."""
+
+    @property
+    def place(self) -> Place:
+        return self.layout if isinstance(self.layout, Path) else Path(), self.index
+
+    @property
+    def stem(self) -> str:
+        return self.place[0].stem if self.index is None else self.id
 
     def read(self, words: bool = True) -> Page:
         if self.layout is None:
             raise InputError(self.failure or "it has no local PAGE, ALTO or hOCR file")
-        page = self.layout if isinstance(self.layout, Page) else read_layout(self.layout, words=words)
+        page = self.layout if isinstance(self.layout, Page) else read_layout(self.layout, words=words, index=self.index)
         return page if page.number > 1 else replace(page, number=self.number)
 
 
@@ -129,8 +142,14 @@ def _open(source: Path, group: str | None) -> StoredDocument | None:
     if (source / "mets.xml").is_file():
         return open_workspace(source / "mets.xml", group)
     if not source.is_dir():
-        is_mets = source.suffix.lower() not in (".hocr", ".html", ".htm") and local_name(parse(source)) == "mets"
-        return open_workspace(source, group) if is_mets else None
+        is_mets = not is_hocr(source) and local_name(parse(source)) == "mets"
+        return (
+            open_workspace(source, group)
+            if is_mets
+            else _of_files(source, [source])
+            if count_pages(source) > 1
+            else None
+        )
     if not (files := [path for path in source.iterdir() if is_layout_name(path)]):
         raise InputError(f"{source} has no PAGE, ALTO or hOCR files")
     return _of_files(source, files)
@@ -139,5 +158,10 @@ def _open(source: Path, group: str | None) -> StoredDocument | None:
 def _of_files(path: Path, files: Iterable[Path]) -> StoredDocument:
     """Of two files with one stem, the PAGE or ALTO counts and not the hOCR."""
     by_stem = {file.stem: file for file in sorted(files, key=lambda file: file.suffix.lower() == ".xml")}
-    pages = (StoredPage(stem, n, by_stem[stem]) for n, stem in enumerate(sorted(by_stem, key=natural_key), 1))
+    pages: list[StoredPage] = []
+    for stem in sorted(by_stem, key=natural_key):
+        count = count_pages(by_stem[stem])
+        for index in range(count) if count > 1 else [None]:
+            name = stem if index is None else f"{stem}_{index + 1:04d}"
+            pages.append(StoredPage(name, len(pages) + 1, by_stem[stem], index=index))
     return StoredDocument(path.resolve().name if path.is_dir() else path.stem, path, tuple(pages))

@@ -10,6 +10,7 @@ import numpy as np
 
 from ocrd_histclf.api import Choice
 from ocrd_histclf.domain import Evidence, Page, Scan
+from ocrd_histclf.domain.words import edges_of
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.mets.write import file_id
 from ocrd_histclf.formats.page import page_xml
@@ -148,6 +149,7 @@ class PageTask(Task):
             written=written,
             text=images.text,
             evidence=asdict(replace(page.evidence, line_fonts={})) if page.evidence else None,
+            edges=list(edges_of(page)),
             summary=summary | {"result": page.classification and page.classification.as_json()},
         )
         write_page_state(self.output.path, self.key, state)

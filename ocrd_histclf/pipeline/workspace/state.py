@@ -1,7 +1,7 @@
 """A workspace's file groups, and its note on each page. The note is written last, so a page with one is complete."""
 
 from pathlib import Path
-from typing import Any, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 from ocrd_histclf.domain import DocumentSource, PageSource
 from ocrd_histclf.formats.xml import Ids
@@ -34,6 +34,9 @@ class PageState(TypedDict):
     """Before correction."""
     evidence: dict[str, Any] | None
     summary: dict[str, Any]
+    edges: NotRequired[list[str]]
+    neighbours: NotRequired[list[str]]
+    """The `Page.neighbours` that its exports were written with."""
 
 
 def read_page_state(folder: Path, key: str) -> PageState | None:

@@ -1,11 +1,12 @@
-"""ALTO and plain text."""
+"""ALTO, hOCR and plain text."""
 
 from dataclasses import dataclass
 
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Page
 from ocrd_histclf.formats.alto.write import alto_xml
-from ocrd_histclf.formats.mets.read import ALTO_TYPE
+from ocrd_histclf.formats.hocr.write import hocr_html
+from ocrd_histclf.formats.mets.read import ALTO_TYPE, HOCR_TYPE
 from ocrd_histclf.formats.text import plain_text
 
 
@@ -27,3 +28,13 @@ class Text:
 
     def export_page(self, page: Page) -> bytes:
         return plain_text(page).encode()
+
+
+@dataclass(frozen=True)
+class Hocr:
+    options: Options
+    suffix = ".hocr"
+    media_type = HOCR_TYPE
+
+    def export_page(self, page: Page) -> bytes:
+        return hocr_html(page)

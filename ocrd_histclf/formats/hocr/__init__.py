@@ -1,0 +1,1 @@
+"""hOCR 1.2, in and out."""

@@ -1,0 +1,198 @@
+"""The invisible text of a page.
+
+A line is one piece of text, because PDFium sorts separate pieces from left to right even on a page that is upside
+down. Each word still fills its own box: a character has a code for each width that it is needed in.
+"""
+
+import io
+import math
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.metadata import distribution
+from typing import Any, NamedTuple
+
+import numpy as np
+import pikepdf
+from pikepdf import Dictionary, Name, Pdf
+
+from ocrd_histclf.api import InputError
+from ocrd_histclf.domain import Line, Page
+from ocrd_histclf.domain.letters import is_right_to_left, modern_letters
+from ocrd_histclf.domain.line_geometry import direction_of, placed_lines, placed_words
+from ocrd_histclf.domain.words import stem_of
+
+FONT_FILE = "matplotlib/mpl-data/fonts/ttf/DejaVuSansMono.ttf"
+ADVANCE, ASCENT, DESCENT = 602, 760, -240
+"""The font's, in thousandths of its size."""
+WIDTH_STEP = 1.02
+MAX_CODES = 0xFFFF
+STRAY = 0.35
+"""A word whose middle lies further from that of a line's first word, in heights of the line, begins a new piece."""
+LEVELLING = 0.15
+"""The ends of a skewed line are moved so far towards level, since poppler reads only level words as one line."""
+CMAP = """/CIDInit /ProcSet findresource begin 12 dict begin begincmap
+/CIDSystemInfo << /Registry (Adobe) /Ordering (UCS) /Supplement 0 >> def
+/CMapName /Adobe-Identity-UCS def /CMapType 2 def
+1 begincodespacerange <0000> <FFFF> endcodespacerange
+{}endcmap CMapName currentdict /CMap defineresource pop end end
+"""
+
+Step = tuple[list[Any], str]
+
+
+class Font:
+    """One for the whole document. Its glyphs are never drawn, so any character can have any of them."""
+
+    NAME = Name("/HistclfText")
+
+    def __init__(self, pdf: Pdf) -> None:
+        self.pdf, self.object = pdf, pdf.make_indirect(Dictionary())
+        self._codes: dict[tuple[str, int], bytes] = {}
+        self._any_width: dict[str, tuple[bytes, int]] = {}
+
+    def encode(self, text: str, width: float) -> tuple[bytes, int]:
+        """The codes for characters of about this width, and their width together."""
+        step = min(max(round(math.log(max(width, 1) / ADVANCE, WIDTH_STEP)), -120), 150)
+        rounded = round(ADVANCE * WIDTH_STEP**step)
+        codes = [self._code(character, rounded) for character in text]
+        return b"".join(code for code, _ in codes), sum(own for _, own in codes)
+
+    def _code(self, character: str, width: int) -> tuple[bytes, int]:
+        if (character, width) not in self._codes:
+            if len(self._codes) >= MAX_CODES * 3 // 4 and character in self._any_width:
+                return self._any_width[character]
+            if len(self._codes) >= MAX_CODES:
+                raise InputError("its text has more different characters than a font of PDF can hold")
+            self._codes[character, width] = (len(self._codes) + 1).to_bytes(2)
+            self._any_width.setdefault(character, (self._codes[character, width], width))
+        return self._codes[character, width], width
+
+    def finish(self) -> None:
+        """Describe the codes that were handed out."""
+        if not self._codes:
+            return
+        (program, glyphs), stream, name = _program(), self.pdf.make_stream, Name("/HISTCL+DejaVuSansMono")
+        pairs = [f"<{code.hex()}> <{text.encode('utf-16-be').hex()}>\n" for (text, _), code in self._codes.items()]
+        blocks = [pairs[start : start + 100] for start in range(0, len(pairs), 100)]
+        to_unicode = "".join(f"{len(block)} beginbfchar\n{''.join(block)}endbfchar\n" for block in blocks)
+        to_glyphs = b"".join(glyphs.get(text, glyphs["x"]).to_bytes(2) for text, _ in self._codes)
+        sizes = {"Ascent": ASCENT, "Descent": DESCENT, "CapHeight": ASCENT, "FontBBox": [0, DESCENT, ADVANCE, ASCENT]}
+        file = stream(program, Length1=len(program))
+        descriptor = Dictionary(
+            Type=Name.FontDescriptor, FontName=name, Flags=4, ItalicAngle=0, StemV=80, FontFile2=file, **sizes
+        )
+        descendant = Dictionary(
+            Type=Name.Font,
+            Subtype=Name.CIDFontType2,
+            BaseFont=name,
+            CIDSystemInfo=Dictionary(Registry="Adobe", Ordering="Identity", Supplement=0),
+            FontDescriptor=self.pdf.make_indirect(descriptor),
+            W=[1, [width for _, width in self._codes]],
+            CIDToGIDMap=stream(b"\0\0" + to_glyphs),
+        )
+        self.object.Type, self.object.Subtype, self.object.BaseFont = Name.Font, Name.Type0, name
+        self.object.Encoding, self.object.DescendantFonts = Name("/Identity-H"), [self.pdf.make_indirect(descendant)]
+        self.object.ToUnicode = stream(CMAP.format(to_unicode).encode())
+
+
+@cache
+def _program() -> tuple[bytes, dict[str, int]]:
+    """The font's Latin-1 part, and each character's glyph."""
+    from fontTools import subset, ttLib
+
+    font = ttLib.TTFont(str(distribution("matplotlib").locate_file(FONT_FILE)), recalcTimestamp=False)
+    cutter = subset.Subsetter(subset.Options(hinting=False, drop_tables=["GSUB", "GPOS", "GDEF", "FFTM"]))
+    cutter.populate(unicodes=range(32, 256))
+    cutter.subset(font)
+    font.save(content := io.BytesIO())
+    return content.getvalue(), {chr(code): font.getGlyphID(name) for code, name in font.getBestCmap().items()}
+
+
+class _Word(NamedTuple):
+    """In a frame whose x runs along the line, and whose y runs up the letters."""
+
+    text: str
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+
+def text_layer(page: Page, matrix: np.ndarray, font: Font, covered: Sequence[Sequence[float]] = ()) -> bytes:
+    """`matrix` leads from the page's pixels to points. Words in the `covered` boxes have visible text already."""
+    steps: list[Step] = [([], "q"), ([], "BT"), ([3], "Tr"), ([font.NAME, 1], "Tf")]
+    boxes = np.reshape(covered, (-1, 4))
+    for line in (line for region in page.walk() if region.role != "noise" for line in placed_lines(region)):
+        along = matrix[:2, :2] @ direction_of(line, page.orientation)
+        along /= math.hypot(*along)
+        frame = np.array([along, (-along[1], along[0])])
+        for piece in _pieces(_words(line, page, matrix, frame, boxes)):
+            steps += _shown(piece, frame, font)
+    return pikepdf.unparse_content_stream([*steps, ([], "ET"), ([], "Q")]) + b"\n"
+
+
+def _words(line: Line, page: Page, matrix: np.ndarray, frame: np.ndarray, covered: np.ndarray) -> list[_Word]:
+    """From left to right. Viewers expect right-to-left text in that order too."""
+    words = [word for word in placed_words(line, page.orientation) if word.outline is not None and len(word.outline)]
+    if not words:
+        return []
+    outlines = [word.outline for word in words if word.outline is not None]
+    points = (np.concatenate(outlines) @ matrix[:2, :2].T + matrix[:2, 2]) @ frame.T
+    starts = np.cumsum([0, *map(len, outlines[:-1])])
+    boxes = np.hstack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)])
+    middles = ((boxes[:, :2] + boxes[:, 2:]) / 2 @ frame)[:, None]
+    is_free = ~((middles >= covered[:, :2]) & (middles <= covered[:, 2:])).all(axis=2).any(axis=1)
+    texts = [word.text for word in words]
+    if stem := stem_of(texts[-1]):
+        texts[-1] = f"{stem}-"  # the only hyphen by which viewers join a word
+    found = [
+        _Word(_searchable(text), *box) for text, box, free in zip(texts, boxes.tolist(), is_free, strict=True) if free
+    ]
+    return sorted((word for word in found if word.text), key=lambda word: word.left + word.right)
+
+
+def _searchable(text: str) -> str:
+    """PDF/A forbids some characters, and others have no place in a text."""
+    text = modern_letters(text)
+    if not text.isprintable():
+        text = "".join(c for c in text if unicodedata.category(c) not in ("Cc", "Cs", "Cn"))
+    return text[::-1] if is_right_to_left(text) else text
+
+
+def _pieces(words: list[_Word]) -> Iterator[list[_Word]]:
+    height = max((word.top - word.bottom for word in words), default=0)
+    piece: list[_Word] = []
+    for word in words:
+        if piece and abs(word.top + word.bottom - piece[0].top - piece[0].bottom) > 2 * STRAY * height:
+            yield piece
+            piece = []
+        piece.append(word)
+    if piece:
+        yield piece
+
+
+def _shown(words: list[_Word], frame: np.ndarray, font: Font) -> list[Step]:
+    tops, bottoms = sorted(word.top for word in words), sorted(word.bottom for word in words)
+    top, bottom = tops[len(words) * 3 // 4], bottoms[len(words) // 4]
+    height, start = max(top - bottom, 0.5), words[0].left
+    # So many points are a thousandth of the font's width, which makes most characters about as wide as their glyphs.
+    unit = max(sum(word.right - word.left for word in words) / sum(len(word.text) for word in words), 0.05) / ADVANCE
+    parts: list[bytes | int] = []
+    position = 0
+    for word, following in zip(words, [*words[1:], None], strict=True):
+        left, right = (
+            (x - start) / unit for x in (word.left, min(word.right, following.left) if following else word.right)
+        )
+        codes, width = font.encode(word.text, (right - left) / len(word.text))
+        space, gap = font.encode(" ", ADVANCE / 8)
+        parts += [position - round(left), codes + space]
+        position = round(left) + width + gap
+    origin = np.array([start, bottom - height * DESCENT / 1000]) @ frame
+    along, length = frame[0].copy(), max(words[-1].right - start, height)
+    minor = int(abs(along[1]) < abs(along[0]))
+    shift = math.copysign(min(abs(along[minor]) * length, 2 * LEVELLING * height), along[minor])
+    along[minor] -= shift / length
+    origin[minor] += shift / 2
+    matrix = [*(along * unit * 1000), -along[1] * height, along[0] * height, *origin]
+    return [([round(float(value), 3) for value in matrix], "Tm"), ([pikepdf.Array(parts[1:])], "TJ")]
