@@ -20,6 +20,8 @@ NEIGHBOURS = 3
 LONGEST_TITLE = 200
 SAME_HEAD = 85
 """The least similarity, in percent, of two readings of one running head."""
+FRAMED = re.compile(r"[-–—(\[] ?\d{1,3} ?[-–—)\]]|\d{2,3}")
+"""Nothing but a page number looks like this as the first or the last line."""
 SIGNATURE = re.compile(r"([A-Z][a-z]{0,2}|\)\(|\*) ?(\d|i{0,3}j|i{2,4}|v)\.?")
 
 
@@ -80,6 +82,7 @@ def _formes(own: PageOutline, others: Mapping[int, PageOutline]) -> Iterator[tup
     """`others` are by their distance."""
     counted = {value - distance for distance, other in others.items() for value in _numbers(other).values()}
     yield from ((line, "page-number") for line, value in _numbers(own).items() if value in counted)
+    yield from ((line.id, "page-number") for line in (own.top[0], *own.bottom[-1:]) if FRAMED.fullmatch(line.text))
     words = _with_letters(own.top)
     for other in map(_with_letters, (other.top for other in others.values())):
         alike = [ratio(line.letters, theirs.letters) >= SAME_HEAD for line, theirs in zip(words, other, strict=False)]

@@ -68,12 +68,12 @@ def read_hocr(path: Path, index: int | None = None) -> Page:
         path.stem if index is None else f"{path.stem}_{index + 1:04d}",
         width,
         height,
-        orientation=number(own.get("x_orientation")),
+        orientation=number(own.get("data-orientation")),
         regions=tuple(_Reader().regions(element)),
-        language=own.get("x_language"),
+        language=own.get("data-language"),
         image=re.sub(r'\\(["\\])', r"\1", own.get("image", "").removeprefix('"').removesuffix('"')),
         number=(index or 0) + 1,
-        unit=own.get("x_unit", "pixel"),
+        unit=own.get("data-unit", "pixel"),
     )
 
 
@@ -98,7 +98,8 @@ def _classes(element: Element) -> list[str]:
 
 
 def _properties(element: Element) -> dict[str, str]:
-    return {name: value.strip() for name, value in PROPERTY.findall(element.get("title", ""))}
+    """Those in the title, and the attributes."""
+    return {name: value.strip() for name, value in PROPERTY.findall(element.get("title", ""))} | dict(element.attrib)
 
 
 def _outline(own: dict[str, str]) -> Points:
@@ -136,11 +137,11 @@ class _Reader:
     def _regions_in(self, element: Element) -> Iterator[Region]:
         own, children = _properties(element), list(element.iterchildren("*"))
         kind, subtype = next((REGIONS[name] for name in _classes(element) if name in REGIONS), ("", ""))
-        kind, subtype = own.get("x_kind", kind), own.get("x_type", subtype).strip('"')
+        kind, subtype = own.get("data-kind", kind), own.get("data-type", subtype)
         lines = [child for child in children if _is_line(child)]
         if kind and kind != "text" and not lines:
             yield self._region(element, [], kind, subtype, tuple(self.regions(element)))
-        elif kind and (lines or "x_cell" in own) and all(child in lines or child.tag == "br" for child in children):
+        elif kind and (lines or "data-cell" in own) and all(child in lines or child.tag == "br" for child in children):
             yield self._region(element, lines, kind, subtype)
         else:
             for region in self.regions(element):
@@ -154,7 +155,7 @@ class _Reader:
         if not len(outline) and (corners := [line.outline for line in lines if len(line.outline)]):
             outline = rectangle(*bounds(np.concatenate(corners)))
         types = {next((TESSERACT_LINES[c] for c in _classes(item) if c in TESSERACT_LINES), "") for item in items}
-        place = [int(value) for value in re.findall(r"\d+", own.get("x_cell", ""))]
+        place = [int(value) for value in re.findall(r"\d+", own.get("data-cell", ""))]
         return Region(
             self.ids("region" if element is None else element.get("id") or "region"),
             outline,
@@ -180,7 +181,7 @@ class _Reader:
 
 def _baseline(own: dict[str, str]) -> Points | None:
     """hOCR's is a slope and an offset from the bottom left corner of the box. A turned line has only its angle."""
-    if len(points := read_points(own.get("x_baseline"))) > 1:
+    if len(points := read_points(own.get("data-baseline"))) > 1:
         return points
     if len(box := read_points(own.get("bbox"))) != 2:
         return None

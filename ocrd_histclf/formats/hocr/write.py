@@ -1,4 +1,4 @@
-"""A `Page` as hOCR. What hOCR has no property for is in those that begin with `x_`."""
+"""A `Page` as hOCR. What hOCR has no property for is in `data-` attributes."""
 
 import math
 import re
@@ -36,6 +36,7 @@ def hocr_html(page: Page) -> bytes:
     add(head, "meta", **{"http-equiv": "Content-Type", "content": "text/html; charset=utf-8"})
     add(head, "title", page.id)
     facts = {"system": f"{SOFTWARE} {VERSION}", "capabilities": " ".join(CAPABILITIES), "number-of-pages": 1}
+    facts["langs"] = language_tag(page.language) or "unknown"
     for name, content in facts.items():
         add(head, "meta", name=f"ocr-{name}", content=content)
     _Writer(page).write(add(root, "body"))
@@ -63,9 +64,9 @@ class _Writer:
             "image": _quoted(page.image) if page.image else None,
             "bbox": f"0 0 {page.width} {page.height}",
             "ppageno": page.number - 1,
-            "x_orientation": page.orientation or None,
-            "x_language": page.language,
-            "x_unit": None if page.unit == "pixel" else page.unit,
+            "data-orientation": page.orientation or None,
+            "data-language": page.language,
+            "data-unit": None if page.unit == "pixel" else page.unit,
         }
         element = self._add(body, "div", "ocr_page", f"page_{page.number}", traits, lang=language_tag(page.language))
         in_tables: set[Region] = set()
@@ -79,8 +80,9 @@ class _Writer:
     def _add(
         self, parent: Element, tag: str, kind: str, name: str, traits: dict[str, object], **more: object
     ) -> Element:
-        title = "; ".join(f"{key} {value}" for key, value in traits.items() if value is not None)
-        return add(parent, tag, **{"class": kind}, id=self.ids(name), title=title, **more)
+        data = {key: value for key, value in traits.items() if key.startswith("data-")}
+        title = "; ".join(f"{key} {value}" for key, value in traits.items() if value is not None and key not in data)
+        return add(parent, tag, **{"class": kind}, id=self.ids(name), title=title or None, **data, **more)
 
     def _shape(self, item: Region | Line) -> dict[str, object]:
         """The polygon is given wherever the box does not say it all."""
@@ -91,7 +93,7 @@ class _Writer:
 
     def _region(self, parent: Element, region: Region) -> Element:
         (kind, subtype), shape = kind_and_type(region), self._shape(region)
-        traits = {**shape, "x_kind": None if kind == "text" else kind, "x_type": _quoted(subtype) if subtype else None}
+        traits = {**shape, "data-kind": None if kind == "text" else kind, "data-type": subtype or None}
         if region not in self.boxes or kind == "table":
             if kind == "text":
                 return parent
@@ -103,7 +105,7 @@ class _Writer:
             holder = self._add(
                 parent, "div", TYPES.get(subtype, "ocr_carea"), f"block_{region.id}", {"bbox": shape["bbox"]}
             )
-        cell = {"x_cell": _numbers(map(int, astuple(region.cell)))} if region.cell else {}
+        cell = {"data-cell": _numbers(map(int, astuple(region.cell)))} if region.cell else {}
         direction = "rtl" if region.direction == "right-to-left" else None
         paragraph = self._add(holder, "p", "ocr_par", region.id, traits | cell, dir=direction)
         for line in self.lines[region]:
@@ -117,7 +119,7 @@ class _Writer:
             if not angle and (box := self.boxes[line]):
                 slope, (x, y) = along[1] / along[0], line.baseline[0]
                 traits["baseline"] = f"{slope:.4f} {round(y + slope * (box[0] - x) - box[3])}"
-            traits["x_baseline"] = _numbers(whole_points(line.baseline).ravel())
+            traits["data-baseline"] = _numbers(whole_points(line.baseline).ravel())
         element = self._add(parent, "span", "ocr_line", line.id, traits | {"textangle": angle or None})
         for number, word in enumerate(placed_words(line, self.page.orientation), 1):
             box = None if word.outline is None else _box(word.outline)

@@ -70,7 +70,12 @@ class SearchablePdf:
             if page and any(region.text or any(line.reading for line in region.lines) for region in page.walk()):
                 matrix = matrix @ np.diag([1 / page.width, 1 / page.height, 1])
                 covered = [] if isinstance(sheet, scans.ScanPage) else originals.remove_hidden_text(pdf, target, sheet)
-                layers.append((target, originals.compressed(pdf, text_layer(page, matrix, font, covered))))
+                layers.append(
+                    (
+                        target,
+                        originals.compressed(pdf, text_layer(page, matrix, font, covered, originals.rotation(target))),
+                    )
+                )
                 for region in (region for region in page.walk() if region.role == "heading" and len(region.outline)):
                     left, _, _, top = bounds(region.outline @ matrix[:2, :2].T + matrix[:2, 2])
                     places[name, region.id] = left, top

@@ -49,7 +49,6 @@ def describe(pdf: Pdf, document: Document) -> None:
                 xmp[key] = _fit(value) if isinstance(value, str) else list(map(_fit, value))
         if document.gaps:
             xmp["dc:description"] = _fit(f"{document.gaps} {xmp.get('dc:description') or ''}".strip())
-        xmp["pdf:Producer"] = f"{SOFTWARE} {VERSION}"
     if languages and Name.Lang not in pdf.Root:
         pdf.Root.Lang = languages[0]
 
@@ -57,6 +56,7 @@ def describe(pdf: Pdf, document: Document) -> None:
 def finish(pdf: Pdf, is_archival: bool) -> None:
     """Without the time of the export, the same input gives the same file."""
     with pdf.open_metadata(set_pikepdf_as_editor=False, update_docinfo=False) as xmp:
+        xmp["pdf:Producer"] = pdf.docinfo.Producer = f"{SOFTWARE} {VERSION}"
         for key in ("xmp:MetadataDate", *(() if is_archival else ("pdfaid:part", "pdfaid:conformance"))):
             xmp.pop(key, None)
 

@@ -27,13 +27,17 @@ def shown_size(source: PageSource) -> tuple[float, float]:
         return rendering.page_size(file, source.frame or 0)
 
 
+def rotation(page: pikepdf.Page) -> int:
+    return int(page.obj.get(Name.Rotate, 0)) // 90 * 90 % 360
+
+
 def unit_matrix(page: pikepdf.Page) -> np.ndarray:
     """From the unit square of the page as it is seen to the page's own space."""
     boxes = np.array(
         [np.sort(np.reshape(list(map(float, box)), (2, 2)), axis=0) for box in (page.mediabox, page.cropbox)]
     )
     (left, bottom), (right, top) = boxes[:, 0].max(axis=0), boxes[:, 1].min(axis=0)
-    turn = TURNS[int(page.obj.get(Name.Rotate, 0)) // 90 * 90 % 360]
+    turn = TURNS[rotation(page)]
     return np.array([(right - left, 0, left), (0, top - bottom, bottom), (0, 0, 1)]) @ np.array([*turn, (0, 0, 1)])
 
 
@@ -55,6 +59,7 @@ def remove_hidden_text(pdf: Pdf, page: pikepdf.Page, source: PageSource) -> list
             holder.write(pikepdf.unparse_content_stream(kept))
         elif len(kept) < len(steps):
             page.Contents = compressed(pdf, pikepdf.unparse_content_stream(kept))
+    page.remove_unreferenced_resources()
     return visible
 
 
@@ -76,5 +81,6 @@ def _without_text(steps: list, only_invisible: bool) -> Iterator[pikepdf.Content
             modes.pop()
         elif operator == "Tr" and step.operands:
             modes[-1] = step.operands[0]
-        if operator not in SHOWING or (only_invisible and modes[-1] != INVISIBLE):
+        is_dropped = operator in SHOWING and modes[-1] == INVISIBLE if only_invisible else operator in (*SHOWING, "Tf")
+        if not is_dropped:
             yield step

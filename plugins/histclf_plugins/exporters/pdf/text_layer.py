@@ -1,7 +1,8 @@
 """The invisible text of a page.
 
-A line is one piece of text, because PDFium sorts separate pieces from left to right even on a page that is upside
-down. Each word still fills its own box: a character has a code for each width that it is needed in.
+The text is laid out for how viewers read it. poppler breaks a word whose baseline is not level, so a skewed line is a
+few level pieces. PDFium sorts pieces at one height from left to right, even on a page that is upside down, so a piece
+has as many words as it can. Each word still fills its own box: a character has a code for each width that it needs.
 """
 
 import io
@@ -29,8 +30,10 @@ WIDTH_STEP = 1.02
 MAX_CODES = 0xFFFF
 STRAY = 0.35
 """A word whose middle lies further from that of a line's first word, in heights of the line, begins a new piece."""
-LEVELLING = 0.15
-"""The ends of a skewed line are moved so far towards level, since poppler reads only level words as one line."""
+LEVELLING, STEP = 0.12, 0.2
+"""In heights of a skewed line: how far its ends are moved towards level, and how much a level piece may rise."""
+STEEP = math.sin(math.radians(10))
+"""A line that is further from the page's axes keeps its angle."""
 CMAP = """/CIDInit /ProcSet findresource begin 12 dict begin begincmap
 /CIDSystemInfo << /Registry (Adobe) /Ordering (UCS) /Supplement 0 >> def
 /CMapName /Adobe-Identity-UCS def /CMapType 2 def
@@ -119,16 +122,54 @@ class _Word(NamedTuple):
     top: float
 
 
-def text_layer(page: Page, matrix: np.ndarray, font: Font, covered: Sequence[Sequence[float]] = ()) -> bytes:
-    """`matrix` leads from the page's pixels to points. Words in the `covered` boxes have visible text already."""
-    steps: list[Step] = [([], "q"), ([], "BT"), ([3], "Tr"), ([font.NAME, 1], "Tf")]
-    boxes = np.reshape(covered, (-1, 4))
+class _Piece(NamedTuple):
+    """Words on one baseline. Their own heights do not count."""
+
+    words: list[_Word]
+    frame: np.ndarray
+    base: float
+    height: float
+
+    @property
+    def em(self) -> float:
+        """The font's size along the line, which makes most characters about as wide as their glyphs."""
+        letter = sum(word.right - word.left for word in self.words) / sum(len(word.text) for word in self.words)
+        return max(letter, 0.05) * 1000 / ADVANCE
+
+    @property
+    def origin(self) -> np.ndarray:
+        return np.array([self.words[0].left, self.base]) @ self.frame
+
+
+def _frame(along: np.ndarray) -> np.ndarray:
+    return np.array([along, (-along[1], along[0])])
+
+
+def text_layer(
+    page: Page, matrix: np.ndarray, font: Font, covered: Sequence[Sequence[float]] = (), rotate: int = 0
+) -> bytes:
+    """`matrix` leads from the page's pixels to points, and `rotate` is the PDF page's /Rotate.
+
+    Words in the `covered` boxes have visible text already.
+    """
+    turn = math.radians(rotate)
+    shown = _frame(np.array([math.cos(turn), math.sin(turn)]).round())  # from the page's space to the viewer's
+    matrix = shown @ matrix[:2]
+    boxes, last = np.sort(np.reshape(covered, (-1, 2, 2)) @ shown.T, axis=1).reshape(-1, 4), None
+    steps: list[Step] = [
+        ([], "q"),
+        ([*map(int, shown.ravel()), 0, 0], "cm"),
+        ([], "BT"),
+        ([3], "Tr"),
+        ([font.NAME, 1], "Tf"),
+    ]
     for line in (line for region in page.walk() if region.role != "noise" for line in placed_lines(region)):
         along = matrix[:2, :2] @ direction_of(line, page.orientation)
-        along /= math.hypot(*along)
-        frame = np.array([along, (-along[1], along[0])])
-        for piece in _pieces(_words(line, page, matrix, frame, boxes)):
-            steps += _shown(piece, frame, font)
+        frame = _frame(along / math.hypot(*along))
+        for run in _runs(_words(line, page, matrix, frame, boxes)):
+            for piece in _levelled(run, frame):
+                last = _after(last, piece) if last else piece
+                steps += _shown(last, font)
     return pikepdf.unparse_content_stream([*steps, ([], "ET"), ([], "Q")]) + b"\n"
 
 
@@ -160,7 +201,7 @@ def _searchable(text: str) -> str:
     return text[::-1] if is_right_to_left(text) else text
 
 
-def _pieces(words: list[_Word]) -> Iterator[list[_Word]]:
+def _runs(words: list[_Word]) -> Iterator[list[_Word]]:
     height = max((word.top - word.bottom for word in words), default=0)
     piece: list[_Word] = []
     for word in words:
@@ -172,12 +213,42 @@ def _pieces(words: list[_Word]) -> Iterator[list[_Word]]:
         yield piece
 
 
-def _shown(words: list[_Word], frame: np.ndarray, font: Font) -> list[Step]:
-    tops, bottoms = sorted(word.top for word in words), sorted(word.bottom for word in words)
-    top, bottom = tops[len(words) * 3 // 4], bottoms[len(words) // 4]
-    height, start = max(top - bottom, 0.5), words[0].left
-    # So many points are a thousandth of the font's width, which makes most characters about as wide as their glyphs.
-    unit = max(sum(word.right - word.left for word in words) / sum(len(word.text) for word in words), 0.05) / ADVANCE
+def _levelled(words: list[_Word], frame: np.ndarray) -> Iterator[_Piece]:
+    top, bottom = sorted(w.top for w in words)[len(words) * 3 // 4], sorted(w.bottom for w in words)[len(words) // 4]
+    height, level = max(top - bottom, 0.5), frame if np.abs(frame[0]).min() > STEEP else _frame(frame[0].round())
+    middles = np.array([((word.left + word.right) / 2, (top + bottom) / 2) for word in words]) @ frame @ level.T
+    xs, ys = middles.T.tolist()
+    if rise := abs(ys[-1] - ys[0]):
+        mean, share = (ys[0] + ys[-1]) / 2, max(0, 1 - 2 * LEVELLING * height / rise)
+        ys = [mean + (y - mean) * share for y in ys]
+    halves = ((word.right - word.left) / 2 for word in words)
+    moved = [word._replace(left=x - half, right=x + half) for word, x, half in zip(words, xs, halves, strict=True)]
+    start = 0
+    for stop in range(1, len(words) + 1):
+        if stop == len(words) or abs(ys[stop] - ys[start]) > STEP * height:
+            base = (ys[start] + ys[stop - 1] - height * (ASCENT + DESCENT) / 1000) / 2
+            yield _Piece(moved[start:stop], level, base, height)
+            start = stop
+
+
+def _after(earlier: _Piece, piece: _Piece) -> _Piece:
+    """PDFium puts a piece before the last one if it begins further left and within half a letter of its height."""
+    (left, rise), first = piece.origin - earlier.origin, piece.words[0]
+    ends = ((earlier, earlier.words[-1]), (piece, first))
+    least = 0.26 * max((word.right - word.left) / len(word.text) * (1 + own.height / own.em) for own, word in ends)
+    if left >= 0 or abs(rise) > least:
+        return piece
+    shift = math.copysign(min(1.05 * least, 0.45 * piece.height), rise) - rise
+    if abs(piece.frame[1, 1]) > abs(piece.frame[0, 1]):
+        return piece._replace(base=piece.base + shift / piece.frame[1, 1])
+    shift = math.copysign(1.05 * least, rise) - rise
+    return piece._replace(words=[first._replace(left=first.left + shift / piece.frame[0, 1]), *piece.words[1:]])
+
+
+def _shown(piece: _Piece, font: Font) -> list[Step]:
+    words, start = piece.words, piece.words[0].left
+    unit = piece.em / 1000
+    space, gap = font.encode(" ", ADVANCE / 8)
     parts: list[bytes | int] = []
     position = 0
     for word, following in zip(words, [*words[1:], None], strict=True):
@@ -185,14 +256,7 @@ def _shown(words: list[_Word], frame: np.ndarray, font: Font) -> list[Step]:
             (x - start) / unit for x in (word.left, min(word.right, following.left) if following else word.right)
         )
         codes, width = font.encode(word.text, (right - left) / len(word.text))
-        space, gap = font.encode(" ", ADVANCE / 8)
-        parts += [position - round(left), codes + space]
+        parts += [position - round(left), codes + space if following or not stem_of(word.text) else codes]
         position = round(left) + width + gap
-    origin = np.array([start, bottom - height * DESCENT / 1000]) @ frame
-    along, length = frame[0].copy(), max(words[-1].right - start, height)
-    minor = int(abs(along[1]) < abs(along[0]))
-    shift = math.copysign(min(abs(along[minor]) * length, 2 * LEVELLING * height), along[minor])
-    along[minor] -= shift / length
-    origin[minor] += shift / 2
-    matrix = [*(along * unit * 1000), -along[1] * height, along[0] * height, *origin]
+    matrix = [*(piece.frame[0] * piece.em), *(piece.frame[1] * piece.height), *piece.origin]
     return [([round(float(value), 3) for value in matrix], "Tm"), ([pikepdf.Array(parts[1:])], "TJ")]
