@@ -4,22 +4,34 @@ from dataclasses import replace
 
 import pytest
 from lxml import etree
+from PIL import Image
 
-from ocrd_histclf.api import PageExporter
-from ocrd_histclf.domain import Document, Line, Page, Reading
+from ocrd_histclf.api import FolderExporter, PageExporter
+from ocrd_histclf.domain import Document, Line, Page, PageSource, Reading
 from ocrd_histclf.domain.geometry import rectangle
+from ocrd_histclf.pipeline.exporters import exported_files, main_file
 
 STAGE = "export"
 MARKUP = '</a><script>"&amp;ſ漢'
 
 
-def exported(method, page):
-    """The file for a page, or for a document of that page. XML and JSON must be well-formed."""
-    page = replace(page, image="p.png")
+@pytest.fixture
+def exported(method, tmp_path):
+    def export(page, name="book"):
+        Image.new("L", (page.width, page.height), 255).save(tmp_path / "p.png")
+        return _exported(method, replace(page, image="p.png"), name, PageSource(page.id, tmp_path / "p.png"))
+
+    return export
+
+
+def _exported(method, page, name, image):
+    """The file for a page, or the main file for a document of that page. XML and JSON must be well-formed."""
+    document = Document(name, {page.id: page}, images={page.id: image})
     if isinstance(method, PageExporter):
         content = method.export_page(page)
     else:
-        content = b"".join(method.export_document(Document("book", {page.id: page})))
+        pieces = dict(exported_files(method, document))[main_file(method, name, "")]
+        content = pieces if isinstance(pieces, bytes) else b"".join(pieces)
     assert isinstance(content, bytes)
     if method.media_type.endswith("xml"):
         assert not etree.fromstring(content).xpath("//*[local-name() = 'script']")
@@ -34,13 +46,14 @@ def page_of(*readings):
 
 
 def test_it_names_its_files(method):
-    assert re.fullmatch(r"[.-][\w.-]+", method.suffix) and re.match(r"\w+/[\w.+-]+", method.media_type)
+    ending = f".{method.main_file}" if isinstance(method, FolderExporter) else method.suffix
+    assert re.fullmatch(r"[.-][\w.-]+", ending) and re.match(r"\w+/[\w.+-]+", method.media_type)
 
 
-def test_the_file_follows_from_the_page_alone(method, recognized):
-    first = exported(method, recognized)
-    assert exported(method, page_of(Reading("other"))) != first
-    assert without_times(exported(method, recognized)) == without_times(first)
+def test_the_file_follows_from_its_input_alone(exported, recognized):
+    first = exported(recognized)
+    assert exported(page_of(Reading("other")), "other") != first
+    assert without_times(exported(recognized)) == without_times(first)
 
 
 def without_times(content):
@@ -48,5 +61,5 @@ def without_times(content):
 
 
 @pytest.mark.parametrize("readings", [[], [None], [Reading("")], [Reading(MARKUP, 0.5)]])
-def test_any_page_gives_a_well_formed_file(method, readings):
-    assert b"<script>" not in exported(method, page_of(*readings)) or "html" not in method.media_type
+def test_any_page_gives_a_well_formed_file(method, exported, readings):
+    assert b"<script>" not in exported(page_of(*readings)) or "html" not in method.media_type
