@@ -86,16 +86,34 @@ class Registry:
 
     def resolve(self, stage: str, choice: Choice) -> tuple[Method, Path | None]:
         """The method and the model that a choice means."""
-        name = choice.method
-        if choice.model and not name:
-            model = Model.open(choice.model)
-            if model.stage != stage:
-                raise ModelError(f"{choice.model} is a model for {model.stage}, not for {stage}")
-            name = model.method
-        method = self.method(stage, name)
-        if choice.model and not (method.model or method.trainer):
-            raise ModelError(f"the {stage} method {method.name!r} takes no model")
+        method = self.method(stage, choice.method or (choice.model and self._method_of(stage, choice.model)))
+        if method.missing:
+            raise PluginError(f"the {stage} method {method.name!r} {method.missing}")
+        if choice.model and not method.identify_model:
+            if not (method.model or method.trainer):
+                raise ModelError(f"the {stage} method {method.name!r} takes no model")
+            if not choice.model.exists():
+                raise ModelError(f"{choice.model} is not a model folder: it does not exist")
         return method, choice.model or method.model
+
+    def _method_of(self, stage: str, path: Path) -> str:
+        methods = [method for _, method in self.methods(stage) if method.identify_model]
+        if methods and path.name != DESCRIPTION and not (path / DESCRIPTION).is_file():
+            is_ours = path.with_name(DESCRIPTION).is_file() if path.name else False
+            for method in methods:
+                if path.suffix.lower() in method.model_suffixes and not is_ours:
+                    return method.name
+            cause = f"it has no {DESCRIPTION}" if path.exists() else "it does not exist"
+            engines = ", ".join(method.name for method in methods)
+            raise ModelError(f"{path} is not a model folder: {cause}. For another engine, name its method: {engines}")
+        model = Model.open(path)
+        if model.stage != stage:
+            raise ModelError(f"{path} is a model for {model.stage}, not for {stage}")
+        return model.method
+
+    def takes_names(self, stage: str, name: str | None) -> bool:
+        """Whether the method of that name takes a model that is no path, such as Tesseract's `rus`."""
+        return any(method.identify_model for _, method in self._found[stage].get((name or "").strip().lower(), []))
 
     def provider(self, protocol: object) -> str:
         """The stage whose default method provides a Protocol."""
@@ -113,8 +131,10 @@ class Registry:
         return found
 
     def provenance(self, stage: str, choice: Choice) -> Provenance:
-        """The method's name and, if its model is in our format, a digest of that: what results are signed with."""
+        """The method's name and, where it can be had, a digest of its model: what results are signed with."""
         method, model = self.resolve(stage, choice)
+        if method.identify_model:
+            return Provenance(method.name, load(method.identify_model)(model))
         if model and (model.name == DESCRIPTION or (model / DESCRIPTION).is_file()):
             return Provenance(method.name, Model.open(model).identity.rpartition("-")[2])
         return Provenance(method.name)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ocrd_histclf.api.capabilities import (
     Embedder,
     Explainer,
+    LabelLister,
     LanguageIdentifier,
     LineEncoder,
     LineFinder,
@@ -61,6 +62,7 @@ __all__ = [
     "FolderExporter",
     "HistclfError",
     "InputError",
+    "LabelLister",
     "LanguageIdentifier",
     "LayoutAnalyser",
     "LineCrop",

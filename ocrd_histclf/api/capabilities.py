@@ -1,6 +1,6 @@
 """What a method can do besides its stage's call. It lists these in `provides`; others list them in `needs`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
@@ -39,6 +39,12 @@ class PageReader(Protocol):
 class LanguageIdentifier(Protocol):
     def language_of(self, text: str) -> str | None:
         """The language in ISO 639-2/B, or None in doubt."""
+
+
+@runtime_checkable
+class LabelLister(Protocol):
+    def known_labels(self) -> Mapping[str, Sequence[str]]:
+        """The labels that a classifier can give, by task. Loads no network."""
 
 
 @runtime_checkable

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_type_hints
 
@@ -22,9 +23,13 @@ class FileSetting(str):
         return self.folder / Path(self).expanduser()
 
 
+def setting_key(typed: object) -> str:
+    return str(typed).strip().lower().replace("-", "_")
+
+
 def settings_from(kind: type[T], values: Mapping[str, Any]) -> T:
     """Fill the dataclass `kind` from what a user typed, converting types. Keys may be in any case, with - or _."""
-    given = {str(key).strip().lower().replace("-", "_"): value for key, value in values.items()}
+    given = {setting_key(key): value for key, value in values.items()}
     if not given:
         return kind()
     from pydantic import TypeAdapter, ValidationError
@@ -107,3 +112,21 @@ class Method:
     """The Protocols that it asks `Options.stage` for. Each is served by a default method, whatever the user chose."""
     provides: tuple[type, ...] = ()
     """The Protocols that it has besides that of its stage."""
+    requires: tuple[str, ...] = ()
+    """Optional packages that it imports. While one is missing, the method is listed but cannot be chosen."""
+    extra: str = ""
+    """The extra of its own package that installs them."""
+    identify_model: str | None = None
+    """For a method that takes another engine's models, which may be names as well as paths.
+
+    `module:name` of a callable that takes `Options.model`, and returns one word that changes with the model's content.
+    """
+    model_suffixes: tuple[str, ...] = ()
+    """A model file with one of these needs no `--method`."""
+
+    @property
+    def missing(self) -> str:
+        """Which of its packages is not installed, and how to get it. Empty if all are."""
+        absent = next((name for name in self.requires if not find_spec(name)), None)
+        hint = f': install the "{self.extra}" extra, as in pip install ".[{self.extra}]"' if self.extra else ""
+        return f"needs the package {absent}{hint}" if absent else ""

@@ -18,6 +18,10 @@ class Choice:
     model: Path | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        if isinstance(self.model, str):
+            object.__setattr__(self, "model", Path(self.model))
+
 
 class Tools(Protocol):
     """Builds methods: that of a `Choice`, or else the default."""

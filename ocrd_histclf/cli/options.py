@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ocrd_histclf.api import STAGES
+from ocrd_histclf.pipeline.plan import amended
 from ocrd_histclf.registry import Choice
 from ocrd_histclf.runtime.parallel import cores
 
@@ -38,6 +39,15 @@ overwrite = click.option(
 )
 base_url = click.option("--base-url", metavar="URL", help="Where the output folder will be served, for iiif and dfg.")
 overlay = click.option("--overlay", is_flag=True, help="Also draw each result on its page, as overlays/<stem>.jpg.")
+by_label = click.option(
+    "--by-label",
+    "labels",
+    nargs=2,
+    multiple=True,
+    metavar="LABEL METHOD[:MODEL]",
+    callback=lambda _context, _option, pairs: dict(pairs),
+    help="The recognizer for the pages with this label, as in: cyrillic tesseract:rus. May be repeated.",
+)
 deskew = click.option("--deskew/--no-deskew", default=True, help="Put turned pages upright first. [default: deskew]")
 
 
@@ -45,12 +55,12 @@ def stage_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds --method, --model, -P, --device and --jobs. The command receives `choice`, `device` and `jobs`."""
 
     @method
-    @click.option("--model", type=EXISTING, help="A model folder, in place of the shipped one.")
+    @click.option("--model", type=PATH, help="A model in place of the shipped one: a folder, or another engine's.")
     @parameters
     @device
     @jobs
     @wraps(command)
     def with_choice(method: str | None, model: Path | None, parameters: dict[str, str], **rest: Any) -> None:
-        command(choice=Choice(method, model, parameters), **rest)
+        command(choice=amended(Choice(), method, model, parameters), **rest)
 
     return with_choice

@@ -43,6 +43,8 @@ def command(stages: tuple[str, ...]) -> None:
 
 
 def _details(method: Method) -> Iterator[str]:
+    if method.missing:
+        yield f"not installed; {method.missing}"
     for verb, protocols in (("needs", method.needs), ("provides", method.provides)):
         if protocols:
             yield f"{verb} {', '.join(protocol.__name__ for protocol in protocols)}"

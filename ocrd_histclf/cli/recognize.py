@@ -1,7 +1,6 @@
 """`histclf recognize`: from image to text."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ import click
 
 from ocrd_histclf.batch.images import process_images
 from ocrd_histclf.cli import options
+from ocrd_histclf.pipeline.plan import read_labels, with_glyphs, with_labels
 from ocrd_histclf.registry import Choice
 from ocrd_histclf.runtime.model import DESCRIPTION
 
@@ -33,6 +33,7 @@ from ocrd_histclf.runtime.model import DESCRIPTION
 )
 @click.option("--segmenter", metavar="NAME|DIR", help="The method or model that finds the lines.")
 @click.option("--corrector", metavar="NAME|DIR", help="The method or model that corrects.")
+@options.by_label
 @options.overlay
 @options.overwrite
 @options.stage_options
@@ -44,14 +45,16 @@ def command(
     deskew: bool,
     segmenter: str | None,
     corrector: str | None,
+    labels: dict[str, str],
     **rest: Any,
 ) -> None:
     """Read the text.
 
     Writes <stem>.xml, a PAGE file with regions, lines and their text, for each of IMAGES.
     """
+    choice = with_labels(choice, read_labels(labels, Path()))
     if rest["level"] == "glyph":
-        choice = replace(choice, parameters={"glyphs": True, **choice.parameters})
+        choice = with_glyphs(choice)
     wanted = {
         "deskew": deskew and not lines,
         "stamps": stamps and not lines,

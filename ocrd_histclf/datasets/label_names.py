@@ -39,6 +39,7 @@ _NOT_LABELS = {
     *("id", "title", "shelfmark", "note", "notes", "comment", "comments", "remark", "remarks", "description"),
     *("evidence", "split", "group", "repo", "source", "licence", "license", "synthetic"),
     *(*EXTRAS, "status", "review", "failed", "unreadable", "workspace"),  # in the documents.csv of `histclf run`
+    *("unreliable", "expected_accuracy"),
     *(*IMPRINT, CONTRADICTION),
 }
 _LABEL_OF = {"other-font": "other", "textualis-meridionalis": "southern-textualis"}

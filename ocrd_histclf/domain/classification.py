@@ -148,6 +148,8 @@ class Record:
     """Where the document lies, for tables."""
     contradictions: tuple[str, ...] = ()
     """A sentence for each date or place in the document's catalogue record that we contradict with confidence."""
+    expected_accuracy: float | None = None
+    """Of the characters on those of its pages that have such an estimate."""
 
     @property
     def imprint(self) -> Imprint | None:
@@ -161,5 +163,6 @@ class Record:
             "document": self.document,
             **self.classification.as_json(),
             **{key: value for key, value in extras.items() if value},
+            **({} if self.expected_accuracy is None else {"expected_accuracy": self.expected_accuracy}),
             "pages": [{"page": page, **result.as_json()} for page, result in self.pages.items()],
         }

@@ -9,6 +9,8 @@ from ocrd_histclf.domain.geometry import Points, rectangle
 from ocrd_histclf.domain.text import Reading, Word
 
 UNKNOWN_STAMP = "unknown"
+LEAST_ACCURACY = 0.7
+"""A page whose text is expected to be less accurate is listed for review."""
 PICTURES = ("image", "graphic", "line-drawing", "chart", "map")
 """The kinds of region that hold a picture."""
 ROLES = {
@@ -182,6 +184,8 @@ class Page:
     """Another tool's reading order, where it has groups or leaves regions out. See `given_order`."""
     neighbours: tuple[str, str] = ("", "")
     """For exporters: the last word of the page before and the first of the page after, where a word is broken there."""
+    expected_accuracy: float | None = None
+    """The share of its characters that were read right, where the recognizer's confidences are calibrated."""
 
     @classmethod
     def of_lines(cls, name: str, width: int, height: int, lines: Iterable[Line]) -> "Page":
@@ -225,6 +229,10 @@ class Page:
         return self.evidence is not None and self.evidence.no_vote == "insert"
 
     @property
+    def unreliable(self) -> bool:
+        return self.expected_accuracy is not None and self.expected_accuracy < LEAST_ACCURACY
+
+    @property
     def text(self) -> str:
         return "\n".join(line.reading.text for line in self.lines if line.reading)
 
@@ -254,7 +262,8 @@ class Page:
 
     def unread(self) -> "Page":
         """This page without its lines' readings."""
-        return self.with_lines({line.id: replace(line, reading=None, original=None) for line in self.lines})
+        page = self.with_lines({line.id: replace(line, reading=None, original=None) for line in self.lines})
+        return replace(page, expected_accuracy=None)
 
 
 def _ranks(order: Group) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """What was read in a line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -76,3 +76,11 @@ class Reading:
     """Only from a `LineEncoder`."""
     hyphen: str = ""
     """The sign at the end of `text`, if it is marked as the hyphen of a broken word (ALTO's HYP)."""
+    calibrated: bool = False
+    """`confidence` is the share of the characters that are right, as measured on lines that were not trained on."""
+
+
+def mean_by_length(parts: Iterable[tuple[float | None, int]]) -> float | None:
+    """The accuracy of a text from the accuracy and the length of its parts. Parts without one do not count."""
+    known = [(accuracy, length) for accuracy, length in parts if accuracy is not None and length]
+    return round(float(sum(a * n for a, n in known) / sum(n for _, n in known)), 3) if known else None

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from statistics import mean
@@ -102,6 +102,21 @@ def summary(pages: Sequence[Scored], confusions: int) -> dict[str, Any]:
         "documents": {name: {"characters": errors.characters, **_rates([errors])} for name, errors in documents},
         "confusions": {f"{visible(true)} → {visible(read)}": count for true, read, count in commonest},
     }
+
+
+def comparison(methods: Mapping[str, Sequence[Scored]]) -> str:
+    """A row for each method, with its errors in all the text and, if there are several groups, in each of them."""
+    table = []
+    for name, pages in methods.items():
+        sums = totals(((group, document, page.errors) for group, document, page in pages), TextErrors)
+        groups = {group: sum(members.values(), TextErrors()) for group, members in sorted(sums.items())}
+        whole = sum(groups.values(), TextErrors())
+        rates = {"CER": whole.cer, "WER": whole.wer}
+        rates |= {f"CER {group}": errors.cer for group, errors in groups.items() if len(groups) > 1}
+        table.append([name, str(len(pages)), str(whole.characters), *(f"{rate:.2f}" for rate in rates.values())])
+    table.insert(0, ["method", "pages", "characters", *rates])
+    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table)
 
 
 def _rates(documents: Sequence[TextErrors]) -> dict[str, float]:

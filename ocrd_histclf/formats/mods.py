@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lxml import etree
 
 from ocrd_histclf import SOFTWARE
-from ocrd_histclf.domain import Classification, Imprint, Record
+from ocrd_histclf.domain import Classification, Imprint, Page, Record
 from ocrd_histclf.domain.classification import GEONAMES
 from ocrd_histclf.domain.layout import UNKNOWN_STAMP
 from ocrd_histclf.domain.taxonomy import ELSEWHERE, best, in_words, name_of, writing_system
@@ -29,6 +29,12 @@ class Finding(NamedTuple):
     stamps: Iterable[str | None]
     is_insert: bool = False
     """The language of a cover sheet or a slip is not that of its document."""
+    expected_accuracy: float | None = None
+
+    @classmethod
+    def of(cls, page: Page) -> "Finding":
+        stamps = [stamp.name for stamp in page.stamps]
+        return cls(page.language, len(page.text), stamps, page.is_insert, page.expected_accuracy)
 
 
 def findings(pages: Iterable[Finding]) -> tuple[str | None, tuple[str, ...]]:

@@ -27,6 +27,13 @@ def arrange(lines: Sequence[Line], others: Sequence[Region] = (), divided: Divid
     return _numbered([regions[index] for index in _cut(boxes, np.arange(len(regions)))])
 
 
+def from_the_right(regions: Sequence[Region], orientation: float | None) -> tuple[Region, ...]:
+    """The regions of a page in the order of `arrange`, but with the columns from right to left."""
+    mirrored = cv2.getRotationMatrix2D((0, 0), -(orientation or 0.0), 1)[:, :2] * [[-1], [1]]
+    boxes = _boxes([region.outline for region in regions], mirrored)
+    return tuple(regions[index] for index in _cut(boxes, np.arange(len(regions))))
+
+
 def _numbered(regions: Sequence[Region]) -> tuple[Region, ...]:
     """The regions with the ids r1, r2, ..., and their lines with r1_l1, ..."""
     return tuple(_with_lines(replace(region, id=f"r{n}"), region.lines) for n, region in enumerate(regions, 1))

@@ -21,6 +21,10 @@ HEADROOM = 1.25
 SAMPLES = 33
 LEAST_CONTRAST = 24
 MOST_COLUMNS = 16_000
+NEIGHBOURS_REACH = 0.4
+"""Ink that touches the top or the bottom of a line image and stays within this share of it is another line's."""
+GRAIN = 24
+"""Grey levels above `PAPER` that are still paper."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +133,21 @@ def straighten(scan: Scan, centre_line: CentreLine, height: int, margin: int = 0
     levelled = cv2.LUT(pixels, _levels(pixels[core][inside[core]]))
     levelled[~inside] = PAPER
     return levelled
+
+
+def on_white(image: np.ndarray, margin: int = 0) -> np.ndarray:
+    """A straightened line as other engines expect it: black on white, with `margin` pixels of paper around it.
+
+    They take any ink for the line's own, so what reaches in from the lines above and below is removed.
+    """
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats((image > (PAPER + INK) // 2).view(np.uint8))
+    top, bottom, reach = boxes[:, 1], boxes[:, 1] + boxes[:, 3], NEIGHBOURS_REACH * len(image)
+    is_foreign = ((top == 0) & (bottom < reach)) | ((bottom == len(image)) & (top > len(image) - reach))
+    is_foreign[0] = False
+    near = cv2.dilate(is_foreign[labels].view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
+    own = np.where(near & ((labels == 0) | is_foreign[labels]), PAPER, image)
+    greys = np.interp(np.arange(256), (PAPER + GRAIN, INK), (255, 0)).astype(np.uint8)
+    return np.pad(greys[own], margin, constant_values=255)
 
 
 def _reach(coordinates: np.ndarray) -> tuple[int, int]:

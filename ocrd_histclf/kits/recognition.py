@@ -71,7 +71,8 @@ def reading_of(
         logs = np.concatenate([[0], np.log(probabilities.clip(1e-6, 1)).cumsum()])
         confidences = _calibrated(np.exp(logs[end] - logs[first]), calibration.get(level))
         texts = (unicodedata.normalize("NFC", "".join(symbols[start:stop])) for start, stop in ranges)
-        boxes = centre_line.boxes(np.column_stack([spans[first, 0], spans[end - 1, 1]]))
+        ends = np.hstack([spans[first], spans[end - 1]])  # in right-to-left writing the first symbol is on the right
+        boxes = centre_line.boxes(np.column_stack([ends[:, ::2].min(axis=1), ends[:, 1::2].max(axis=1)]))
         return list(zip(texts, boxes, confidences.tolist(), strict=True))
 
     words = [Word(*part) for part in parts("word", ranges)]
@@ -82,7 +83,7 @@ def reading_of(
         made = (Glyph(*part, features) for part, features in zip(parts("glyph", flat), seen, strict=True))
         words = [replace(word, glyphs=tuple(islice(made, len(own)))) for word, own in zip(words, letters, strict=True)]
     confidence = float(_calibrated(probabilities.mean(), calibration.get("line")))
-    return Reading(" ".join(word.text for word in words), confidence, tuple(words))
+    return Reading(" ".join(word.text for word in words), confidence, tuple(words), calibrated="line" in calibration)
 
 
 def _calibrated(raw: np.ndarray, curve: Sequence[Sequence[float]] | None) -> np.ndarray:

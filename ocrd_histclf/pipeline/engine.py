@@ -11,12 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from ocrd_histclf.api import Choice, PageReader
+from ocrd_histclf.api import Choice, Classifier, PageReader
 from ocrd_histclf.domain import Classification, Evidence, Page, PageSource, Record, Scan
+from ocrd_histclf.domain.text import mean_by_length
 from ocrd_histclf.formats.mods import Finding, findings
+from ocrd_histclf.geometry.direction import in_its_direction
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline import stages
-from ocrd_histclf.pipeline.plan import Plan
+from ocrd_histclf.pipeline.by_label import ByLabel
+from ocrd_histclf.pipeline.plan import Plan, classifier_for
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Toolbox
 from ocrd_histclf.runtime.failures import Failure
@@ -29,6 +32,8 @@ def prepare(plan: Plan, tools: Toolbox) -> None:
     """Build every method, so that a wrong name, setting or model stops the work before it starts."""
     for stage, choice in plan.items():
         tools.build(stage, choice)
+        if isinstance(choice, ByLabel):
+            choice.check(tools, classifier_for(choice, plan))
 
 
 def load_page(source: PageSource) -> tuple[Scan, Page]:
@@ -38,7 +43,7 @@ def load_page(source: PageSource) -> tuple[Scan, Page]:
 
 def reads_whole_pages(plan: Plan, tools: Toolbox) -> bool:
     """Whether the recognizer finds its own lines, and no segmenter was chosen to do so."""
-    is_open = plan.get("segment") == Choice() and "recognize" in plan
+    is_open = plan.get("segment") == Choice() and "recognize" in plan and not isinstance(plan["recognize"], ByLabel)
     return is_open and isinstance(tools("recognize", plan["recognize"]), PageReader)
 
 
@@ -48,19 +53,47 @@ def analyse_scan(plan: Plan, tools: Toolbox, scan: Scan, page: Page) -> Page:
         page = stages.deskew(tools("deskew", plan["deskew"]), scan, page)
     if "stamps" in plan:
         page = stages.find_stamps(tools("stamps", plan["stamps"]), scan, page)
-    recognizer = tools("recognize", plan["recognize"]) if "recognize" in plan else None
+    reading, has_layout = plan.get("recognize"), bool(page.regions)
+    recognizer = tools("recognize", reading) if reading else None
     if isinstance(recognizer, PageReader) and reads_whole_pages(plan, tools):
         page = stages.read_page(recognizer, scan, page)
     else:
         if "segment" in plan:
             page = stages.segment(tools("segment", plan["segment"]), scan, page)
-        if recognizer:
+        if isinstance(reading, ByLabel):
+            page = _recognize_by_label(reading, plan, tools, scan, page)
+        elif recognizer:
             [page] = stages.recognize(recognizer, [(scan, page)])
     if "layout" in plan:
         page = stages.analyse_layout(tools("layout", plan["layout"]), scan, page)
-    if "classify" in plan:
+    if reading and not has_layout:
+        page = in_its_direction(page)
+    if "classify" in plan and not (isinstance(reading, ByLabel) and classifier_for(reading, plan) == plan["classify"]):
         [page] = stages.examine(tools("classify", plan["classify"]), [(scan, page)])
     return page
+
+
+def _recognize_by_label(reading: ByLabel, plan: Plan, tools: Toolbox, scan: Scan, page: Page) -> Page:
+    """The page as its own recognizer reads it, signed by that, and with new evidence if the plan classifies.
+
+    Evidence that the same classifier left on the page earlier is not computed again.
+    """
+    choice = classifier_for(reading, plan)
+    classifier, examined = tools("classify", choice), page
+    if (
+        "classify" in plan
+        or not page.evidence
+        or page.provenance.get("classify") != tools.provenance("classify", choice)
+    ):
+        [examined] = stages.examine(classifier, [(scan, page)])
+    chosen = reading.choose(_classified(classifier, examined))
+    [page] = stages.recognize(tools("recognize", chosen), [(scan, examined if "classify" in plan else page)])
+    return replace(page, provenance={**page.provenance, "recognize": tools.provenance("recognize", chosen)})
+
+
+def _classified(classifier: Classifier, page: Page) -> Classification:
+    alone = classifier.conclude(page.id, {page.id: page.evidence or Evidence()})
+    return alone.pages.get(page.id, alone.classification)
 
 
 def binarize(plan: Plan, tools: Toolbox, scan: Scan) -> np.ndarray | None:
@@ -72,8 +105,7 @@ def analyse_text(plan: Plan, tools: Toolbox, page: Page, context: Sequence[str] 
     if "correct" in plan:
         [page] = stages.correct(tools("correct", plan["correct"]), [page], context)
     if "classify" in plan and page.evidence:
-        alone = tools("classify", plan["classify"]).conclude(page.id, {page.id: page.evidence})
-        page = replace(page, classification=alone.pages.get(page.id, alone.classification))
+        page = replace(page, classification=_classified(tools("classify", plan["classify"]), page))
     return page
 
 
@@ -81,13 +113,16 @@ def finish(plan: Plan, tools: Toolbox, page: Page, context: Sequence[str] = ()) 
     """`analyse_text`, and then a page that is ready for export: words inside their lines, and provenance."""
     page = analyse_text(plan, tools, page, context)
     made = {stage: tools.provenance(stage, choice) for stage, choice in plan.items()}
+    earlier = dict(page.provenance)
+    if isinstance(plan.get("recognize"), ByLabel):
+        made["recognize"] = earlier.pop("recognize")
     if reads_whole_pages(plan, tools):
         made["segment"] = made["recognize"]
     if page.regions:
         from ocrd_histclf.geometry.polygons import clip_page
 
         page = clip_page(page)
-    return replace(page, provenance={**page.provenance, **made})
+    return replace(page, provenance=earlier | made)
 
 
 def conclude(
@@ -101,8 +136,10 @@ def conclude(
 
 
 def with_findings(record: Record, found: Iterable[Finding]) -> Record:
-    language, stamps = findings(found)
-    return replace(record, language=language or record.language, stamps=stamps)
+    pages = list(found)
+    language, stamps = findings(pages)
+    accuracy = mean_by_length((page.expected_accuracy, page.letters) for page in pages)
+    return replace(record, language=language or record.language, stamps=stamps, expected_accuracy=accuracy)
 
 
 @dataclass(frozen=True, kw_only=True)

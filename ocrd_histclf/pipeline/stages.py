@@ -20,6 +20,8 @@ from ocrd_histclf.api import (
     StampFinder,
 )
 from ocrd_histclf.domain import Page, Region, Scan
+from ocrd_histclf.domain.text import mean_by_length
+from ocrd_histclf.geometry.direction import with_directions
 from ocrd_histclf.kits.stamps.lettering import lettering, unstamped
 from ocrd_histclf.pipeline.view import upright
 
@@ -44,7 +46,7 @@ def segment(segmenter: Segmenter, scan: Scan, page: Page) -> Page:
 
 def read_page(reader: PageReader, scan: Scan, page: Page) -> Page:
     """Find and read the lines of a page that has no regions."""
-    return _find_regions(lambda level, _: reader.read_page(level), scan, page)
+    return _assessed(_find_regions(lambda level, _: reader.read_page(level), scan, page))
 
 
 def _find_regions(find: Callable[[Scan, Sequence[Region]], Sequence[Region]], scan: Scan, page: Page) -> Page:
@@ -80,8 +82,19 @@ def recognize(recognizer: Recognizer, pages: Sequence[tuple[Scan, Page]]) -> lis
     for (_, page), view, result in zip(pages, views, read, strict=True):
         result = view.leave(result, page)
         whole = replace(result, regions=page.regions, order=page.order)
-        results.append(whole.with_lines({line.id: line for line in result.lines}))
+        results.append(_assessed(whole.with_lines({line.id: line for line in result.lines})))
     return results
+
+
+def _assessed(page: Page) -> Page:
+    """A page that was just read, with the direction and the expected accuracy of its text."""
+    readings = (line.reading for line in page.lines if line.reading and line.reading.calibrated)
+    accuracy = mean_by_length((reading.confidence, len(reading.text)) for reading in readings)
+    page = replace(with_directions(page), expected_accuracy=accuracy)
+    if accuracy is not None and page.unreliable:
+        warning = f"about {100 * (1 - accuracy):.0f} % of its text is expected to be wrong"
+        return replace(page, warnings=(*page.warnings, warning))
+    return page
 
 
 def correct(corrector: Corrector, pages: Sequence[Page], context: Sequence[str] = ()) -> list[Page]:

@@ -4,6 +4,7 @@ import gc
 import os
 import shlex
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -26,7 +27,7 @@ from ocrd_histclf.pipeline.plan import Plan
 from ocrd_histclf.pipeline.view import View
 from ocrd_histclf.processors.document import check_group, located, suits_cache
 from ocrd_histclf.processors.page_file import PageFile
-from ocrd_histclf.registry import Choice, Toolbox
+from ocrd_histclf.registry import Choice, Toolbox, registry
 from ocrd_histclf.runtime.outputs import OutputFolder
 from ocrd_histclf.runtime.parallel import tune_for_pages
 
@@ -46,13 +47,29 @@ class StageProcessor(Processor):
         """Check the choice at once. Networks load at their first use, so it is safe to fork after this."""
         given = self.parameter
         self.download = config.is_set("OCRD_DOWNLOAD_INPUT") and config.OCRD_DOWNLOAD_INPUT
-        choice = Choice(given["method"] or None, self.resource("model"), self.method_settings())
+        choice = self.choice()
         self.plan, self.tools = {self.stage: choice}, Toolbox(given["device"], int(given["threads"]))
+        engine.prepare(self.plan, self.tools)
         self.identity = str(self.tools.provenance(self.stage, choice))
+
+    def choice(self) -> Choice:
+        method = self.parameter["method"] or None
+        return Choice(method, self.model(method, self.parameter["model"]), self.method_settings())
+
+    def model(self, method: str | None, name: str) -> Path | None:
+        """A file, a folder or a resource; or else a name that only the method knows, such as Tesseract's `rus`."""
+        if name and registry().takes_names(self.stage, method):
+            for suffix in ("", *registry().method(self.stage, method).model_suffixes):
+                with suppress(FileNotFoundError):
+                    return Path(self.resolve_resource(name + suffix)).absolute()
+            return Path(name)
+        return self._resolved("model", name)
 
     def resource(self, parameter: str) -> Path | None:
         """The folder that a parameter names, looked up where OCR-D keeps resources."""
-        name = self.parameter[parameter]
+        return self._resolved(parameter, self.parameter[parameter])
+
+    def _resolved(self, parameter: str, name: str) -> Path | None:
         try:
             return Path(self.resolve_resource(name)).absolute() if name else None
         except FileNotFoundError as error:
@@ -87,7 +104,7 @@ class StageProcessor(Processor):
         self.logger.info("processing page %s", file.id)
         self.patch(file)
         self.warn(file, file.warnings)
-        versions = {self.executable: self.version, "ocrd/core": CORE_VERSION, "method": self.identity}
+        versions = {self.executable: self.version, "ocrd/core": CORE_VERSION, "method": file.method or self.identity}
         add_step(file.tree, self.ocrd_tool["steps"][0], self.executable, self.parameter, versions)
         file.tree.getparent().set("pcGtsId", file_id)
         self.store(file_id, ".xml", PAGE_TYPE, serialise(file.tree), file.id)

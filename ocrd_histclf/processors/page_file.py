@@ -29,6 +29,8 @@ class PageFile:
     def __init__(self, workspace: Workspace, file: OcrdFileType, output_id: str, download: bool) -> None:
         self.workspace, self.id, self.output_id, self.download = workspace, file.pageId, output_id, download
         self.warnings: list[str] = []
+        self.method = ""
+        """What signs the result, where that is not the same for all pages."""
         if (location := located(file)).is_remote:
             raise InputError(f"{file.ID} is not in the workspace: {HOW_TO_DOWNLOAD}")
         path = location.path(Path(workspace.directory))

@@ -46,7 +46,11 @@ def page_json(page: Page) -> dict[str, Any]:
         for stamp in page.stamps
     ]
     plain = ("id", "width", "height", "orientation", "language", "unreadable", "warnings", "text")
-    return {**{name: getattr(page, name) for name in plain}, "regions": regions, "stamps": stamps}
+    return {
+        **{name: getattr(page, name) for name in (*plain, "expected_accuracy", "unreliable")},
+        "regions": regions,
+        "stamps": stamps,
+    }
 
 
 def page_summary(page: Page) -> dict[str, Any]:
@@ -62,6 +66,8 @@ def page_summary(page: Page) -> dict[str, Any]:
         "language": page.language,
         "is_insert": page.is_insert,
         "unreadable": bool(page.unreadable),
+        "expected_accuracy": page.expected_accuracy,
+        "unreliable": page.unreliable,
     }
 
 

@@ -145,8 +145,5 @@ class Service:
 
     def _record(self, name: str, plan: Plan, pages: Sequence[Page]) -> Record:
         evidence = {page.id: page.evidence for page in pages if page.evidence}
-        found = (
-            Finding(page.language, len(page.text), [s.name for s in page.stamps], page.is_insert) for page in pages
-        )
-        record = engine.conclude(plan, self.workers.tools, name, evidence, found)
+        record = engine.conclude(plan, self.workers.tools, name, evidence, map(Finding.of, pages))
         return replace(record, pages={page.id: record.pages.get(page.id, Classification()) for page in pages})

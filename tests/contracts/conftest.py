@@ -12,6 +12,7 @@ from PIL import Image
 
 import stand_ins
 from commands import histclf
+from engines import RANDOM_MODELS
 from fakes import write_page
 from ocrd_histclf.api import HistclfError, Options, Tools
 from ocrd_histclf.api.stages import PROTOCOLS
@@ -100,13 +101,35 @@ def trained(tmp_path_factory, example):
     return model
 
 
+@pytest.fixture(scope="session")
+def untrained(tmp_path_factory):
+    """Gives a tiny model with random weights for an engine that comes without any model."""
+    return cache(lambda name: RANDOM_MODELS[name](tmp_path_factory.mktemp(name)))
+
+
+def given_model(name):
+    """A folder or a file of that name in $HISTCLF_TEST_MODELS."""
+    return next((path for path in Path(MODELS).iterdir() if name in (path.name, path.stem)), None) if MODELS else None
+
+
 @pytest.fixture
-def method(offer, tools, trained):
+def reads_well(offer):
+    name = offer[1].name
+    if name in RANDOM_MODELS and not (given_model(name) or offer[1].missing):
+        pytest.skip(f"{name} has random weights here: to test its accuracy, put a model in $HISTCLF_TEST_MODELS/{name}")
+
+
+@pytest.fixture
+def method(offer, tools, trained, untrained):
     """The built method. A built-in one fails the test if it asks for a method that it has not declared."""
     stage, described = offer
     built_in, model = described.factory.startswith(OWN_PACKAGE), described.model
-    if MODELS and (Path(MODELS) / described.name).is_dir():
-        model = Path(MODELS) / described.name
+    if described.missing:
+        pytest.skip(f"{described.name} {described.missing}")
+    if given := given_model(described.name):
+        model = given
+    elif described.name in RANDOM_MODELS:
+        model = untrained(described.name)
     elif built_in and stage == "classify" and not model:
         model = trained(described.name)
     others = Declared(tools, described.needs)

@@ -42,3 +42,30 @@ def test_this_contract_refuses_a_corrector_that_changes_nothing(example_text):
 def test_what_is_no_prose_passes_through(method, texts):
     [page] = method.correct([page_of(texts)])
     assert [line.reading and line.reading.text for line in page.lines] == texts
+
+
+FOREIGN_TEXTS = {
+    "Russian": ["Сыскать, сколь великою силою понуждается", "судно по рѣкѣ, когда извѣстно число гребцовъ"],
+    "misread Russian": ["судно по р$кБ, когда извфсшно число", "ИсполнилхЬ волю я твою и повехБнъе А", "Tom II. 1784"],
+    "Hebrew": ["בראשית ברא אלהים את השמים ואת הארץ", "והארץ היתה תהו ובהו וחשך על פני תהום"],
+    "Arabic": ["كان في قديم الزمان ملك عظيم", "وكان له ثلاثة أولاد في المدينة"],
+    "Turkish": ["Bir zamanlar uzak bir ülkede yaşlı bir adam vardı", "ve her sabah erkenden kalkar denize giderdi"],
+    "Welsh": ["Yr oedd gynt yn y wlad hon frenin mawr a chanddo", "dri o feibion ac un ferch a oedd yn hardd iawn"],
+    "Swahili": ["Hapo zamani za kale palikuwa na mfalme mmoja", "aliyekuwa na watoto watatu na mali nyingi sana"],
+    "Basque": ["Behin batean bazen herri txiki batean gizon zahar", "bat eta egunero goizean goiz mendira joaten zen"],
+}
+
+
+@pytest.mark.parametrize("language", FOREIGN_TEXTS)
+@pytest.mark.parametrize("times", [1, 6])
+def test_a_language_that_it_does_not_know_is_left_alone_among_english_pages(method, language, times, example_text):
+    texts = FOREIGN_TEXTS[language] * times
+    [page] = method.correct([page_of(texts)], [example_text])
+    assert page.text.splitlines() == texts
+    assert page.language != "eng" or times == 1  # a few words take the language of their document
+
+
+def test_other_scripts_on_an_english_page_are_left_alone(method, example_text):
+    texts = [line for name in ("Russian", "misread Russian", "Hebrew", "Arabic") for line in FOREIGN_TEXTS[name][:2]]
+    [page] = method.correct([page_of([*texts, *example_text.splitlines()])])
+    assert page.text.splitlines()[: len(texts)] == texts

@@ -11,6 +11,7 @@ from ocrd_histclf.api import (
     Explainer,
     Exporter,
     InputError,
+    LabelLister,
     LanguageIdentifier,
     LineEncoder,
     LineFinder,
@@ -38,6 +39,10 @@ def test_what_it_provides_works(offer, method, example, example_text):
         assert method.identity and np.isfinite(method.encode_lines([(scan, given)])[0].lines[0].reading.features).all()
     if LanguageIdentifier in provides:
         assert (method.language_of(example_text), method.language_of("")) == ("eng", None)
+    if LabelLister in provides:
+        known, [evidence] = method.known_labels(), method.examine([(scan, page)])
+        verdicts = method.conclude("p", {"p": evidence}).classification.labels
+        assert known and all(set(verdict.candidates) <= set(known[task]) for task, verdict in verdicts.items())
     if Embedder in provides:
         first, same, other = method.embed([(scan, page), (scan, page), (Scan(example.pixels[1100:1445]), page)])
         assert np.linalg.norm(first - same) < np.linalg.norm(first - other)
@@ -45,7 +50,7 @@ def test_what_it_provides_works(offer, method, example, example_text):
         picture = method.explain(scan, page)
         assert (picture.dtype, picture.shape[2:]) == (np.uint8, (3,))
     if offer[1].factory.startswith(OWN_PACKAGE):
-        known = LineFinder, LineEncoder, LanguageIdentifier, Embedder, Explainer
+        known = LineFinder, LineEncoder, LanguageIdentifier, LabelLister, Embedder, Explainer
         assert {protocol for protocol in known if isinstance(method, protocol)} <= set(provides)
 
 

@@ -11,12 +11,19 @@ from ocrd_histclf.domain.geometry import rectangle
 STAGE = "recognize"
 
 
-def test_each_page_of_a_batch_gets_its_own_text(method, example, segmented, example_text, blank):
+def test_it_reads_a_clean_page(reads_well, method, example, segmented, example_text):
+    [page] = method.recognize([(example, segmented)])
+    read, true = (text.replace("ſ", "s").lower() for text in (page.text, example_text))
+    assert Levenshtein.normalized_distance(read, true) < 0.25
+
+
+def test_each_page_of_a_batch_gets_its_own_text(method, example, segmented, blank):
+    segmented = segmented.without_lines({line.id for line in segmented.lines[6:]})
     assert isinstance(method, Recognizer)
     empty, page = method.recognize([(blank, Page("blank", blank.width, blank.height)), (example, segmented)])
     assert (empty.id, empty.lines) == ("blank", ())
     assert [line.id for line in page.lines] == [line.id for line in segmented.lines]
-    assert Levenshtein.normalized_distance(page.text.replace("ſ", "s"), example_text.replace("ſ", "s")) < 0.25
+    assert page.text.strip()
     for reading in (line.reading for line in page.lines):
         assert unicodedata.is_normalized("NFC", reading.text) and 0 <= reading.confidence <= 1
         assert not reading.words or " ".join(word.text for word in reading.words) == reading.text

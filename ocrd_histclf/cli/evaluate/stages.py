@@ -148,7 +148,7 @@ class Stamps(Evaluation):
 class Recognize(Evaluation):
     """Score text against the PAGE, ALTO or .gt.txt files in DATA.
 
-    Reads their lines, without correction. Prints CER, WER and confusions as JSON.
+    Reads their lines, without correction. Prints CER, WER and confusions as JSON, or a table of several methods.
     """
 
     own_options = (
@@ -168,13 +168,30 @@ class Recognize(Evaluation):
     def score(self, true: Page, found: Page, binary: None) -> recognize.PageErrors:
         return recognize.compare(true, found, normalise if self.given.strict else fold)
 
-    def report(self, results: Results, tools: Toolbox) -> None:
+    @staticmethod
+    def transcribed(results: Results, method: str = "") -> list[recognize.Scored]:
         if not (scored := [(item, result) for item, result in results if result.errors.characters]):
             raise InputError("the ground truth has no line with text")
         for item, result in scored:
             for warning in result.warnings:
-                log.warning("%s: %s", item.image, warning)
-        _show(recognize.summary(pages := _by_document(scored), self.given.confusions))
+                log.warning("%s%s: %s", method and f"{method}, ", item.image, warning)
+        return _by_document(scored)
+
+    @classmethod
+    def compare(cls, results: dict[str, Results], confusions: int, form: str) -> None:
+        """Only the pages that every method could read count, so that the figures compare."""
+        common = set.intersection(*({(item.image, item.layout) for item, _ in own} for own in results.values()))
+        pages = {
+            name: cls.transcribed([pair for pair in own if (pair[0].image, pair[0].layout) in common], name)
+            for name, own in results.items()
+        }
+        if form == "table":
+            click.echo(recognize.comparison(pages))
+        else:
+            _show({name: recognize.summary(own, confusions) for name, own in pages.items()})
+
+    def report(self, results: Results, tools: Toolbox) -> None:
+        _show(recognize.summary(pages := self.transcribed(results), self.given.confusions))
         if self.given.plots:
             from ocrd_histclf.evaluation.plots import as_files, recognition_plots
 

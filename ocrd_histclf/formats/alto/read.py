@@ -31,6 +31,7 @@ def read_alto(root: Element, page_id: str) -> Page:
     reader = _Reader(root, element)
     width, height = (round(number(element.get(key)) or 0) for key in ("WIDTH", "HEIGHT"))
     rotation, language = number(element.get("ROTATION")), element.get("LANG", "")
+    accuracy = number(element.get("ACCURACY"))
     page = Page(
         page_id,
         width,
@@ -44,6 +45,7 @@ def read_alto(root: Element, page_id: str) -> Page:
         number=round(number(element.get("PHYSICAL_IMG_NR")) or 1),
         unit=tidy(root.findtext("{*}Description/{*}MeasurementUnit")).lower() or "pixel",
         border=_border(element),
+        expected_accuracy=round(accuracy / 100, 3) if accuracy and 0 < accuracy <= 100 else None,
     )
     return page.in_order(reader.order.renamed(reader.owners)) if reader.ranks else page
 

@@ -42,7 +42,8 @@ class _Writer:
     def write(self) -> None:
         page = self.page
         size = {"WIDTH": page.width, "HEIGHT": page.height}
-        traits = {"LANG": page.language, "ROTATION": page.orientation or None}
+        accuracy = None if page.expected_accuracy is None else round(100 * page.expected_accuracy, 1)
+        traits = {"LANG": page.language, "ROTATION": page.orientation or None, "ACCURACY": accuracy}
         element = add(self.layout, "Page", PHYSICAL_IMG_NR=page.number, **traits, **size)
         if self.steps:
             element.set("PROCESSINGREFS", " ".join(self.steps.values()))

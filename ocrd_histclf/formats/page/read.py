@@ -13,6 +13,7 @@ from ocrd_histclf.formats.page.text import (
     is_correction,
     is_unreadable,
     parts_of,
+    read_accuracy,
     read_language,
     text_of,
 )
@@ -35,6 +36,7 @@ def read_page(page: Element, page_id: str, words: bool = True) -> Page:
         stamps=tuple(map(read_stamp, filter(is_stamp, page.iter(*REGIONS)))),
         language=read_language(page),
         unreadable=is_unreadable(page),
+        expected_accuracy=read_accuracy(page),
         evidence=read_evidence(page),
         classification=read_classification(page),
         provenance=read_provenance(page),

@@ -7,6 +7,7 @@ from lxml.etree import SubElement
 
 from ocrd_histclf import SOFTWARE
 from ocrd_histclf.domain import Glyph, Line, Page, Reading, Word
+from ocrd_histclf.domain.layout import LEAST_ACCURACY
 from ocrd_histclf.formats.page.order import by_index, prune_references
 from ocrd_histclf.formats.page.schema import LANGUAGES, PC
 from ocrd_histclf.formats.page.tree import (
@@ -20,7 +21,8 @@ from ocrd_histclf.formats.page.tree import (
     set_own,
     write_outline,
 )
-from ocrd_histclf.formats.xml import Element, Ids, legal, remove, score, tidy
+from ocrd_histclf.formats.vocabulary import DIRECTIONS
+from ocrd_histclf.formats.xml import Element, Ids, legal, number, remove, score, tidy
 
 CORRECTED = f"corrected by {SOFTWARE}"
 COORDS, TEXT_EQUIV, UNICODE = PC + "Coords", PC + "TextEquiv", PC + "Unicode"
@@ -57,6 +59,10 @@ def is_unreadable(page: Element) -> bool:
     return "unreadable" in get_labels(page, "recognition")
 
 
+def read_accuracy(page: Element) -> float | None:
+    return number(get_labels(page, "recognition").get("expected-accuracy"))
+
+
 def read_language(page: Element) -> str | None:
     named = (code for code, name in LANGUAGES.items() if name == page.get("primaryLanguage"))
     return get_labels(page, "language").get("iso639-2b") or next(named, None)
@@ -71,18 +77,20 @@ def put_language(page: Element, language: str | None) -> None:
 
 def put_readings(tree: Element, page: Page, level: str = "word") -> None:
     """Replace the words and the text of each line that has a reading, and the text of its region."""
-    put_labels(
-        tree,
-        "recognition",
-        {"unreadable": "illegible, mirrored or in an unknown writing system" if page.unreadable else None},
-    )
+    quality = {
+        "unreadable": "illegible, mirrored or in an unknown writing system" if page.unreadable else None,
+        "expected-accuracy": page.expected_accuracy,
+        "unreliable": f"over {100 * (1 - LEAST_ACCURACY):.0f} % is expected to be wrong" if page.unreliable else None,
+    }
+    put_labels(tree, "recognition", quality)
     # On a page that we cannot read, the transcriptions of others are kept.
     pairs = _paired(tree, (line for line in page.lines if line.reading and (line.reading.text or not page.unreadable)))
     for element, _ in pairs:
         remove(element.iterchildren(PC + "Word", PC + "TextEquiv"))
     prune_references(tree)
-    ids = free_ids(tree)
+    ids, directions = free_ids(tree), {region.id: region.direction for region in page.walk()}
     for element, line in pairs:
+        _put_direction(element, line.direction)
         raw = line.original or line.reading
         assert raw and line.reading
         if level != "line" and _has_words(raw):
@@ -95,6 +103,12 @@ def put_readings(tree: Element, page: Page, level: str = "word") -> None:
     for region in {element.getparent() for element, _ in pairs}:
         remove(region.iterchildren(PC + "TextEquiv"))
         _add_text(region, _joined_lines(region), None)
+        _put_direction(region, directions.get(region.get("id"), ""))
+
+
+def _put_direction(segment: Element, direction: str) -> None:
+    if direction in DIRECTIONS:
+        segment.set("readingDirection", direction)
 
 
 def put_corrections(tree: Element, page: Page) -> None:

@@ -1,5 +1,6 @@
 """Small edits and look-ups in a PAGE tree."""
 
+import json
 import re
 from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime
@@ -80,7 +81,7 @@ def add_step(
     for topic, values in (("parameters", parameters), ("version", versions)):
         labels = add(item, "Labels", externalModel="ocrd-tool", externalId=topic)
         for name, value in values.items():
-            add(labels, "Label", value=value, type=name)
+            add(labels, "Label", value=json.dumps(value) if isinstance(value, dict) else value, type=name)
 
 
 def points_of(element: Element, name: str = "Coords") -> Points:

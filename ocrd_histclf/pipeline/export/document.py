@@ -45,7 +45,7 @@ def load_document(stored: StoredDocument) -> Document:
             missing[name] = page.cause
             continue
         outlines[name], edges[name] = outline_of(page), edges_of(page)
-        found.append(Finding(page.language, len(page.text), [stamp.name for stamp in page.stamps], page.is_insert))
+        found.append(Finding.of(page))
         if page.evidence and page.provenance.get("classify") == _classifier():
             examined.append(name)
     if not outlines:

@@ -67,6 +67,8 @@ def store_document(workspace: Workspace, plan: Plan, tools: Toolbox, failed: Map
         "pages": len(workspace.pages),
         "failed": len(failed),
         "unreadable": sum(s["unreadable"] for s in summaries),
+        "unreliable": sum(s.get("unreliable", False) for s in summaries),
+        "expected_accuracy": record.expected_accuracy,
     }
     cover = max(summaries, key=lambda summary: min(summary["lines"], 5), default=None)
     row = {
@@ -87,7 +89,11 @@ def store_collection(output: OutputFolder, unopened: Sequence[Failure]) -> None:
     rows = (read_state(folder / ROW) for folder in folders)
     entries = [{key: row[key] for key in ("row", "cover", "causes")} for row in rows if row]
     table = io.StringIO()
-    write_csv([entry["row"] for entry in entries], table, more=("failed", "unreadable", "workspace"))
+    write_csv(
+        [entry["row"] for entry in entries],
+        table,
+        more=("failed", "unreadable", "unreliable", "expected_accuracy", "workspace"),
+    )
     output.write("documents.csv", table.getvalue().encode("utf-8-sig", "replace"))
     output.write("index.html", index_html(output.path.resolve().name, entries, [failure.cause for failure in unopened]))
 

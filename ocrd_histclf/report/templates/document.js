@@ -12,6 +12,8 @@ function fetchScript(source) {
 
 function pageBadges(page) {
   return [page.failed && badge("failed", "bad"), page.unreadable && badge("unreadable", "bad"),
+    page.expected_accuracy != null
+      && badge(`about ${Math.round(100 * page.expected_accuracy)} % right`, page.unreliable ? "bad" : ""),
     page.stamps?.length > 0 && badge(counted(page.stamps.length, "stamp")),
     page.corrections > 0 && badge(`${page.corrections} corrected`)];
 }

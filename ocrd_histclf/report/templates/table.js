@@ -14,6 +14,7 @@ for (const row of rows) {
   row._doubts = [
     row.failed > 0 && [`${counted(row.failed, "page")} failed`, "bad"],
     row.unreadable > 0 && [`${counted(row.unreadable, "page")} unreadable`, "bad"],
+    row.unreliable > 0 && [`${counted(row.unreliable, "page")} over 30 % wrong`, "bad"],
     ...withheld(row).map((task) => [`${task} withheld`, "warn"]),
     (row.no_vote || (tasks.length > 0 && !confidences.length && row.failed < row.pages))
       && [NO_VOTE[row.no_vote] ?? "no labels", "warn"],

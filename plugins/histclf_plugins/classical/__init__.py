@@ -1,6 +1,16 @@
 """Classifiers that learn from a handful of pages, without torch."""
 
-from ocrd_histclf.api import Deskewer, Embedder, LineEncoder, LineFinder, Method, StampFinder, TrainedEmbedder, hookimpl
+from ocrd_histclf.api import (
+    Deskewer,
+    Embedder,
+    LabelLister,
+    LineEncoder,
+    LineFinder,
+    Method,
+    StampFinder,
+    TrainedEmbedder,
+    hookimpl,
+)
 
 
 @hookimpl
@@ -13,7 +23,7 @@ def histclf_classify() -> list[Method]:
             f"{__name__}.train:train",
             settings=f"{__name__}.inference:Settings",
             needs=(Deskewer, LineFinder, LineEncoder, TrainedEmbedder),
-            provides=(Embedder,),
+            provides=(Embedder, LabelLister),
         ),
         Method(
             "stamp",
@@ -22,5 +32,6 @@ def histclf_classify() -> list[Method]:
             f"{__name__}.train_stamp:train",
             settings=f"{__name__}.by_stamp:Settings",
             needs=(Deskewer, StampFinder),
+            provides=(LabelLister,),
         ),
     ]

@@ -49,6 +49,10 @@ class StampClassifier:
     def examine(self, pages: Sequence[tuple[Scan, Page]]) -> list[Evidence]:
         return [self._evidence(upright(self.tools, *page)[0]) for page in pages]
 
+    def known_labels(self) -> Mapping[str, Sequence[str]]:
+        tasks = {task for labels in self.labels for task in labels} - {"date"}
+        return {task: sorted({labels[task] for labels in self.labels if task in labels}) for task in sorted(tasks)}
+
     def conclude(self, name: str, evidence: Mapping[str, Evidence]) -> Record:
         pages = {page: aggregate([found], Calibration()) for page, found in evidence.items()}
         names = {label for page in pages.values() if (v := page.labels.get("stamp")) and (label := v.label)}

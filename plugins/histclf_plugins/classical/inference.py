@@ -93,6 +93,9 @@ class ClassicalClassifier:
     def examine(self, pages: Sequence[tuple[Scan, Page]]) -> list[Evidence]:
         return [self._evidence(self._subject(*page)) for page in pages]
 
+    def known_labels(self) -> Mapping[str, Sequence[str]]:
+        return {task: labels for task, labels in self.config["classes"].items() if task != "date"}
+
     def conclude(self, name: str, evidence: Mapping[str, Evidence]) -> Record:
         return conclude(name, evidence, self.calibration)
 

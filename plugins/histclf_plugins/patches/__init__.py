@@ -6,6 +6,7 @@ from ocrd_histclf.api import (
     Deskewer,
     Embedder,
     Explainer,
+    LabelLister,
     LanguageIdentifier,
     LineEncoder,
     LineFinder,
@@ -27,6 +28,6 @@ def histclf_classify() -> list[Method]:
             default=True,
             settings=f"{__name__}.inference:Settings",
             needs=(Deskewer, LineFinder, LineEncoder, LanguageIdentifier),
-            provides=(Embedder, TrainedEmbedder, Explainer),
+            provides=(Embedder, TrainedEmbedder, Explainer, LabelLister),
         )
     ]

@@ -69,6 +69,9 @@ class PatchClassifier:
     def fusion(self) -> Fusion:
         return Fusion(self.tasks, self.calibration, self.model.arrays("fusion"))
 
+    def known_labels(self) -> Mapping[str, Sequence[str]]:
+        return {task: labels for task, labels in self.tasks.classes.items() if task not in ("date", WRITING)}
+
     def examine(self, pages: Sequence[tuple[Scan, Page]]) -> list[Evidence]:
         return [self._examine(*upright(self.tools, *page))[0] for page in pages]
 
