@@ -95,6 +95,8 @@ class Section:
     sections: tuple["Section", ...] = ()
     region: str = ""
     """The id of the heading that it was made from. Empty for an entry of the METS."""
+    pages: tuple[str, ...] = field(default=(), compare=False)
+    """The ids of all its pages, where a METS links them."""
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def _estimated(record: Record) -> dict[str, Any]:
     }
 
 
-def _work(root: Element) -> Element | None:
+def work_of(root: Element) -> Element | None:
     """Divisions with an mptr are described by other METS files."""
     divs = root.iterfind(f"{METS}structMap[@TYPE='LOGICAL']//{METS}div")
     return next((div for div in divs if div.find(METS + "mptr") is None), None)
@@ -73,7 +73,7 @@ def _catalogue_records(root: Element) -> list[Element]:
     sections = (section for section in root.iterfind(METS + "dmdSec") if section.get("ID") != SECTION_ID)
     records = {s.get("ID", ""): mods for s in sections if (mods := s.find(f".//{MODS}mods")) is not None}
     own = [records.pop(name) for name in list(records) if name.startswith(OWN_SECTION)]
-    work = _work(root)
+    work = work_of(root)
     linked = [] if work is None else [records[name] for name in work.get("DMDID", "").split() if name in records]
     for title in (title for mods in own for title in mods.iter(MODS + "title")):
         if work is not None and title.text == work.get("LABEL"):
@@ -205,7 +205,8 @@ def read_contents(root: Element, pages: Sequence[str]) -> tuple[Section, ...]:
             inner, kind = tuple(sections(div.iterfind(METS + "div"))), div.get("TYPE", "section")
             if own := linked[div.get("ID")] + [section.page for section in inner]:
                 title = tidy(div.get("LABEL") or div.get("ORDERLABEL")) or kind.replace("_", " ").capitalize()
-                yield Section(title, min(own, key=ranks.__getitem__), kind, inner)
+                covered = sorted({*own, *(page for part in inner for page in part.pages)}, key=ranks.__getitem__)
+                yield Section(title, covered[0], kind, inner, pages=tuple(covered))
 
-    work = _work(root)
+    work = work_of(root)
     return () if work is None else tuple(sections(work.iterfind(METS + "div")))
