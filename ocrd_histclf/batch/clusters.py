@@ -13,9 +13,11 @@ from ocrd_histclf.domain import DocumentSource, PageSource
 from ocrd_histclf.formats.documents import list_documents
 from ocrd_histclf.pipeline import engine, stages
 from ocrd_histclf.pipeline.classify import stretches
-from ocrd_histclf.pipeline.progress import Progress, open_documents
+from ocrd_histclf.pipeline.downloads import Permission, fetched, open_documents
+from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox
+from ocrd_histclf.remote import identity
 from ocrd_histclf.report.groups import Tile, jpeg, members_csv, sheets
 from ocrd_histclf.runtime.outputs import OutputFolder
 
@@ -31,11 +33,11 @@ class Member:
     picture: bytes
 
 
-def members_of(paths: Sequence[Path]) -> list[Path]:
+def members_of(paths: Sequence[Path | str]) -> list[Path | str]:
     """The documents meant: one folder alone is the collection itself."""
-    if len(paths) != 1 or not paths[0].is_dir() or (paths[0] / "mets.xml").is_file():
+    if len(paths) != 1 or not Path(paths[0]).is_dir() or Path(paths[0], "mets.xml").is_file():
         return list(paths)
-    return list_documents(paths[0])
+    return [*list_documents(Path(paths[0]))]
 
 
 def k_means(vectors: np.ndarray, count: int | None, seed: int = 0) -> list[list[int]]:
@@ -65,15 +67,22 @@ def _describe(choice: Choice, tools: Toolbox, source: PageSource) -> tuple[np.nd
 
 
 def _embed_documents(
-    documents: Sequence[DocumentSource], sample: int, choice: Choice, device: str, jobs: int, progress: Progress
+    documents: Sequence[DocumentSource],
+    sample: int,
+    choice: Choice,
+    device: str,
+    jobs: int,
+    progress: Progress,
+    download: Permission,
 ) -> list[Member]:
     samples = [[stretch[0] for stretch in stretches(document.pages, sample)] for document in documents]
     sources = [source for chosen in samples for source in chosen]
     workers, members = Workers(device, jobs, len(sources)), []
     if not isinstance(workers.tools("classify", choice), Embedder):
         raise InputError("this classifier does not describe pages as vectors, so it cannot be used for clustering")
+    done = fetched(sources, download)
     with workers, progress.start(len(sources)):
-        results = workers.map(partial(_describe, choice), sources)
+        results = workers.map(partial(_describe, choice), [done.get(source, source) for source in sources])
         for document, chosen in zip(documents, samples, strict=True):
             own = progress.successes(islice(results, len(chosen)), lambda source: source)
             seen = [result for _, result in own]
@@ -82,8 +91,12 @@ def _embed_documents(
     return members
 
 
+def _location(source: DocumentSource | PageSource) -> str:
+    return source.url or str(source.path.absolute())
+
+
 def cluster_collection(
-    paths: Sequence[Path],
+    paths: Sequence[Path | str],
     output: Path,
     count: int | None,
     pages: bool,
@@ -92,21 +105,23 @@ def cluster_collection(
     device: str,
     jobs: int,
     overwrite: bool = False,
+    download: Permission = False,
 ) -> int:
     """Write `clusters.csv`, `index.html` and `contact-sheet.png`, and give the number of clusters."""
     progress = Progress()
-    documents = open_documents([path for path in members_of(paths) if path.resolve() != output.resolve()], progress)
+    sources = [source for source in members_of(paths) if identity(source) != output.resolve()]
+    documents = open_documents(sources, progress, download, small=True)
     if pages:
         documents = [replace(d, name=f"{d.name}/{page.id}", pages=(page,)) for d in documents for page in d.pages]
     if len(documents) < max(2, count or 0):
         raise InputError(
             f"{len(documents)} documents are too few for {count or 2} clusters; --pages groups single pages"
         )
-    members = _embed_documents(documents, sample, choice, device, jobs, progress)
+    members = _embed_documents(documents, sample, choice, device, jobs, progress, download)
     clusters = k_means(np.array([member.vector for member in members]), count) if members else []
     named = {f"cluster-{number:02}": [members[k] for k in found] for number, found in enumerate(clusters, 1)}
     rows = (
-        [member.document.name, (member.document.pages[0] if pages else member.document).path.absolute(), name]
+        [member.document.name, _location(member.document.pages[0] if pages else member.document), name]
         for name, found in named.items()
         for member in found
     )

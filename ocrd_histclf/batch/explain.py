@@ -7,9 +7,9 @@ from pathlib import Path
 from ocrd_histclf.api import Explainer, InputError
 from ocrd_histclf.batch.names import distinct
 from ocrd_histclf.domain import PageSource, Record
-from ocrd_histclf.formats.documents import open_document
 from ocrd_histclf.imaging.write import encode
 from ocrd_histclf.pipeline import engine, stages
+from ocrd_histclf.pipeline.downloads import Permission, open_source
 from ocrd_histclf.pipeline.failures import Incomplete
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.workers import Workers
@@ -22,7 +22,13 @@ def _draw(choice: Choice, tools: Toolbox, source: PageSource) -> bytes:
 
 
 def explained(
-    records: Iterable[Record], folder: OutputFolder, choice: Choice, device: str, jobs: int
+    records: Iterable[Record],
+    folder: OutputFolder,
+    choice: Choice,
+    device: str,
+    jobs: int,
+    download: Permission = False,
+    small: bool = False,
 ) -> Iterator[Record]:
     """Pass the records on, then draw `<folder>/<document>/<page>.explained.jpg` for each page that was judged."""
     if not isinstance(Toolbox(device)("classify", choice), Explainer):
@@ -31,7 +37,7 @@ def explained(
     try:
         for record in records:
             yield record
-            pages = open_document(Path(record.path)).pages
+            pages = open_source(record.path, download, small).pages
             judged.append((record.document, [source for source in pages if source.id in record.pages]))
     except Incomplete as incomplete:
         progress.failures += incomplete.failures

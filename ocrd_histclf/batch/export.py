@@ -1,14 +1,16 @@
 """Any tool's PAGE, ALTO or hOCR in other formats."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ocrd_histclf.api import Choice, InputError
+from ocrd_histclf.api import Choice, FolderExporter, InputError
 from ocrd_histclf.batch.names import result_names
 from ocrd_histclf.domain.words import Edges, edges_of, neighbours
+from ocrd_histclf.imaging.read import PDF
+from ocrd_histclf.pipeline.downloads import Permission, limits_of
 from ocrd_histclf.pipeline.export.document import load_document
 from ocrd_histclf.pipeline.export.sources import Place, StoredDocument, StoredPage, find_documents
 from ocrd_histclf.pipeline.exporters import (
@@ -47,16 +49,16 @@ def export(
     jobs: int | None = None,
     overwrite: bool = False,
     images: Path | str | None = None,
+    download: Permission = False,
 ) -> None:
     """Write each page and each document in each of the formats. Failures are logged, and raised at the end.
 
-    `images` is the folder of the scans, if the sources do not lead to them.
+    `images` is the folder of the scans, if the sources do not lead to them. With `download`, sources may be on a
+    server.
     """
     progress, folder = Progress(), OutputFolder(Path(output), overwrite)
-    chosen, found = (
-        choose_formats(formats) or choose_formats(DEFAULT_FORMATS),
-        find_documents(map(Path, sources), group, progress),
-    )
+    chosen = choose_formats(formats) or choose_formats(DEFAULT_FORMATS)
+    found = find_documents(sources, group, progress, _remote_opener(download, chosen, group))
     workers = Workers("cpu", jobs, sum(len(document.pages) for document in found) // PAGES_FOR_A_WORKER)
     by_page, by_document = page_exporters(chosen, workers.tools), document_exporters(chosen, workers.tools)
     stems = _page_names(found, progress) if by_page else {}
@@ -80,6 +82,18 @@ def export(
         for document in found:
             _name_gaps(document, progress)
     progress.raise_failures()
+
+
+def _remote_opener(
+    download: Permission, formats: Formats, group: str | None
+) -> Callable[[Path | str], StoredDocument | None] | None:
+    if not (limits := limits_of(download)):
+        return None
+    from ocrd_histclf.pipeline.export.remote import open_remote
+
+    exporters = document_exporters(formats, Toolbox()).values()
+    scans = any(isinstance(exporter, FolderExporter) or exporter.media_type == PDF for exporter in exporters)
+    return partial(open_remote, group=group, limits=limits, scans=scans)
 
 
 def _page_names(documents: Sequence[StoredDocument], progress: Progress) -> dict[Place, str]:
@@ -110,7 +124,10 @@ def _check(
 
 
 def _name_gaps(document: StoredDocument, progress: Progress) -> None:
-    if bare := [page.id for page in document.pages if page.layout is None]:
+    for page in document.pages:
+        if page.is_remote and page.failure:
+            progress.fail(f"page {page.id}", Failure(page.failure))
+    if bare := [page.id for page in document.pages if page.layout is None and not page.is_remote]:
         progress.warn(f"{document.path}: {len(bare)} pages have no local PAGE or ALTO file: {', '.join(bare)}")
 
 

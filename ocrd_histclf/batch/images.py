@@ -20,8 +20,9 @@ from ocrd_histclf.imaging.overlay import draw_ink, draw_page
 from ocrd_histclf.imaging.read import density
 from ocrd_histclf.imaging.write import encode
 from ocrd_histclf.pipeline import engine
+from ocrd_histclf.pipeline.downloads import Permission, open_documents, with_pages_fetched
 from ocrd_histclf.pipeline.plan import Plan
-from ocrd_histclf.pipeline.progress import Progress, open_documents
+from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Toolbox
 from ocrd_histclf.runtime.files import checksum, digest
@@ -84,7 +85,7 @@ class ImageTask(engine.Task):
 
 
 def process_images(
-    images: Iterable[Path],
+    images: Iterable[Path | str],
     output: Path,
     plan: Plan,
     device: str = "cpu",
@@ -95,6 +96,7 @@ def process_images(
     level: str = "word",
     collect: Collect | None = None,
     conclude: Callable[[list[Any]], None] | None = None,
+    download: Permission = False,
 ) -> None:
     """Write `<stem>.png` if the plan binarizes, else `<stem>.xml`. `lines` is a folder of layouts to start from.
 
@@ -103,7 +105,7 @@ def process_images(
     progress, collected, folder = Progress(), [], OutputFolder(output, overwrite)
     pages = {
         (page.path.resolve(), page.frame): (document, page)
-        for document in open_documents(images, progress)
+        for document in with_pages_fetched(open_documents(images, progress, download), download)
         for page in document.pages
     }.values()
     stems = [_stem(page) for _, page in pages]

@@ -13,6 +13,7 @@ from ocrd_histclf.registry import Choice
 @options.images
 @options.output
 @options.overlay
+@options.download
 @options.overwrite
 @options.stage_options
 def command(choice: Choice, **rest: Any) -> None:

@@ -10,11 +10,12 @@ from ocrd_histclf.cli import options
 
 
 @click.command("cluster")
-@click.argument("paths", metavar="DOCUMENTS...", nargs=-1, required=True, type=options.PATH)
+@click.argument("paths", metavar="DOCUMENTS...", nargs=-1, required=True, type=options.SOURCE)
 @options.output
 @click.option("--clusters", "-k", "count", type=click.IntRange(1), help="How many. [default: what fits best, up to 12]")
 @click.option("--pages", is_flag=True, help="Group single pages, not documents.")
 @click.option("--sample", default=3, show_default=True, type=click.IntRange(1), help="Pages seen of each document.")
+@options.download
 @options.overwrite
 @options.stage_options
 def command(output: Path, **rest: Any) -> None:

@@ -10,7 +10,7 @@ from ocrd_histclf.pipeline.exporters import with_settings
 
 
 @click.command("export")
-@click.argument("sources", nargs=-1, required=True, type=options.PATH)
+@click.argument("sources", nargs=-1, required=True, type=options.SOURCE)
 @options.output
 @click.option(
     "--format", "formats", metavar="NAME", multiple=True, help="As `histclf plugins` lists them. [default: alto, text]"
@@ -19,6 +19,7 @@ from ocrd_histclf.pipeline.exporters import with_settings
 @click.option("--images", type=options.EXISTING, help="The folder of the scans. [default: where the sources say]")
 @options.base_url
 @options.parameters
+@options.download
 @options.overwrite
 @options.jobs
 def command(formats: tuple[str, ...], parameters: dict[str, str], base_url: str | None, **arguments: Any) -> None:

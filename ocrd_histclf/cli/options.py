@@ -8,11 +8,22 @@ from typing import Any
 import click
 
 from ocrd_histclf.api import STAGES
+from ocrd_histclf.api.method import settings_from
 from ocrd_histclf.pipeline.plan import amended
 from ocrd_histclf.registry import Choice
+from ocrd_histclf.remote import Download, is_url
 from ocrd_histclf.runtime.parallel import cores
 
+
+class Source(click.Path):
+    """A path, or a URL exactly as it was typed."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value if is_url(value) else super().convert(value, param, ctx)
+
+
 PATH = click.Path(path_type=Path)
+SOURCE = Source(path_type=Path)
 EXISTING = click.Path(exists=True, path_type=Path)
 OUTPUT = click.Path(file_okay=False, writable=True, path_type=Path)
 STAGE = click.Choice(STAGES, case_sensitive=False)
@@ -31,8 +42,8 @@ parameters = click.option(
     help="A setting of the method; may be repeated.",
 )
 data = click.argument("data", nargs=-1, required=True, type=EXISTING)
-documents = click.argument("documents", nargs=-1, required=True, type=PATH)
-images = click.argument("images", nargs=-1, required=True, type=PATH)
+documents = click.argument("documents", nargs=-1, required=True, type=SOURCE)
+images = click.argument("images", nargs=-1, required=True, type=SOURCE)
 output = click.option("--output", "-o", required=True, type=OUTPUT, help="The folder for the results.")
 overwrite = click.option(
     "--overwrite", is_flag=True, help="Replace files that were changed, or were made from other input or by others."
@@ -49,6 +60,29 @@ by_label = click.option(
     help="The recognizer for the pages with this label, as in: cyrillic tesseract:rus. May be repeated.",
 )
 deskew = click.option("--deskew/--no-deskew", default=True, help="Put turned pages upright first. [default: deskew]")
+
+
+def download(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds --download and --download-setting. The command receives `download`."""
+
+    @click.option(
+        "--download", is_flag=True, help="Take URLs of IIIF manifests and METS files, and fetch remote images."
+    )
+    @click.option(
+        "--download-setting",
+        "limits",
+        nargs=2,
+        multiple=True,
+        metavar="KEY VALUE",
+        help="cache, connections, megabytes, seconds or attempts; may be repeated.",
+    )
+    @wraps(command)
+    def with_permission(download: bool, limits: tuple[tuple[str, str], ...], **rest: Any) -> None:
+        if limits and not download:
+            raise click.UsageError("--download-setting needs --download")
+        command(download=download and settings_from(Download, dict(limits)), **rest)
+
+    return with_permission
 
 
 def stage_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -35,6 +35,7 @@ from ocrd_histclf.runtime.model import DESCRIPTION
 @click.option("--corrector", metavar="NAME|DIR", help="The method or model that corrects.")
 @options.by_label
 @options.overlay
+@options.download
 @options.overwrite
 @options.stage_options
 def command(

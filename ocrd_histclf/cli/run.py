@@ -19,6 +19,7 @@ from ocrd_histclf.pipeline.run import run
 @click.option("--link", is_flag=True, help="Link to the original images instead of copying them.")
 @click.option("--export", metavar="NAME,NAME", multiple=True, help="Formats to write besides ALTO and text.")
 @options.base_url
+@options.download
 @options.overwrite
 @partial(plan_options, exports=True)
 def command(output: Path, export: tuple[str, ...], base_url: str | None, settings: dict[str, str], **rest: Any) -> None:

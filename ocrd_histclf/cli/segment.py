@@ -15,6 +15,7 @@ from ocrd_histclf.registry import Choice
 @options.output
 @options.deskew
 @options.overlay
+@options.download
 @options.overwrite
 @options.stage_options
 def command(choice: Choice, deskew: bool, **rest: Any) -> None:

@@ -22,6 +22,7 @@ from ocrd_histclf.runtime.outputs import OutputFolder
 @click.option("--group/--no-group", default=True, help="Without examples, group the stamps. [default: group]")
 @click.option("--segment", is_flag=True, help="Also write regions and lines.")
 @options.overlay
+@options.download
 @options.overwrite
 @options.stage_options
 def command(choice: Choice, output: Path, examples: Path | None, group: bool, segment: bool, **rest: Any) -> None:

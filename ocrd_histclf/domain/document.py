@@ -1,6 +1,6 @@
 """A document: where its page images lie, and its pages with all that is known of them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -22,6 +22,10 @@ class PageSource:
     """The index of the page in a PDF or a multi-page TIFF."""
     layout: Path | None = None
     """The newest PAGE or ALTO file that a METS has for the page."""
+    url: str = ""
+    """Where a remote page comes from. `path` is then in the cache."""
+    fetch: Callable[[], None] | None = field(default=None, compare=False)
+    """To be called before a remote page is read. It puts the file at `path`, or raises the error."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class DocumentSource:
     name: str
     path: Path
     pages: tuple[PageSource, ...]
+    url: str = ""
+    """Of a remote document. `path` is then a METS file in the cache, with its description."""
 
 
 @dataclass(frozen=True)

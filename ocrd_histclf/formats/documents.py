@@ -22,10 +22,12 @@ def open_document(path: Path | str) -> DocumentSource:
 
     A folder's pages are those of its `mets.xml` if no scans lie beside that, and else what `page_files` finds.
     """
-    path = Path(path)
+    given, path = str(path), Path(path)
     if not path.exists():
-        is_url = re.match(r"https?:/", str(path))
-        raise InputError(f"{path} is a URL: download it first" if is_url else f"{path} does not exist")
+        is_url = re.match(r"https?:/", given, re.IGNORECASE)
+        raise InputError(
+            f"{given} is a URL, and none is opened without --download" if is_url else f"{path} does not exist"
+        )
     if path.is_dir():
         return _open_folder(path)
     if path.suffix.lower() == ".xml":

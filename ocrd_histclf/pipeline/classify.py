@@ -9,8 +9,9 @@ from pathlib import Path
 from ocrd_histclf.domain import DocumentSource, Evidence, PageSource, Record
 from ocrd_histclf.kits.aggregation.outliers import may_be_addition
 from ocrd_histclf.pipeline import engine
+from ocrd_histclf.pipeline.downloads import Permission, fetched, open_documents
 from ocrd_histclf.pipeline.plan import Plan
-from ocrd_histclf.pipeline.progress import Progress, open_documents
+from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.runtime.failures import Failure, attempt
@@ -64,18 +65,22 @@ def classify_documents(
     device: str = "cpu",
     jobs: int | None = None,
     sample: int | None = None,
+    download: Permission = False,
 ) -> Iterator[Record]:
     """Each document's record, in order. Failures are logged as they happen, and raised at the end as `Incomplete`."""
     progress, plan = Progress(), {"classify": choice or Choice()}
-    samples = [(document, stretches(document.pages, sample)) for document in open_documents(paths, progress)]
+    documents = open_documents(paths, progress, download, small=bool(sample))
+    samples = [(document, stretches(document.pages, sample)) for document in documents]
     total = sum(len(chosen) for _, chosen in samples)
     workers = Workers(device, jobs, total)
     engine.prepare(plan, workers.tools)
+    done = fetched((stretch[0] for _, chosen in samples for stretch in chosen), download)
+    ready = ((done.get(first, first), *others) for _, chosen in samples for first, *others in chosen)
     with workers, progress.start(total):
-        results = workers.map(partial(_examine, plan), (stretch for _, chosen in samples for stretch in chosen))
+        results = workers.map(partial(_examine, plan), ready)
         for document, chosen in samples:
             if evidence := _gather(document, islice(results, len(chosen)), progress):
                 progress.clear()
                 record = engine.conclude(plan, workers.tools, document.name, evidence)
-                yield replace(record, pages=dict(record.pages), path=str(document.path))
+                yield replace(record, pages=dict(record.pages), path=document.url or str(document.path))
     progress.raise_failures()

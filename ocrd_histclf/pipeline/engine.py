@@ -37,6 +37,8 @@ def prepare(plan: Plan, tools: Toolbox) -> None:
 
 
 def load_page(source: PageSource) -> tuple[Scan, Page]:
+    if source.fetch:
+        source.fetch()
     scan = read_scan(source)
     return scan, stages.empty_page(source.id, scan)
 

@@ -3,11 +3,8 @@
 import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from ocrd_histclf.domain import DocumentSource
-from ocrd_histclf.formats.documents import open_document
 from ocrd_histclf.pipeline.failures import Incomplete
 from ocrd_histclf.runtime.failures import Failure, attempt
 
@@ -31,13 +28,13 @@ class Progress:
         self.failures: list[Failure] = []
         self._bar: Any = None
 
-    def start(self, pages: int) -> Self:
+    def start(self, pages: int, label: str | None = None) -> Self:
         if pages > 1:
             from tqdm import tqdm
 
             tqdm.monitor_interval = 0  # its thread would be running when workers are forked
             logged = {} if sys.stderr.isatty() else {"file": _Log(), "mininterval": 30, "maxinterval": 300}
-            self._bar = tqdm(total=pages, unit="page", smoothing=0.05, **logged)
+            self._bar = tqdm(desc=label, total=pages, unit="page", smoothing=0.05, **logged)
         return self
 
     def __enter__(self) -> Self:
@@ -88,8 +85,3 @@ class Progress:
     def raise_failures(self) -> None:
         if self.failures:
             raise Incomplete(self.failures)
-
-
-def open_documents(paths: Iterable[Path | str], progress: Progress) -> list[DocumentSource]:
-    """The documents that can be opened. The others are reported."""
-    return [document for path in paths for document in progress.attempt(path, open_document, Path(path))]

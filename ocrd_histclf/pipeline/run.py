@@ -12,9 +12,10 @@ from filelock import FileLock, Timeout
 from ocrd_histclf.api import Choice, HistclfError, InputError
 from ocrd_histclf.domain import Record
 from ocrd_histclf.pipeline import engine
+from ocrd_histclf.pipeline.downloads import Permission, open_documents, with_pages_fetched
 from ocrd_histclf.pipeline.exporters import choose_formats, page_exporters
 from ocrd_histclf.pipeline.plan import Plan, fingerprints, make_plan
-from ocrd_histclf.pipeline.progress import Progress, open_documents
+from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.pipeline.workspace.documents import store_collection, store_document
 from ocrd_histclf.pipeline.workspace.exports import store_exports
@@ -22,6 +23,7 @@ from ocrd_histclf.pipeline.workspace.folders import Folders, is_result
 from ocrd_histclf.pipeline.workspace.pages import RunSettings
 from ocrd_histclf.pipeline.workspace.resume import Workspace, open_workspace
 from ocrd_histclf.pipeline.workspace.state import read_page_state
+from ocrd_histclf.remote import identity, is_url
 from ocrd_histclf.runtime.failures import NO_ROOM, Failure
 from ocrd_histclf.runtime.files import STATE
 from ocrd_histclf.runtime.outputs import OutputFolder
@@ -39,22 +41,24 @@ def run(
     link: bool = False,
     export: str | Iterable[str | Choice] = (),
     overwrite: bool = False,
+    download: Permission = False,
 ) -> list[Record]:
     """Write a workspace for each document, `documents.csv` and `index.html`, and return the documents' records.
 
     The records leave out the pages' own labels, which are in the workspaces. If any page or document fails, all the
-    rest is written and `Incomplete` is raised. `export` names formats to write besides ALTO and text.
+    rest is written and `Incomplete` is raised. `export` names formats to write besides ALTO and text. With
+    `download`, a document may be on a server.
     """
     output, plan, formats, progress = Path(output), plan or make_plan(), choose_formats(export), Progress()
-    paths = {Path(path).resolve(): Path(path) for path in documents}.values()
-    found = open_documents((path for path in paths if not is_result(path, output)), progress)
+    sources = {identity(source): source for source in documents}.values()
+    found = open_documents((s for s in sources if is_url(s) or not is_result(Path(s), output)), progress, download)
     workers = Workers(device, jobs, sum(len(document.pages) for document in found))
     engine.prepare(plan, workers.tools)
     page_exporters(formats, workers.tools)
     settings = RunSettings(fingerprints(plan), formats, link)
     with _writing(output):
         folders, workspaces = Folders(output), []
-        for document in found:
+        for document in with_pages_fetched(found, download):
             folder = OutputFolder(folders.claim(document), overwrite)
             workspaces += progress.attempt(document.path, open_workspace, folder, document, plan, settings)
         unopened = list(progress.failures)

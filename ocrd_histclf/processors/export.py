@@ -10,15 +10,18 @@ from ocrd_models import OcrdFileType
 from ocrd_utils import config, make_file_id, pushd_popd
 
 from ocrd_histclf.api import EXPORT, Choice, DocumentExporter, InputError, PageExporter
+from ocrd_histclf.domain import Page
+from ocrd_histclf.domain.words import Edges, edges_of, neighbours
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.xml import Ids
 from ocrd_histclf.pipeline.export.document import load_document
-from ocrd_histclf.pipeline.export.sources import open_workspace
+from ocrd_histclf.pipeline.export.sources import StoredDocument, open_workspace
 from ocrd_histclf.pipeline.exporters import WholeExporter, exported_files, with_settings
 from ocrd_histclf.processors.base import StageProcessor, command
 from ocrd_histclf.processors.document import check_group, located
 from ocrd_histclf.processors.page_file import HOW_TO_DOWNLOAD
 from ocrd_histclf.registry import Toolbox
+from ocrd_histclf.runtime.failures import Failure, attempt
 from ocrd_histclf.runtime.outputs import OutputFolder
 
 DEFAULT_FORMAT = "alto"
@@ -38,7 +41,9 @@ class Export(StageProcessor):
 
     def process_workspace(self, workspace: Any) -> None:
         if isinstance(self.exporter, PageExporter):
-            self.numbers = {page: number for number, page in enumerate(workspace.mets.physical_pages, 1)}
+            stored = attempt(self._stored, workspace)  # without any layout, each page fails by itself
+            self.pages = {} if isinstance(stored, Failure) else {page.number: page for page in stored.pages}
+            self.numbers = {page.id: number for number, page in self.pages.items()}
             super().process_workspace(workspace)
             return
         check_group(self.output_file_grp)
@@ -64,14 +69,25 @@ class Export(StageProcessor):
         if location.is_image:
             raise InputError(f"{entry.ID} is an image: the input group must hold PAGE, ALTO or hOCR")
         page = read_layout(location.path(Path(self.workspace.directory)))
-        content = self.exporter.export_page(replace(page, id=entry.pageId, number=self.numbers.get(entry.pageId, 1)))
+        number = self.numbers.get(entry.pageId, page.number)
+        around = neighbours(self._edges(number - 1), edges_of(page), self._edges(number + 1))
+        content = self.exporter.export_page(replace(page, id=entry.pageId, number=number, neighbours=around))
         self.store(file_id, self.exporter.suffix, self.exporter.media_type, content, entry.pageId)
+
+    def _edges(self, number: int) -> Edges:
+        """Of a neighbouring page, for the words that are broken between the two."""
+        page = attempt(self.pages[number].read, False) if number in self.pages else None
+        return edges_of(page) if isinstance(page, Page) else Edges()
+
+    def _stored(self, workspace: Any) -> StoredDocument:
+        if workspace.is_remote or self.download:
+            workspace.save_mets()  # new files are only in the memory of the METS Server or of this process
+        return open_workspace(Path(workspace.directory, workspace.mets_target), self.input_file_grp)
 
     def _export_document(self, exporter: WholeExporter) -> dict[str, str]:
         """Write and register the files from all pages, whichever this job was given. Returns the missing pages."""
         workspace, group = self.workspace, self.output_file_grp
-        workspace.save_mets()  # a METS Server has the files of earlier steps only in its memory
-        document = load_document(open_workspace(Path(workspace.mets_target), self.input_file_grp))
+        document = replace(load_document(self._stored(workspace)), output=Path(workspace.directory, group))
         main_id = Ids()(f"FULLDOWNLOAD_{FORMAT_IDS.get(self.format, self.format.upper())}_{group}")
         listed = {file.local_filename: file.ID for file in workspace.mets.find_files(fileGrp=group)}
         folder, ids = OutputFolder(Path(workspace.directory), self.overwrite), Ids(listed.values())

@@ -22,7 +22,7 @@ class Failure:
         if isinstance(subject, PageSource):
             if subject.frame is not None:
                 return Failure(f"{subject.path}, page {subject.frame + 1}: {self.cause}")
-            subject = subject.path
+            subject = subject.url or subject.path
         return self if str(subject) in self.cause else Failure(f"{subject}: {self.cause}")
 
 

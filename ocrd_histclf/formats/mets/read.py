@@ -120,7 +120,9 @@ def page_sources(path: Path) -> list[PageSource]:
         raise InputError(f"{path} lists no images for its pages")
     local = Counter(group for group, file in images if not file.is_remote)
     if not local:
-        raise InputError(f"{path} has only URLs for its images: fetch them with `ocrd workspace find --download`")
+        raise InputError(
+            f"{path} has only URLs for its images: add --download, or run `ocrd workspace find --download`"
+        )
     best = min(local, key=lambda group: (_rank(group), -local[group]))
     return [_source(page, best, path.parent) for page in pages]
 

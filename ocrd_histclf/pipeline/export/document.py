@@ -121,7 +121,7 @@ class _ImageFinder:
             yield from self._in(self._folder, name.name, stems)
         if entry.image:
             yield entry.image.path
-        if isinstance(layout, Path):
+        if isinstance(layout, Path) and not entry.is_remote:
             beside = layout.absolute().parent
             folders = beside, beside.parent, beside.parent / "images"
             yield from (folder / name.as_posix() for folder in folders[:2] if holds_pages(Path(name.name)))

@@ -1,7 +1,7 @@
 """Finds the documents to export, with the files of their pages. No page is read here."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from ocrd_histclf.formats.xml import local_name, parse
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.workspace.folders import OWN_FILES, OWNER
 from ocrd_histclf.pipeline.workspace.state import ROW, page_keys, read_page_state
+from ocrd_histclf.remote import as_source, identity, is_url
 from ocrd_histclf.runtime.failures import Failure, attempt
 from ocrd_histclf.runtime.files import STATE, file_version, input_checksum, read_state
 
@@ -36,6 +37,8 @@ class StoredPage:
     """Why `run` has no result for it."""
     index: int | None = None
     """In an hOCR file of several pages."""
+    is_remote: bool = False
+    """The layout comes from a server, so the image that it names is not looked for."""
 
     @property
     def place(self) -> Place:
@@ -66,11 +69,27 @@ class StoredDocument:
     """It is one of several in an output folder of `run`."""
 
 
-def find_documents(sources: Iterable[Path], group: str | None, progress: Progress) -> list[StoredDocument]:
-    """Each folder and each METS is a document, and so are the files that are named from one folder."""
+def find_documents(
+    sources: Iterable[Path | str],
+    group: str | None,
+    progress: Progress,
+    remote: Callable[[Path | str], StoredDocument | None] | None = None,
+) -> list[StoredDocument]:
+    """Each folder and each METS is a document, and so are the files that are named from one folder.
+
+    `remote` opens a source that needs a server, and gives None for any other.
+    """
     documents: list[StoredDocument] = []
     loose: dict[Path, list[Path]] = {}
-    for source in {Path(source).resolve(): Path(source) for source in sources}.values():
+    for given in {identity(source): as_source(source) for source in sources}.values():
+        opened = progress.attempt(given, remote, given) if remote else [None]
+        if opened != [None]:
+            documents += filter(None, opened)
+            continue
+        if is_url(given):
+            progress.attempt(given, open_document, given)  # which says what is needed
+            continue
+        source = Path(given)
         if OWN_FILES.fullmatch(source.name) and (source.parent / STATE).is_dir():
             continue
         workspaces = _workspaces(source)
@@ -87,13 +106,16 @@ def open_workspace(mets: Path, group: str | None = None) -> StoredDocument:
     """The document of a METS file, with each page's newest layout or that in `group`."""
     scans = attempt(page_sources, mets)  # formats without images need none
     images = {} if isinstance(scans, Failure) else {scan.id: scan for scan in scans if scan.path.is_file()}
-    has_own_labels = read_state(mets.parent / OWNER).get("source", ".xml").lower().endswith(".xml")
-    pages = []
-    for page in read_pages(open_mets(mets)):
+    source = read_state(mets.parent / OWNER).get("source", ".xml")
+    has_own_labels = is_url(source) or source.lower().endswith(".xml")
+    pages, listed = [], read_pages(open_mets(mets))
+    for page in listed:
         label = page.label.strip() if has_own_labels and page.label.strip() not in (page.id, "-") else ""
         pages.append(StoredPage(page.id, 0, page_layout(page, mets.parent, group), images.get(page.id), label))
     if not any(page.layout for page in pages):
-        raise InputError(f"{mets} has no PAGE or ALTO files" + (f" in the group {group}" if group else ""))
+        is_linked = any(file.is_remote and not file.is_image for page in listed for file in page.files.values())
+        where = (f" in the group {group}" if group else "") + "; --download fetches remote ones" * is_linked
+        raise InputError(f"{mets} has no PAGE or ALTO files{where}")
     for key, (number, cause) in _failed(mets.parent, len(pages)).items():
         pages.insert(number - 1, StoredPage(key, 0, None, failure=cause))
     name = mets.resolve().parent.name if mets.stem.lower() == "mets" else mets.stem

@@ -119,7 +119,7 @@ def _conclude(
     else:
         record = engine.conclude(plan, tools, folder.name, evidence, found)
         model = "classify" in plan and tools.provenance("classify", plan["classify"])
-    return replace(record, path=str(workspace.document.path.resolve())), str(model or "")
+    return replace(record, path=workspace.document.url or str(workspace.document.path.resolve())), str(model or "")
 
 
 def _mets(workspace: Workspace, tools: Toolbox, states: States, mods: bytes, checksums: Iterable[object]) -> bytes:

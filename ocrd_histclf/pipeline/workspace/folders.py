@@ -11,6 +11,7 @@ from ocrd_histclf.domain import DocumentSource
 from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.formats.documents import is_image
 from ocrd_histclf.pipeline.workspace.state import page_keys, read_page_state
+from ocrd_histclf.remote import is_url
 from ocrd_histclf.runtime.files import STATE, input_checksum, numbered, read_state, write_state
 from ocrd_histclf.runtime.migrations import FOLDER_FORMAT
 
@@ -51,12 +52,13 @@ class Folders:
                 if owner.get("format", 1) > FOLDER_FORMAT:
                     raise InputError(f"{folder} has format {owner['format']}: it needs a newer ocrd_histclf")
                 self._owned[owner["source"]] = folder
-                if not Path(owner["source"]).exists():
+                if not is_url(owner["source"]) and not Path(owner["source"]).exists():
                     for name in (folder.name, re.sub(r"_\d+$", "", folder.name)):
                         self._by_name[name][owner["source"]] = folder
 
     def claim(self, document: DocumentSource) -> Path:
-        source, stem = str(document.path.resolve()), UNFIT.sub("_", document.name).lstrip(".") or "document"
+        source = document.url or str(document.path.resolve())
+        stem = UNFIT.sub("_", document.name).lstrip(".") or "document"
         if source not in self._owned:
             self._owned[source] = self._before_move(document, stem) or self._new(stem)
         update_owner(self._owned[source], source=source)

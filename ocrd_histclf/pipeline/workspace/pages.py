@@ -172,7 +172,7 @@ class PageTask(Task):
             self.output.write(name, encode(scan.pixels, Path(name).suffix, quality=95, dpi=density(self.source)))
             return name
         name = self._name(IMAGE, original.suffix.lower() if original.suffix.lower() in suffixes else suffixes[0])
-        if self.settings.link:
+        if self.settings.link and not self.source.url:
             self.output.link(name, original)
         else:
             self.output.write(name, original.read_bytes())

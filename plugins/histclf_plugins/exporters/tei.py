@@ -131,6 +131,8 @@ class _Body:
     def _image(self, start: PageStart) -> str | None:
         """A URL that starts from the TEI file, or else the name that the page's own file gives."""
         image, named = self.document.images.get(start.id), start.page.image if start.page else ""
+        if image and image.url.startswith(("http://", "https://")):
+            return image.url
         if image and self.document.output:
             path = Path(os.path.relpath(image.path.parent.resolve() / image.path.name, self.document.output.resolve()))
             url = quote(os.fsencode(path.as_posix()))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
+from typing import cast
 from uuid import NAMESPACE_URL, uuid5
 
 from lxml import etree
@@ -40,7 +41,7 @@ class Dfg:
 
     @cached_property
     def pdf(self) -> DocumentExporter:
-        return self.tools("export", Choice("pdf"))
+        return cast(DocumentExporter, self.tools("export", Choice("pdf")))
 
     def export_folder(self, document: Document, location: str) -> Iterator[tuple[str, bytes | Iterable[bytes]]]:
         base, source = self.site.url(location), open_mets(document.mets) if document.mets else None

@@ -46,7 +46,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class DfgSettings(Settings):
-    pdf: bool = False
+    pdf: bool = True
     """Offer the whole document as a searchable PDF."""
 
 
