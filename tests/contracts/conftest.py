@@ -62,7 +62,7 @@ class Declared(Tools):
         self.tools, self.needs, self.undeclared = tools, needs, set()
 
     def build(self, stage, choice=None):
-        if PROTOCOLS.get(stage) not in self.needs:
+        if stage in PROTOCOLS and PROTOCOLS[stage] not in self.needs:  # exporters are asked for by name
             self.undeclared.add(stage)
         return self.tools.build(stage, choice)
 
