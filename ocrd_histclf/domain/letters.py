@@ -41,6 +41,13 @@ def normalised_form(text: str) -> str:
     return _SPACE_BEFORE_STOP.sub("", fold_letters(text))
 
 
+def plain_letters(text: str) -> str:
+    """Small letters without marks or ligatures. The apostrophus numerals CIↃ and IↃ become m and d."""
+    letters = unicodedata.normalize("NFKD", text).casefold().replace("æ", "ae").replace("ø", "o")
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return re.sub(r"i ?[ↄɔ]", "d", re.sub(r"c ?i ?[ↄɔ]", "m", plain))
+
+
 def is_mark(symbol: str) -> bool:
     return bool(symbol) and unicodedata.category(symbol) == "Mn"
 

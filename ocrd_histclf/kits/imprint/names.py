@@ -1,0 +1,249 @@
+"""The title, the author, the city and the publisher among the rows of a page."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ocrd_histclf.datasets.gazetteer import Mention, Place, mentions, misread
+from ocrd_histclf.kits.imprint.rows import Row, folded, is_sure, running_text
+from ocrd_histclf.kits.imprint.years import ARABIC, ROMAN
+
+PRINTED = (
+    r"(?:ge[dt]r[uvo]e?c?kt|impress(?:um|us|a|o|e|ae)|impreso|imprime+|(?:im|re|en)?pr[iy]n ?ted|published|stampat[oa]"
+    r"|excus(?:um|a)|gh?eprent|tryc?kt|verlegt\w*|uit ?gegeven|acheve d.imprimer)"
+)
+PUBLISHERS = (
+    r"(?:pr[iy]nted|published|\w\.|,) for|^for|^pour|published (?:and sold )?by|(?<!\w )verlag (?:von|der|des)"
+    r"|und verlag (?:von|der)|verleg(?:ts|ung|t (?:bei|bey|von|durch))|uit ?gegeven (?:door|bij)|chez|chés|apud"
+    r"|s[uv]m[pt]+ib(?:us|\.)|impensis|(?:ap)?presso|en casa de|(?<=[,.:/] )(?:be[iy]|bij|hos)|^(?:be[iy]|bij|hos)"
+)
+PRINTERS = (
+    r"(?:imprimerie|imprenta|imp\.|officina|oficina|t[iy]pogra\w+|\w*drukkerij|stamperia)(?: (?:de|di|da|van))?"
+    r"|typis|literis|excudebat|dr[uv]c?k von|(?:pr[iy]nted|sold) (?:by|at(?= the))|par|per|por|durch|by|door"
+)
+"""What comes before the name of a publisher, and of a printer."""
+TRADE = re.compile(
+    rf"\b{PRINTED}\b|verlag|b[uv]chh|b[uv]chdr|dr[uv]c?k|publish|printer|\bpress\b|booksell|&|\b(?:and|und|et|en) (?:co|son|"
+    r"sohn|cie|fils|zoon)|company|\bbrothers|librai|librer|livrar|edit(?:eur|or[ei]|ri[cz]|ora)|imprim|imprent|\bimp\b"
+    r"|t[iy]pogra|typis|types|officin|oficin|ex[ck][uv]d|\bap[uv]d\b|s[uv]m[pt]+ib|impensis|bibliopol|\bche[zs]\b|presso"
+    r"|stamp|uitgev|boekh|forlag|tryck|kustann|nakl|^\W*(?:be[iy]|bij|pour|hos)\b|office|fratelli|freres|gebr"
+)
+STREET = re.compile(
+    r"street|\b(?:st|row|lane|square|road|avenue|place|strand|rue|calle|via|quai)\b|stra(?:at|sse|ße)|\d"
+)
+PREPOSITION = r"(?:a|at|in|zu|zuo|tzu|te|tot|t|en|em|i|v|w|u|na)"
+LEAD = re.compile(rf"\W*(?:(?:\w )?{PREPOSITION}(?!\.)\W+)?(?:\d{{4}}\W+)?")
+AFTER_VERB = re.compile(rf"\b{PRINTED}\W+(?:{PREPOSITION}\W+)?$|\b{PRINTED}\b.*\b{PREPOSITION} $")
+CLOSED = re.compile(
+    rf"\s*(?:$|[^\w\s'’-]|-\W|- ?\d|\d|m[ .]*[dc]|(?:and|und|et|en|e|u|be[iy]|b[iy]j?|che[zs]|ap[uv]d|typis|ex|p[aeo]r|"
+    rf"in|im|anno|durch|for|voor|den|le|{PRINTED})\b)"
+)
+ENDED = re.compile(rf"\s*(?:$|[,.;:/=—–(]|- |\d|(?:be[iy]|che[zs]|ap[uv]d|typis|{PRINTED})\b)")
+"""What follows the name of a city. That of a small town or a misread one must end more clearly."""
+PROFESSION = re.compile(r",? (?:edit(?:eur|or[ei]?)|publisher|printer|libraire|imprimeur|verlag)s?\W*")
+OFFICE = re.compile(r"prof|universit|colleg|pastor|pfarrer|predi|lehrer|docent|doctor|academ|societ|member|mitglied")
+
+AUTHOR = re.compile(
+    r"\W*(?:(?:written|compose\w*|verfas\w+|beschrieben|gestel\w+) )?"
+    r"(?:(?P<sure>by|par|durch|door|por|a[uv][ct]+h?ore)|von|di|da|af|av|van)\b\W*"
+)
+OTHER_ROLE = re.compile(
+    r"transl|tradu|edited|illustr|drawn|revis|herausg|ue?berse|bearb|vertaa|herzien|bewerkt|uitgave|publi|introd"
+    r"|prefac|notes|annot"
+)
+HONORIFICS = re.compile(
+    r"(?:(?:dr|mr|mrs|mme|m|sr|rev|prof|herrn?|sir|the|le|sieur|monsieur|don|ds|miss)\b\.? ?)+(?=\S)"
+)
+PARTICLE = r"(?:de|du|des|la|le|van|von|der|den|di|da|del|della|ten|ter|te|y|zu)"
+FORENAME = re.compile(
+    r"(?:\w\.|(?:[ij]o[hs]\w*|[ij]eh?an|[ij]ua?n|giov\w+|giu\w+|wil+\w+|wm|guil\w+|thom\w+|hen[dr]\w+|heinr\w+|georg\w*|"
+    r"charles|[ck]arl\w*|[ij]a[ck]\w+|james|ro[bg]ert\w*|richard|ed[uwm]\w+|fran[cksz]\w*|frie?d\w+|fred\w+|pe?ter|pierre|"
+    r"pi?e[dt]ro|paul\w*|paolo|louis\w*|lud\w+|lui\w+|ant[oh]\w+|alex\w+|al[bf]\w+|arth?ur\w*|augus?t[eo]?|adol\w+|ernst|"
+    r"ernest\w*|emil\w*|eugen\w*|gustav\w*|hans|her+man+|hugo|jules|julius|mar[iy][ae]?|martin|mich\w+l|ni[ck]ol\w+|ott[oa]\w*|"
+    r"rud\w+|samuel|theod\w+|victor|walter|ann[ae]|eli[sz]\w+|david|daniel|christ[io]\w+|manuel|miguel|andr\w+|max)\b)"
+)
+AFTER_TITLE = re.compile(
+    r"\W*(?:vol\b|volume|tom[eou]|in (?:two|three|four) |with |mit |avec |cum |met |con |containing|comprehending|being |author of|a (?:new|second) ed"
+    r"|(?:\S+ ){1,3}(?:edition|editio|auflage|ausgabe|druk|band|theil|teil|partie|part|deel)\b)"
+)
+LONGEST_TITLE = 160
+
+
+@dataclass(frozen=True)
+class CityRow:
+    index: int
+    mention: Mention
+    leads: bool
+    """Whether the name begins its row or follows a word for printing, and so is no part of an address."""
+
+    @property
+    def place(self) -> Place:
+        return self.mention.place
+
+
+def find_city(rows: Sequence[Row], first: int = 0) -> CityRow | None:
+    """The first city from row `first` on that stands as imprints have it, and near a trade's name or a year."""
+
+    def supports(start: int, end: int) -> bool:
+        return any(row.years or TRADE.search(row.plain) for row in rows[max(start, first) : end])
+
+    found = []
+    for index in range(first, len(rows)):
+        row = rows[index]
+        for mention, text in cities_in(row):
+            plain = folded(text)
+            before, after = plain[: mention.start], plain[mention.end :]
+            follows_verb = bool(AFTER_VERB.search(before))
+            if not (CLOSED.match(after) or follows_verb) or PROFESSION.fullmatch(after):
+                continue
+            is_plain = mention.exact and mention.place.well_known
+            if not (is_plain or follows_verb or ENDED.match(after) or mentions(after)):
+                continue
+            if follows_verb or LEAD.fullmatch(before):
+                is_marked = follows_verb or row.years or re.match(r" ?:", after) or re.search("[a-z]", before)
+                is_near = supports(index - 1, index + 4) or index >= len(rows) - 2
+                if is_marked or (is_near if is_plain else supports(index + 1, index + 3)):
+                    goes_on = re.match(r", ?[a-z]{2}", after) and not (TRADE.search(after) or mentions(after))
+                    found.append((not (is_marked or (is_plain and not goes_on)), CityRow(index, mention, True)))
+            elif mention.place.well_known and re.search(rf"(?:[,.;:*—–-]|\b{PREPOSITION})\s*$", before):
+                is_address = row.years or TRADE.search(before) or (STREET.search(before) and supports(index - 1, index))
+                if is_address and not OFFICE.search(before):
+                    found.append((False, CityRow(index, mention, False)))
+    return min(found, key=lambda entry: entry[0])[1] if found else None
+
+
+def cities_in(row: Row) -> Iterator[tuple[Mention, str]]:
+    """The names in a row with the text that they stand in, from the first reading that has any."""
+    for text in (row.text, *row.others):
+        exact = [found for found in mentions(text) if re.search(r"\b[^\Wa-z]", text[found.start : found.end])]
+        near = [found for found in _near(text) if not any(_covers(other, found) for other in exact)]
+        if found_here := sorted((*exact, *near), key=lambda found: found.start):
+            yield from ((found, text) for found in found_here)
+            return
+
+
+def _covers(exact: Mention, near: Mention) -> bool:
+    return exact.start < near.end and exact.end >= near.end
+
+
+def _near(text: str) -> Iterator[Mention]:
+    """Names between marks of punctuation that have a preposition or a Latin ending attached, or one wrong letter."""
+    for chunk in re.finditer(r"[A-Z�][\w� '’-]{3,}[\w�]", _without_links(text)):
+        name = folded(chunk[0])
+        bare = re.sub(rf"^{PREPOSITION}\W+", "", name)
+        forms = (*(name.removeprefix(word) for word in ("a", "at", "in", "en", "t", "te", "zu")),)
+        forms += (re.sub(r"(?:i?ae|ii?)$", "", bare), re.sub(r"e$", "ae", bare))
+        whole = (found.place for form in forms for found in mentions(form) if found.end - found.start == len(form) > 3)
+        place = next((place for place in whole if place.well_known), None)
+        if place := place or (misread(bare) if len(bare) <= 20 else None):
+            yield Mention(place, chunk.start(), chunk.end(), exact=False)
+
+
+def _without_links(text: str) -> str:
+    """With stops in place of figures and of the words that may follow a city."""
+    return re.sub(r"(?i)\d| (?:und|and|et|apud|chez|be[iy])\b", lambda link: "." * len(link[0]), text)
+
+
+def find_publisher(rows: Sequence[Row], city: CityRow | None) -> str | None:
+    """From the rows of a statement: the publisher, or else the printer. `city` counts within these rows."""
+    for cues in (PUBLISHERS, PRINTERS):
+        for index, row in enumerate(rows):
+            if cue := re.search(rf"(?:{cues})(?!\w)" if cues is PUBLISHERS else rf"\b(?:{cues})(?!\w)", row.plain):
+                rest = row.text[cue.end() :].lstrip(" :.,")
+                used = rows[index : index + 1 + (not rest or rest.endswith("-"))]
+                if name := _firm(running_text(used)[cue.end() :].lstrip(" :.,")):
+                    return name if is_sure(used) else None
+    if city is None:
+        return None
+    own = rows[city.index]
+    beside = own.text[city.mention.end :] if city.leads else own.text[: city.mention.start]
+    around = [(row, row.text) for row in (*rows[city.index + 1 :][:1], *rows[: city.index][-1:])]
+    for row, text in (own, beside), *around:
+        name = _firm(text.strip(" ,.:;—–-"))
+        if name and not any(found.start <= 4 and found.place.well_known for found in mentions(name)):
+            if len(name.split()) > 1 or TRADE.search(row.plain):
+                return name if is_sure([row]) else None
+    return None
+
+
+def _firm(text: str) -> str | None:
+    """The name at the start of a text, up to an address, a trade or a year."""
+    plain = folded(text)
+    end = re.search(
+        r"[;:/(—–]|\d|,? (?:at|in|near|and are|demeurant|im|aan|zu|anno|for|sold)\b"
+        r"|[,.] (?:rue|calle|via|march|librai|imprim|publish|printer|edit|b[uv]ch|under|pre[sz]|premier|an\b)",
+        plain,
+    )
+    cut = min((found.start() for found in (end, ARABIC.search(plain), ROMAN.search(plain)) if found), default=None)
+    first, *others = text[:cut].split(",")
+    # A firm of partners goes on after a comma only where an "and" closes the list.
+    closing = next((k for k, part in enumerate(others, 1) if re.search(r"(?i)^ ?(?:and|&)\b|&| and ", part)), 0)
+    parts = [first, *others[:closing]] if not any(STREET.search(folded(part)) for part in others[:closing]) else [first]
+    name = re.sub(r"(?<=\w{3})\.$", "", ",".join(parts).strip(" ,-"))
+    is_name = re.match(r"(?:(?:the|l[ae]s?|de[nr]?) )?[^\Wa-z]", name) and re.search(r"[^\W\d]{3}", name)
+    is_other = re.search(rf"street|\b(?:rue|calle)\b|pri[uv]ile|permis|^(?:and|with|{PRINTED})\b", folded(name))
+    return name if is_name and len(name) <= 70 and not is_other else None
+
+
+def find_author(rows: Sequence[Row]) -> tuple[str | None, range]:
+    """The author's name, and the rows that hold it or the word before it."""
+    for index, row in enumerate(rows):
+        if index and (cue := AUTHOR.match(row.plain)):
+            own = bool(row.text[cue.end() :])
+            named = row if own else next(iter(rows[index + 1 :]), row)
+            name = _person(row.text[cue.end() :] if own else named.text, needs_forename=not cue["sure"] and own)
+            if name or cue["sure"]:
+                is_author = is_sure([named]) and not (OTHER_ROLE.search(rows[index - 1].plain) and index > 1)
+                return name if is_author else None, range(index, index + 2 - own)
+    largest = max(rows, key=lambda row: row.size, default=None)
+    for index, row in enumerate(rows):
+        follows_word = index and re.search(r"(?:^|\b[a-z]{1,3})$", rows[index - 1].plain)
+        is_apart = not follows_word or len(rows[index - 1].text) <= 2 < index
+        if row is not largest and is_apart and (name := _person(row.text, needs_forename=True)):
+            return name if is_sure([row]) else None, range(index, index + 1)
+    return None, range(len(rows), len(rows))
+
+
+def _person(text: str, needs_forename: bool) -> str | None:
+    title = HONORIFICS.match(folded(text))
+    name = re.sub(r"\.(?=\w)", ". ", text[title.end() if title else 0 :].split(",")[0]).strip(" .;:")
+    words = [word.lower() if re.fullmatch(PARTICLE, word.lower()) else word for word in name.split()]
+    proper = [word for word in words if not re.fullmatch(PARTICLE, word)]
+    is_name = 2 - bool(title) <= len(proper) <= 4 and all(
+        re.fullmatch(r"[^\Wa-z\d][^\W\d]*(?:[.'’-]\w*)?", w) for w in proper
+    )
+    if not is_name or len(proper[-1]) < 3 or re.search(r"\b(?:author|auteur|same|of|and|und|et)\b", folded(name)):
+        return None
+    if needs_forename and not FORENAME.match(folded(name)):
+        return None
+    return " ".join(word.title() if sum(map(str.isupper, word)) > 2 else word for word in words)
+
+
+def find_title(rows: Sequence[Row], author: range) -> str | None:
+    """The sentence around the largest type, among the rows above the statement."""
+    words = [k for k, row in enumerate(rows) if k not in author and len(re.findall(r"[^\W\d]", row.text)) >= 3]
+    if not words:
+        return None
+    largest = max(rows[k].size for k in words)
+    start = end = next(k for k in words if rows[k].size >= 0.8 * largest)
+
+    def ends(row: Row) -> bool:
+        return bool(re.search(r"\w{2}[.;!?]\W*$", row.text))
+
+    while start and start - 1 not in author and not ends(rows[start - 1]) and _is_words(rows[start - 1]):
+        start -= 1
+    while end + 1 < len(rows) and end + 1 not in author and not ends(rows[end]) and is_sure([rows[end + 1]]):
+        if AFTER_TITLE.match(rows[end + 1].plain):
+            break
+        if len(running_text(rows[start : end + 2])) > LONGEST_TITLE:
+            clauses = (k for k in range(words[0], end + 1) if k >= start and rows[k].text.endswith(tuple(",:/")))
+            end = max(clauses, default=end)
+            break
+        end += 1
+    chosen = rows[start : end + 1]
+    return running_text(chosen).strip(" .,;:/-") if is_sure([row for row in chosen if len(row.text) > 3]) else None
+
+
+def _is_words(row: Row) -> bool:
+    """Not a shelf mark or a scribble."""
+    return row.confidence >= 0.7 and not re.search(r"\d", row.text)
