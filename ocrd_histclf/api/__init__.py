@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ocrd_histclf.api.capabilities import (
     Embedder,
     Explainer,
+    ImprintFinder,
     LabelLister,
     LanguageIdentifier,
     LineEncoder,
@@ -58,6 +59,7 @@ __all__ = [
     "DocumentExporter",
     "Embedder",
     "Explainer",
+    "ImprintFinder",
     "Exporter",
     "FolderExporter",
     "HistclfError",

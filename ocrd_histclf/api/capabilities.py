@@ -6,7 +6,7 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from ocrd_histclf.domain import Line, Page, Region, Scan
+from ocrd_histclf.domain import Imprint, Line, Page, Region, Scan
 
 
 @runtime_checkable
@@ -64,3 +64,9 @@ class TrainedEmbedder(Embedder, Protocol):
 class Explainer(Protocol):
     def explain(self, scan: Scan, page: Page) -> np.ndarray:
         """An RGB picture of what decided the page's labels."""
+
+
+@runtime_checkable
+class ImprintFinder(Protocol):
+    def find_imprint(self, scan: Scan, page: Page) -> Imprint | None:
+        """What the page states of its document, at less cost than examining it."""

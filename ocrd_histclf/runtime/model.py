@@ -30,6 +30,8 @@ class Model:
     scores: Mapping[str, Any] = field(default_factory=dict)
     thresholds: Mapping[str, float] = field(default_factory=dict)
     """Decision thresholds that suit these weights. They are not part of the `identity`."""
+    format: int = MODEL_FORMAT
+    """That in which it was stored."""
 
     @classmethod
     def open(cls, path: Path | None, method: str | None = None) -> "Model":
@@ -41,8 +43,8 @@ class Model:
             stored = json.loads((folder / DESCRIPTION).read_bytes())
             if stored["format"] > MODEL_FORMAT:
                 raise ModelError(f"{path} has model format {stored['format']}: it needs a newer ocrd_histclf")
-            stored = migrate_model(stored)
-            model = cls(folder, *(stored[key] for key in KEYS))
+            current = migrate_model(stored)
+            model = cls(folder, **{key: current[key] for key in KEYS}, format=stored["format"])
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise ModelError(f"{path} is not a model folder: {type(error).__name__}: {error}") from error
         for name, value in model.thresholds.items():

@@ -10,6 +10,7 @@ from ocrd_histclf.api import (
     Embedder,
     Explainer,
     Exporter,
+    ImprintFinder,
     InputError,
     LabelLister,
     LanguageIdentifier,
@@ -46,11 +47,13 @@ def test_what_it_provides_works(offer, method, example, example_text):
     if Embedder in provides:
         first, same, other = method.embed([(scan, page), (scan, page), (Scan(example.pixels[1100:1445]), page)])
         assert np.linalg.norm(first - same) < np.linalg.norm(first - other)
+    if ImprintFinder in provides:
+        assert method.find_imprint(scan, page) is None
     if Explainer in provides:
         picture = method.explain(scan, page)
         assert (picture.dtype, picture.shape[2:]) == (np.uint8, (3,))
     if offer[1].factory.startswith(OWN_PACKAGE):
-        known = LineFinder, LineEncoder, LanguageIdentifier, LabelLister, Embedder, Explainer
+        known = LineFinder, LineEncoder, LanguageIdentifier, LabelLister, Embedder, Explainer, ImprintFinder
         assert {protocol for protocol in known if isinstance(method, protocol)} <= set(provides)
 
 

@@ -37,7 +37,7 @@ def test_a_record_has_only_the_tasks_that_apply_and_withholds_doubtful_labels():
     assert (found["font"]["label"], found["script"], found["date"]["year"]) == ("fraktur", None, 1640)
     candidates = {"german-lands": 0.55, "italy": 0.45}
     assert found["place"] == {"label": None, "shortlist": [*candidates], "confidence": 0.55, "candidates": candidates}
-    assert found["pages"][1] == {"page": "2"} | dict.fromkeys(["medium", "script", "font", "place", "date"])
+    assert found["pages"][1] == {"page": "2"} | dict.fromkeys(["medium", "script", "font", "place", "imprint", "date"])
 
 
 def test_pages_without_writing_have_no_vote():

@@ -41,6 +41,10 @@ class Statement:
     regions: tuple[str, ...] = ()
     """The labels of `place` that suit the city."""
 
+    @property
+    def is_whole_title_page(self) -> bool:
+        return self.kind == "title-page" and bool(self.imprint.year and self.imprint.place)
+
     def as_json(self) -> dict[str, Any]:
         return asdict(self) | {"regions": list(self.regions)}
 
@@ -76,6 +80,8 @@ def with_imprint(
     credible = [found for found in ranked if belief(found) >= 0.5]
     if not credible:
         # A reprint keeps the imprint of its original. A year after the writing's time is more likely misread.
+        if ranked[0].kind not in ("title-page", "colophon"):
+            return estimate
         is_earlier = estimate.date and (ranked[0].imprint.year or 0) < estimate.date.year
         return replace(estimate, imprint=ranked[0].imprint if is_earlier else replace(ranked[0].imprint, year=None))
     dated = [found for found in credible if found.imprint.year]

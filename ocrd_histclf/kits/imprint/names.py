@@ -23,8 +23,9 @@ PRINTERS = (
 )
 """What comes before the name of a publisher, and of a printer."""
 TRADE = re.compile(
-    rf"\b{PRINTED}\b|verlag|b[uv]chh|b[uv]chdr|dr[uv]c?k|publish|printer|\bpress\b|booksell|&|\b(?:and|und|et|en) (?:co|son|"
-    r"sohn|cie|fils|zoon)|company|\bbrothers|librai|librer|livrar|edit(?:eur|or[ei]|ri[cz]|ora)|imprim|imprent|\bimp\b"
+    rf"\b{PRINTED}\b|verlag|b[uv]chh|b[uv]chdr|dr[uv]c?k|publish|printer|\bpress\b|booksell|&"
+    r"|\b(?:and|und|et|en) (?:co|son|sohn|cie|fils|zoon)|company|\bbrothers"
+    r"|librai|librer|livrar|edit(?:eur|or[ei]|ri[cz]|ora)|imprim|imprent|\bimp\b"
     r"|t[iy]pogra|typis|types|officin|oficin|ex[ck][uv]d|\bap[uv]d\b|s[uv]m[pt]+ib|impensis|bibliopol|\bche[zs]\b|presso"
     r"|stamp|uitgev|boekh|forlag|tryck|kustann|nakl|^\W*(?:be[iy]|bij|pour|hos)\b|office|fratelli|freres|gebr"
 )
@@ -56,14 +57,16 @@ HONORIFICS = re.compile(
 )
 PARTICLE = r"(?:de|du|des|la|le|van|von|der|den|di|da|del|della|ten|ter|te|y|zu)"
 FORENAME = re.compile(
-    r"(?:\w\.|(?:[ij]o[hs]\w*|[ij]eh?an|[ij]ua?n|giov\w+|giu\w+|wil+\w+|wm|guil\w+|thom\w+|hen[dr]\w+|heinr\w+|georg\w*|"
-    r"charles|[ck]arl\w*|[ij]a[ck]\w+|james|ro[bg]ert\w*|richard|ed[uwm]\w+|fran[cksz]\w*|frie?d\w+|fred\w+|pe?ter|pierre|"
-    r"pi?e[dt]ro|paul\w*|paolo|louis\w*|lud\w+|lui\w+|ant[oh]\w+|alex\w+|al[bf]\w+|arth?ur\w*|augus?t[eo]?|adol\w+|ernst|"
-    r"ernest\w*|emil\w*|eugen\w*|gustav\w*|hans|her+man+|hugo|jules|julius|mar[iy][ae]?|martin|mich\w+l|ni[ck]ol\w+|ott[oa]\w*|"
-    r"rud\w+|samuel|theod\w+|victor|walter|ann[ae]|eli[sz]\w+|david|daniel|christ[io]\w+|manuel|miguel|andr\w+|max)\b)"
+    r"\w\.|(?:[ij]o[hs]|giov|giu|wil|guil|thom|hen[dr]|heinr|georg|[ck]arl|[ij]a[ck]|ro[bg]ert|ed[uwm]|fran[cksz]|frie?d"
+    r"|fred|paul|louis|lud|lui|ant[oh]|alex|al[bf]|arth?ur|adol|ernest|emil|eugen|gustav|ni[ck]ol|ott[oa]|rud|theod"
+    r"|eli[sz]|christ[io][anp]|andr)\w*|(?:[ij]eh?an|[ij]ua?n|wm|charles|james|richard|pe?ter|pierre|pi?e[dt]ro|paolo"
+    r"|augus?t[eo]?|ernst|hans|her+man+|hugo|jules|julius|mar[iy][ae]?|martin|mich\w+l|samuel|victor|walter|ann[ae]"
+    r"|david|daniel|manuel|miguel|max)\b"
 )
+"""An initial, or a common given name. Without a word such as `by`, nothing else tells a name from a title."""
 AFTER_TITLE = re.compile(
-    r"\W*(?:vol\b|volume|tom[eou]|in (?:two|three|four) |with |mit |avec |cum |met |con |containing|comprehending|being |author of|a (?:new|second) ed"
+    r"\W*(?:vol\b|volume|tom[eou]|in (?:two|three|four) |with |mit |avec |cum |met |con |containing|comprehending"
+    r"|being |author of|a (?:new|second) ed"
     r"|(?:\S+ ){1,3}(?:edition|editio|auflage|ausgabe|druk|band|theil|teil|partie|part|deel)\b)"
 )
 LONGEST_TITLE = 160
@@ -160,9 +163,9 @@ def find_publisher(rows: Sequence[Row], city: CityRow | None) -> str | None:
     around = [(row, row.text) for row in (*rows[city.index + 1 :][:1], *rows[: city.index][-1:])]
     for row, text in (own, beside), *around:
         name = _firm(text.strip(" ,.:;—–-"))
-        if name and not any(found.start <= 4 and found.place.well_known for found in mentions(name)):
-            if len(name.split()) > 1 or TRADE.search(row.plain):
-                return name if is_sure([row]) else None
+        is_city = name and any(found.start <= 4 and found.place.well_known for found in mentions(name))
+        if name and not is_city and (len(name.split()) > 1 or TRADE.search(row.plain)):
+            return name if is_sure([row]) else None
     return None
 
 

@@ -19,7 +19,8 @@ OLD_SHAPES = str.maketrans("ſꝛ\u0364⸗¬", "sr\u0308--")
 LEAST_CONFIDENCE = 0.6
 AGREEMENT = 0.75
 LIBRARY = re.compile(
-    r"bibliot|librar(y|ies)\b|archiv|digiti[sz]|digitalis|google|gallica|public domain|https?:|www\.|signatur|ex ?libris"
+    r"bibliot|librar(y|ies)\b|archiv|digiti[sz]|digitalis|google|gallica|public domain"
+    r"|https?:|www\.|signatur|ex ?libris"
 )
 """Words of a library's banner, stamp or bookplate."""
 

@@ -25,7 +25,8 @@ ANNO = r"(?:anno|ann|an|a|ao|ano|[ij]m [ij]ah?re?|in (?:the|het|'t) (?:year|jaar
 YEAR_ALONE = re.compile(rf"\W*(?:{ANNO}\W+)*[\W\dmdclxvijos]+")
 NOT_PUBLICATION = re.compile(r"founded|establ|gegrund|fondee|since|\bseit\b|\bborn\b|\bdied\b|\bgeb\.|\bgest\.")
 OTHER_HEADING = re.compile(
-    r"\W*(?:contents|in ?halt|inhoud|index|indice|table des|pre[fp]ace|vorrede|vorwort|errata|chapter|chapitre|bibliogra"
+    r"\W*(?:contents|in ?halt|inhoud|index|indice|table des|pre[fp]ace|vorrede|vorwort|errata"
+    r"|chapter|chapitre|bibliogra"
     r"|(?:by the same|du meme|dello stesso|von demselben)\b|to(?: my\b|$)|meine[mnr]\b|a (?:mon|ma|mi[ao]?|su[ao])\b)"
 )
 COPYRIGHT = re.compile(r"copyright|©|entered,? accord|first (?:published|printed|edition)|all rights|alle rechte")
@@ -54,6 +55,8 @@ REFERENCE = re.compile(
 LOOSE_DATE = re.compile(rf"{DAY}\W{{0,3}}[a-z]{{3,10}}\W{{0,3}}{YEAR}|(?<![\d.])[0-3]?\d\. ?[01]?\d\. ?({YEAR})")
 """With a month that was misread, or is a number."""
 STATEMENT_ROWS = 7
+DIGITAL_COPIES = 1995
+"""A copyright notice from this year on is more likely that of the scan."""
 MOST_YEARS = 4
 """A page with more rows that have years is a bibliography or a chronicle."""
 
@@ -146,7 +149,11 @@ def _verso(rows: Sequence[Row]) -> Statement | None:
     rows = [row for k, row in enumerate(rows) if not (_is_shelf_mark(rows, k) or NOT_PUBLICATION.search(row.plain))]
     city, years = find_city(rows), [year for row in rows for year in row.years]
     stating = [row for index, row in enumerate(rows) if row.years or (city and index == city.index)]
-    if not (years or city) or any(CITATION.search(row.plain) for row in stating):
+    if (
+        not (years or city)
+        or max(years, default=0) >= DIGITAL_COPIES
+        or any(CITATION.search(row.plain) for row in stating)
+    ):
         return None
     return _statement("verso", stating, city and city.place, max(years, default=None))
 
@@ -214,7 +221,7 @@ def _dated_place(row: Row) -> Place | None:
     """The city that a date's row names."""
     for found, text in cities_in(row):
         name, after = folded(text[found.start : found.end]), folded(text[found.end :])
-        is_word = re.fullmatch(MONTH, name) and len(name) < 6 or WEEKDAY.match(name)
+        is_word = (re.fullmatch(MONTH, name) and len(name) < 6) or WEEKDAY.match(name)
         is_town = found.place.well_known or (found.start == 0 and after.startswith(","))
         if found.exact and is_town and not is_word and (CLOSED.match(after) or after.startswith(" am ")):
             return found.place

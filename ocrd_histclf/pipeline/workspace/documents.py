@@ -16,6 +16,7 @@ from ocrd_histclf.formats.mets.write import mets_xml
 from ocrd_histclf.formats.mods import Finding, mods_xml
 from ocrd_histclf.formats.records import record_row, write_csv
 from ocrd_histclf.pipeline import engine
+from ocrd_histclf.pipeline.contradictions import with_contradictions
 from ocrd_histclf.pipeline.exporters import page_exporters
 from ocrd_histclf.pipeline.plan import Plan
 from ocrd_histclf.pipeline.workspace.folders import OWNER, update_owner
@@ -119,6 +120,7 @@ def _conclude(
     else:
         record = engine.conclude(plan, tools, folder.name, evidence, found)
         model = "classify" in plan and tools.provenance("classify", plan["classify"])
+    record = with_contradictions(record, workspace.document)
     return replace(record, path=workspace.document.url or str(workspace.document.path.resolve())), str(model or "")
 
 

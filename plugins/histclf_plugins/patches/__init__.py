@@ -6,11 +6,13 @@ from ocrd_histclf.api import (
     Deskewer,
     Embedder,
     Explainer,
+    ImprintFinder,
     LabelLister,
     LanguageIdentifier,
     LineEncoder,
     LineFinder,
     Method,
+    Segmenter,
     TrainedEmbedder,
     hookimpl,
 )
@@ -27,7 +29,7 @@ def histclf_classify() -> list[Method]:
             Path(__file__).parent / "model",
             default=True,
             settings=f"{__name__}.inference:Settings",
-            needs=(Deskewer, LineFinder, LineEncoder, LanguageIdentifier),
-            provides=(Embedder, TrainedEmbedder, Explainer, LabelLister),
+            needs=(Deskewer, LineFinder, Segmenter, LineEncoder, LanguageIdentifier),
+            provides=(Embedder, TrainedEmbedder, Explainer, LabelLister, ImprintFinder),
         )
     ]

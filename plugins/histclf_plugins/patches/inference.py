@@ -4,29 +4,40 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from histclf_plugins.patches.format_1_imprint import find_imprint
 from histclf_plugins.patches.fusion import USUAL_LETTERS, Fusion, spelling
 from histclf_plugins.patches.inserts import is_insert
 from histclf_plugins.patches.language_prior import language_vector
 from histclf_plugins.patches.letters import allograph_residuals
-from histclf_plugins.patches.page_features import PageFeatures, find_writing, read_sample
-from histclf_plugins.patches.sampling import PatchCentre, choose_centres, cut, geometry_of
+from histclf_plugins.patches.page_features import CLOSING_LINES, PageFeatures, find_writing, read_sample
+from histclf_plugins.patches.sampling import LineGeometry, PatchCentre, choose_centres, cut, geometry_of, weight_of
 from histclf_plugins.patches.tasks import KNOWN, WRITING, Aggregation, Scores, Tasks, deciding
 from ocrd_histclf.api import Options
-from ocrd_histclf.domain import Evidence, Page, Record, Scan
+from ocrd_histclf.domain import Evidence, Imprint, Page, Record, Scan
 from ocrd_histclf.domain.classification import NoVote
 from ocrd_histclf.domain.letters import FOREIGN
+from ocrd_histclf.domain.taxonomy import BLACKLETTER
 from ocrd_histclf.kits.aggregation.calibration import Calibration
+from ocrd_histclf.kits.aggregation.imprints import STATEMENT, Statement
 from ocrd_histclf.kits.aggregation.outliers import RECENT
 from ocrd_histclf.kits.aggregation.pooling import IMPRINT, LANGUAGE
 from ocrd_histclf.kits.aggregation.predictions import conclude
 from ocrd_histclf.kits.classifier_inputs import check_recognizer, upright
+from ocrd_histclf.kits.imprint.reading import MOST_LINES, ImprintReader
+from ocrd_histclf.kits.imprint.rows import Row, centred_share
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 from ocrd_histclf.runtime.perceptron import softmax
 
+TITLE_PAGE_WEIGHT = 0.25
+"""Display type tells less of a book than its text does."""
+BLACKLETTER_SHARE = 0.4
+"""Of the area of a centred page's lines. A book in Antiqua has at most a line or two of blackletter there."""
+DATELINES_FROM = 1550
 SCRAP_WEIGHT = 0.3
 """Less writing has to read better than a page does, since it may be a shelf mark or a pen trial."""
 SCRAP_FOREIGN, PAGE_FOREIGN = 0.25, 0.1
@@ -75,6 +86,15 @@ class PatchClassifier:
     def examine(self, pages: Sequence[tuple[Scan, Page]]) -> list[Evidence]:
         return [self._examine(*upright(self.tools, *page))[0] for page in pages]
 
+    def find_imprint(self, scan: Scan, page: Page) -> Imprint | None:
+        """Without the networks, the medium is unknown: the page is searched as a print, and then as a letter."""
+        if self.model.format == 1 or not self.config["reads"]:
+            return None
+        scan, page = upright(self.tools, scan, page)
+        reader = ImprintReader(self.tools, scan, [item.line for item in find_writing(self.tools, scan).lines], {})
+        statement = reader.printed() or reader.written()
+        return statement.imprint if statement else None
+
     def conclude(self, name: str, evidence: Mapping[str, Evidence]) -> Record:
         return conclude(name, evidence, self.calibration)
 
@@ -116,7 +136,10 @@ class PatchClassifier:
             check_recognizer(self.tools, self.model)
         features = find_writing(self.tools, scan)
         if not features.weight:
-            return Evidence(no_vote="blank"), {}
+            statement = self._statement(scan, features, is_print=True)
+            if not (statement and statement.is_whole_title_page and (weight := weight_of(features.lines))):
+                return Evidence(no_vote="blank", notes=_noted(statement)), {}
+            features = replace(features, weight=weight)  # its vignette made it look like a plate
         if self.config["reads"]:
             features = read_sample(self.tools, scan, features)
         centres = self._centres(features)
@@ -128,13 +151,60 @@ class PatchClassifier:
         scores = self.fusion.page(views, self._vectors(features))
         tasks = self.calibration.applies.get(self.fusion.stratum(scores), scores)
         applying = {task: scores[task] for task in scores if task in tasks}
-        if reason := self._no_vote(scan, features, views, applying):
+        if (reason := self._no_vote(scan, features, views, applying)) == "insert":
             return Evidence(no_vote=reason), outputs
-        notes = {key: note for key, note in ((IMPRINT, features.imprint), (LANGUAGE, features.language)) if note}
-        evidence = Evidence(self.fusion.named(scores), round(features.weight, 3), notes=notes)
+        statement = self._statement(scan, features, *self._is_print_and_is_late(scores))
+        if reason:
+            return Evidence(no_vote=reason, notes=_noted(statement)), outputs
+        notes = {
+            key: note
+            for key, note in ((IMPRINT, self._format_1_imprint(features)), (LANGUAGE, features.language))
+            if note
+        }
+        if "font" in applying and self.model.format > 1:
+            scores = {**scores, "font": self._display_font(scan, features, scores["font"])}
+        weight = features.weight * (TITLE_PAGE_WEIGHT if statement and statement.kind == "title-page" else 1)
+        evidence = Evidence(self.fusion.named(scores), round(weight, 3), notes=notes | _noted(statement))
         if "font" in applying:
             evidence = replace(evidence, line_fonts=self._line_fonts(scan, page, scores["font"]))
         return evidence, outputs
+
+    def _statement(self, scan: Scan, features: PageFeatures, is_print: bool, is_late: bool = True) -> Statement | None:
+        """What the page states. Manuscripts are searched only if they are late enough for a dateline."""
+        if self.model.format == 1 or not self.config["reads"] or not features.lines:
+            return None
+        readings = {item.line.id: reading for item, reading in features.readings}
+        reader = ImprintReader(self.tools, scan, [item.line for item in features.lines], readings)
+        return reader.printed() if is_print else reader.written() if is_late else None
+
+    def _is_print_and_is_late(self, scores: Scores) -> tuple[bool, bool]:
+        is_print = "medium" not in scores or self.tasks.classes["medium"][int(scores["medium"].argmax())] == "printed"
+        return is_print, "date" not in scores or bool(scores["date"][self.tasks.years >= DATELINES_FROM].sum() > 0.5)
+
+    def _format_1_imprint(self, features: PageFeatures) -> dict[str, Any] | None:
+        if self.model.format > 1 or not features.readings:
+            return None
+        foot = sorted(features.lines, key=lambda line: line.centre.y)[-CLOSING_LINES:]
+        return find_imprint(features.lines, [(line, reading) for line, reading in features.readings if line in foot])
+
+    def _display_font(self, scan: Scan, features: PageFeatures, fonts: np.ndarray) -> np.ndarray:
+        """A centred page with much blackletter is in blackletter, though its longest lines are a motto in Antiqua."""
+        is_blackletter = np.isin(self.tasks.classes["font"], BLACKLETTER)
+        if not is_blackletter.any() or fonts @ is_blackletter > 0.9 or len(features.lines) > MOST_LINES:
+            return fonts
+        rows = [Row.of(item.line) for item in features.lines]
+        if centred_share(rows) < 0.5:
+            return fonts
+        own = softmax(self._font_logits(scan, features.lines))
+        by_area = np.average(own, axis=0, weights=[row.length * row.size for row in rows])
+        if by_area @ is_blackletter < BLACKLETTER_SHARE:
+            return fonts
+        shares = (by_area + fonts) * np.where(is_blackletter, 1.0, 0.03)
+        return shares / shares.sum()
+
+    def _font_logits(self, scan: Scan, lines: Sequence[LineGeometry]) -> np.ndarray:
+        outputs = self._forward("lines" if "lines" in self.views else "patches", scan, [line.centre for line in lines])
+        return outputs.logits[:, self.tasks.slices["font"]]
 
     def _centres(self, features: PageFeatures) -> list[PatchCentre]:
         most = max(view["count"] for view in self.views.values())
@@ -193,14 +263,17 @@ class PatchClassifier:
         """Each line's own prediction, with the page's as a prior that counts for more in a short line."""
         if not (lines := geometry_of(page.lines)):
             return {}
-        outputs = self._forward("lines" if "lines" in self.views else "patches", scan, [line.centre for line in lines])
         weights = np.array([[min(1.0, line.relative_length / 6)] for line in lines])
-        rows = softmax(weights * outputs.logits[:, self.tasks.slices["font"]] + 0.5 * np.log(page_fonts + 0.1))
+        rows = softmax(weights * self._font_logits(scan, lines) + 0.5 * np.log(page_fonts + 0.1))
         fonts = self.tasks.classes["font"]
         return {
             item.line.id: {fonts[k]: round(float(row[k]), 2) for k in np.argsort(-row) if row[k] >= 0.05}
             for item, row in zip(lines, rows, strict=True)
         }
+
+
+def _noted(statement: Statement | None) -> dict[str, Any]:
+    return {STATEMENT: statement.as_json()} if statement else {}
 
 
 def _foreign_share(features: PageFeatures) -> float:

@@ -9,10 +9,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from histclf_plugins.patches.imprint import plain_letters
 from histclf_plugins.patches.page_features import PageFeatures
 from ocrd_histclf.domain import Scan
-from ocrd_histclf.domain.letters import FOREIGN
+from ocrd_histclf.domain.letters import FOREIGN, plain_letters
 
 
 def _cues(*patterns: str) -> list[re.Pattern[str]]:

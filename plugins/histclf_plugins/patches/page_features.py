@@ -5,11 +5,9 @@ Everything comes from the default methods, so that the methods which a user chos
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from histclf_plugins.patches.imprint import find_imprint
 from histclf_plugins.patches.letters import letter_shapes
 from histclf_plugins.patches.plates import is_plate
 from histclf_plugins.patches.sampling import LineGeometry, geometry_of, weight_of
@@ -33,7 +31,6 @@ class PageFeatures:
     """The mean of the recognizer's features."""
     letters: np.ndarray | None = None
     confidence: float = 1.0
-    imprint: dict[str, Any] | None = None
     language: str | None = None
     mirrored: bool = False
 
@@ -72,7 +69,6 @@ def read_sample(tools: Tools, scan: Scan, found: PageFeatures) -> PageFeatures:
         style=np.average(np.array([reading.features for reading in readings]), axis=0, weights=lengths),
         letters=letter_shapes(readings),
         confidence=float(np.average([reading.confidence or 0.0 for reading in readings], weights=lengths)),
-        imprint=find_imprint(found.lines, read(foot)),
         language=tools.need(LanguageIdentifier).language_of(text),
         mirrored=page.mirrored,
     )

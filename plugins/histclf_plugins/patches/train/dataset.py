@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -58,7 +57,6 @@ class PageSample:
     weight: float
     text: str
     confidence: float
-    imprint: dict[str, Any] | None
     language: str | None
 
 
@@ -143,7 +141,7 @@ def _make(jobs: list[PageJob], settings: DataSettings, run: TrainingRun, folder:
                 run.leave_out(result.about(job.source).cause)
             elif len(tiles := result[1]):
                 page = result[0]
-                facts = page.weight, page.text, page.confidence, page.imprint, page.language
+                facts = page.weight, page.text, page.confidence, page.language
                 samples.append(PageSample(job.document, job.source.id, job.copy, start, len(tiles), *facts))
                 pages.append(page if settings.reader_features else PageFeatures([], 0.0))
                 start += len(tiles)

@@ -31,7 +31,6 @@ from ocrd_histclf.domain import Evidence
 from ocrd_histclf.evaluation.classify import score_by
 from ocrd_histclf.formats.documents import list_documents, open_document
 from ocrd_histclf.kits.aggregation.fitting import calibrate, initial_calibration, true_stratum
-from ocrd_histclf.kits.aggregation.pooling import IMPRINT
 from ocrd_histclf.kits.aggregation.predictions import aggregate
 from ocrd_histclf.runtime.files import write_atomically
 from ocrd_histclf.runtime.gpu import stored_weights, torch_device
@@ -181,8 +180,7 @@ class Training:
         pages: dict[tuple[int, str | None], list[Evidence]] = defaultdict(list)
         for row, answer in zip(np.flatnonzero(table.folds >= 0), answers, strict=True):
             sample = self.dataset.samples[real[row]]
-            notes = {IMPRINT: sample.imprint} if sample.imprint else {}
-            pages[sample.document, sample.copy].append(Evidence(fusion.named(answer), sample.weight, notes=notes))
+            pages[sample.document, sample.copy].append(Evidence(fusion.named(answer), sample.weight))
         held_out = [(self.collection[k], evidence) for (k, _), evidence in pages.items()]
         calibration = calibrate(held_out, self.strata, settings.precision, settings.coverage, settings.coverages)
         cases = [

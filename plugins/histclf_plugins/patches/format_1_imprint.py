@@ -1,8 +1,10 @@
-"""The year and the city that a title page or a colophon states."""
+"""The year and the city that a title page or a colophon states, for models of format 1, whose answers must stay.
+
+Later models use `kits.imprint`.
+"""
 
 import json
 import re
-import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -12,7 +14,7 @@ import numpy as np
 
 from histclf_plugins.patches.sampling import LineGeometry
 from ocrd_histclf.domain import Reading
-from ocrd_histclf.domain.letters import roman
+from ocrd_histclf.domain.letters import plain_letters, roman
 
 FIRST_YEAR, LAST_YEAR = 1450, 2030
 LEAST_CONFIDENCE = 0.6
@@ -31,18 +33,12 @@ WELL_FORMED = re.compile(r"m(cm|cd|d?c{0,4})(xc|xl|l?x{0,4})(ix|iv|v?i{0,4})")
 
 @cache
 def _regions() -> dict[str, str]:
-    cities = json.loads(Path(__file__).with_name("cities.json").read_bytes())
+    cities = json.loads(Path(__file__).with_name("format_1_cities.json").read_bytes())
     return {_as_latin(city): region for region, names in cities.items() for city in names.split()}
 
 
 def _as_latin(word: str) -> str:
     return word.replace("v", "u").replace("j", "i")
-
-
-def plain_letters(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text).casefold().replace("æ", "ae").replace("ø", "o")
-    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return re.sub(r"i ?[ↄɔ]", "d", re.sub(r"c ?i ?[ↄɔ]", "m", plain))
 
 
 def years_in(text: str) -> list[int]:

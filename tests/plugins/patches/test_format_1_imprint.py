@@ -1,6 +1,6 @@
 import pytest
 
-from histclf_plugins.patches.imprint import find_imprint, place_in, years_in
+from histclf_plugins.patches.format_1_imprint import find_imprint, place_in, years_in
 from histclf_plugins.patches.sampling import geometry_of
 from ocrd_histclf.domain import Line, Reading
 from ocrd_histclf.domain.geometry import rectangle
