@@ -9,7 +9,7 @@ LABEL \
     org.label-schema.vcs-url="https://example.org/ocrd_histclf" \
     org.label-schema.build-date=$BUILD_DATE \
     org.opencontainers.image.title="ocrd_histclf" \
-    org.opencontainers.image.description="Script, font, date and place of historical documents, with layout, stamps and text" \
+    org.opencontainers.image.description="Script, font, date and place of historical documents, with layout, stamps, text and export" \
     org.opencontainers.image.source="https://example.org/ocrd_histclf" \
     org.opencontainers.image.licenses="Apache-2.0" \
     org.opencontainers.image.revision=$VCS_REF \

@@ -58,6 +58,7 @@ services:
   recognize: {<<: *worker, command: [ocrd-histclf-recognize], scale: 2}
   correct: {<<: *worker, command: [ocrd-histclf-correct]}
   classify: {<<: *worker, command: [ocrd-histclf-classify]}
+  export: {<<: *worker, command: [ocrd-histclf-export]}
 
 volumes:
   jobs:
