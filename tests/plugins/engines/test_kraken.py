@@ -22,24 +22,7 @@ def trained(tmp_path_factory):
     (folder / "p.xml").write_bytes(page_xml(page, "p.png"))
     (folder / "train").write_text(f"{folder / 'p.xml'}\n" * 150)
     (folder / "check").write_text(f"{folder / 'p.xml'}\n")
-    options = [
-        "-d",
-        "cpu",
-        "--workers",
-        "0",
-        "-s",
-        "1",
-        "train",
-        "-f",
-        "page",
-        "-q",
-        "fixed",
-        "-N",
-        "1",
-        "-r",
-        "0.01",
-        "--no-augment",
-    ]
+    options = "-d cpu --workers 0 -s 1 train -f page -q fixed -N 1 -r 0.01 --no-augment"
     files = ["-t", folder / "train", "-e", folder / "check", "-o", folder / "model", "-s", f"[{KRAKEN_NETWORK}]"]
     result = CliRunner().invoke(cli, [*options.split(), *map(str, files)], catch_exceptions=False)
     assert result.exit_code == 0, result.output
