@@ -74,6 +74,7 @@ def random_kraken(folder):
 
     torch.manual_seed(0)
     model = TorchVGSLModel(vgsl=f"[{KRAKEN_NETWORK} O1c28]", codec=PytorchCodec(" " + string.ascii_lowercase).c2l)
+    model.model_type = ["recognition"]
     model.seg_type, model.one_channel_mode = "bbox", "1"
     return Path(write_safetensors([model], folder / "random.safetensors"))
 

@@ -49,7 +49,7 @@ FOREIGN_TEXTS = {
     "misread Russian": ["судно по р$кБ, когда извфсшно число", "ИсполнилхЬ волю я твою и повехБнъе А", "Tom II. 1784"],
     "Hebrew": ["בראשית ברא אלהים את השמים ואת הארץ", "והארץ היתה תהו ובהו וחשך על פני תהום"],
     "Arabic": ["كان في قديم الزمان ملك عظيم", "وكان له ثلاثة أولاد في المدينة"],
-    "Turkish": ["Bir zamanlar uzak bir ülkede yaşlı bir adam vardı", "ve her sabah erkenden kalkar denize giderdi"],
+    "Turkish": ["Bir zamanlar uzak bir ülkede yaşlı bir adam vardı", "ve her hafta erkenden kalkar denize giderdi"],
     "Welsh": ["Yr oedd gynt yn y wlad hon frenin mawr a chanddo", "dri o feibion ac un ferch a oedd yn hardd iawn"],
     "Swahili": ["Hapo zamani za kale palikuwa na mfalme mmoja", "aliyekuwa na watoto watatu na mali nyingi sana"],
     "Basque": ["Behin batean bazen herri txiki batean gizon zahar", "bat eta egunero goizean goiz mendira joaten zen"],
@@ -62,7 +62,8 @@ def test_a_language_that_it_does_not_know_is_left_alone_among_english_pages(meth
     texts = FOREIGN_TEXTS[language] * times
     [page] = method.correct([page_of(texts)], [example_text])
     assert page.text.splitlines() == texts
-    assert page.language != "eng" or times == 1  # a few words take the language of their document
+    is_short_and_latin = times == 1 and texts[0][0].isascii()  # then it takes the language of its document
+    assert page.language != "eng" or is_short_and_latin
 
 
 def test_other_scripts_on_an_english_page_are_left_alone(method, example_text):

@@ -112,7 +112,7 @@ class Kraken:
         from kraken.containers import Segmentation
 
         layout = Segmentation(kind, "", "horizontal-lr", False, lines=lines)
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), np.errstate(invalid="ignore"):  # it divides by zero on a blank line
             warnings.filterwarnings("ignore", "Using legacy polygon extractor")
             return list(self.model.predict(Image.fromarray(pixels), layout, self.config))
 

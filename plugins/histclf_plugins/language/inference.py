@@ -9,7 +9,7 @@ from pathlib import Path
 
 from histclf_plugins.language.confusions import Confusions
 from histclf_plugins.language.features import Change, FeatureExtractor
-from histclf_plugins.language.languages import LanguageEstimate, identify, varieties_of
+from histclf_plugins.language.languages import LanguageEstimate, identify, knows_words, script_of, varieties_of
 from histclf_plugins.language.lattice_candidates import lattice_candidates
 from histclf_plugins.language.lexicon import Lexicon
 from histclf_plugins.language.lexicon_candidates import lexicon_candidates
@@ -30,6 +30,9 @@ MOST_CONTEXT = 40_000
 SHORT_PAGE = 200
 """A page with fewer characters is joined with the others to identify its language."""
 SHORT_LINE = 15
+FEW_WORDS = 8
+TELLING_WORD = 4
+"""In letters. Shorter words of any language are often in a lexicon by chance."""
 LEAST_CORRECTED_FIT = -4.2
 """Text that fits every language worse than this is left alone."""
 CAUTION = {"lattice": 1, "text": 2}
@@ -86,15 +89,20 @@ class Corrector:
         """The page's language, and the possible changes to its lines with a `lattice` and to those of bare `text`."""
         elsewhere = _elsewhere(page_text, others)
         borrowed = elsewhere[: 4 * SHORT_PAGE] if len(page_text.text) < SHORT_PAGE else ""
+        if borrowed and script_of(page_text.text) not in ("", script_of(borrowed)):
+            borrowed = ""
         detected = identify(f"{page_text.text}\n{borrowed}", self.varieties)
         if detected.fit < LEAST_CORRECTED_FIT:
             return detected, {}
         document = f"{page_text.padded}{elsewhere}"
         lexicons = [variety.lexicon for variety in detected.shares]
         vocabulary = Vocabulary(lexicons, self.listed, document, detected.main.language)
+        # Bare text with hardly any known word is in another language, and its words must not be made like ours.
+        is_known = len(page_text.text.split()) < FEW_WORDS or knows_words(detected.main, page_text.text, TELLING_WORD)
         sources = defaultdict(list)
         for index, reading in enumerate(page_text.readings):
-            sources["lattice" if reading.lattice else "text"].append(index)
+            if reading.lattice or is_known:
+                sources["lattice" if reading.lattice else "text"].append(index)
         changes = {}
         for source, lines in sources.items():
             spans = self._spans(page_text, lines, source == "lattice", detected, vocabulary)

@@ -1,7 +1,9 @@
 """The languages of a model, and which of them a text is in."""
 
 import re
+import unicodedata
 import zlib
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -91,9 +93,19 @@ def identify(text: str, varieties: list[Variety]) -> LanguageEstimate:
     main, fit = varieties[totals.argmax()], float(totals.max()) / scores.shape[1]
     rivals = totals[[other.language != main.language for other in varieties]]
     sure = scores.shape[1] >= LEAST_LETTERS and fit >= LEAST_FIT and (totals.max() - rivals >= LEAST_LEAD).all()
-    known = [main.lexicon.grade(key) > 0 for key in words_in(text[: 2 * SAMPLE]) if len(key) > 1]
-    named = main.language if sure and sum(known) > LEAST_KNOWN * len(known) and main.language != UNDETERMINED else None
+    named = main.language if sure and knows_words(main, text) and main.language != UNDETERMINED else None
     return LanguageEstimate(_mixture(np.exp(scores), varieties), fit, named)
+
+
+def knows_words(variety: Variety, text: str, shortest: int = 2) -> bool:
+    known = [variety.lexicon.grade(key) > 0 for key in words_in(text[: 2 * SAMPLE]) if len(key) >= shortest]
+    return sum(known) > LEAST_KNOWN * len(known)
+
+
+def script_of(text: str) -> str:
+    """That of most of its letters, as Unicode's names begin: LATIN, CYRILLIC and so on. Empty without letters."""
+    scripts = Counter(unicodedata.name(letter, "").partition(" ")[0] for letter in text if letter.isalpha())
+    return max(scripts, key=scripts.__getitem__, default="")
 
 
 def _scores(text: str, varieties: list[Variety], size: int) -> np.ndarray:
