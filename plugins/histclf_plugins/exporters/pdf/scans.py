@@ -1,5 +1,6 @@
 """A scan as a page of a PDF. What PDF can hold is embedded as it is, and all else without loss."""
 
+import gc
 import io
 import math
 from dataclasses import dataclass
@@ -59,6 +60,7 @@ def wrap(source: PageSource, target: Path) -> ScanPage:
             rotation=img2pdf.Rotation.none,
             first_frame_only=True,
         )
+    gc.collect(1)  # img2pdf's objects refer to one another, and would keep each image until a rare full collection
     size = np.array([width, height * pixel_aspect(source)]) * 72 / density(source)[0]
     size *= min(1, SIDES[1] / math.hypot(*size))
     return ScanPage(target, (max(size[0], SIDES[0]), max(size[1], SIDES[0])), orientation)

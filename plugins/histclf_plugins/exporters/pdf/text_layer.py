@@ -8,6 +8,7 @@ has as many words as it can. Each word still fills its own box: a character has 
 import io
 import math
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.metadata import distribution
@@ -52,12 +53,16 @@ class Font:
     def __init__(self, pdf: Pdf) -> None:
         self.pdf, self.object = pdf, pdf.make_indirect(Dictionary())
         self._codes: dict[tuple[str, int], bytes] = {}
+        self._by_width: dict[int, dict[str, bytes]] = defaultdict(dict)
         self._any_width: dict[str, tuple[bytes, int]] = {}
 
     def encode(self, text: str, width: float) -> tuple[bytes, int]:
         """The codes for characters of about this width, and their width together."""
         step = min(max(round(math.log(max(width, 1) / ADVANCE, WIDTH_STEP)), -120), 150)
         rounded = round(ADVANCE * WIDTH_STEP**step)
+        known = self._by_width[rounded]
+        if known.keys() >= set(text):
+            return b"".join(map(known.__getitem__, text)), rounded * len(text)
         codes = [self._code(character, rounded) for character in text]
         return b"".join(code for code, _ in codes), sum(own for _, own in codes)
 
@@ -67,7 +72,7 @@ class Font:
                 return self._any_width[character]
             if len(self._codes) >= MAX_CODES:
                 raise InputError("its text has more different characters than a font of PDF can hold")
-            self._codes[character, width] = (len(self._codes) + 1).to_bytes(2)
+            self._codes[character, width] = self._by_width[width][character] = (len(self._codes) + 1).to_bytes(2)
             self._any_width.setdefault(character, (self._codes[character, width], width))
         return self._codes[character, width], width
 
@@ -259,4 +264,4 @@ def _shown(piece: _Piece, font: Font) -> list[Step]:
         parts += [position - round(left), codes + space if following or not stem_of(word.text) else codes]
         position = round(left) + width + gap
     matrix = [*(piece.frame[0] * piece.em), *(piece.frame[1] * piece.height), *piece.origin]
-    return [([round(float(value), 3) for value in matrix], "Tm"), ([pikepdf.Array(parts[1:])], "TJ")]
+    return [(np.round(matrix, 3).tolist(), "Tm"), ([pikepdf.Array(parts[1:])], "TJ")]
