@@ -41,7 +41,7 @@ def errors(pdf: Path, truths: list[str]) -> dict[str, float]:
 @click.argument("data", type=EXISTING)
 @click.argument("folder", metavar="OUTPUT", type=Path)
 @click.option("--pages", default=8)
-@click.option("--language", "languages", multiple=True, default=["frk", "Fraktur"], help="Tesseract's models.")
+@click.option("--language", "languages", multiple=True, default=["frk"], help="Tesseract's models.")
 def main(data: Path, folder: Path, pages: int, languages: tuple[str, ...]) -> None:
     found = (truth for truth in find_transcribed([data]) if truth.row.get("font", "").startswith("fraktur"))
     chosen = sample(list({truth.document: truth for truth in found}.values()), pages)

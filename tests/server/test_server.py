@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import httpx
 import numpy as np
+import pypdfium2
 import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
@@ -34,6 +35,15 @@ def upload(*pages, form="TIFF", name="scan.tif"):
     content = io.BytesIO()
     first.save(content, form, save_all=True, append_images=rest, compression="tiff_lzw")
     return {"file": (name, content.getvalue())}
+
+
+def test_an_upload_comes_back_as_a_searchable_pdf(client):
+    for form in ("TIFF", "PDF"):
+        answer = client.post("/analyse?format=pdf", files=upload(bars(1), bars(2), form=form))
+        assert answer.headers["content-type"] == "application/pdf"
+        with pypdfium2.PdfDocument(answer.content) as pdf:
+            assert len(pdf) == 2 and "tbe l2" in pdf[1].get_textpage().get_text_range()
+    assert 'facs="scan.tif#page=2"' in client.post("/analyse?format=tei", files=upload(bars(1), bars(2))).text
 
 
 def test_a_file_gets_its_record_and_its_text(client):

@@ -175,6 +175,9 @@ def test_a_scan_keeps_its_pixels(tmp_path, name):
     with pikepdf.open(path) as pdf:
         assert SCANS[name][1] in repr(pdf.pages[0].Resources.XObject.Im0.Filter)
     assert np.abs(read_scan(path).rgb.astype(int) - read_scan(folder / name).rgb).max() <= 1
+    path.replace(folder / "p.pdf")
+    (folder / "p.xml").write_bytes(page_xml(replace(page_of(), width=70, height=100), "p.pdf"))
+    assert_archival(exported(folder))
 
 
 def test_it_has_bookmarks_labels_and_the_same_bytes_each_time(tmp_path):
@@ -297,3 +300,22 @@ def test_a_folder_of_pdfs_and_the_frames_of_a_tiff_become_one_file(tmp_path):
         path = tmp_path / "run" / folder.name / f"{folder.name}.pdf"
         assert [len(pdfium_text(path, index).splitlines()) for index in range(4)] == [1, 2, 3, 4]
         assert (read_scan(PageSource("", path, 3)).grey < 128).mean() == pytest.approx((bars(4) < 128).mean(), rel=0.2)
+
+
+def test_the_results_of_a_stage_command_lead_to_their_frames(tmp_path):
+    first, second = (Image.fromarray(bars(count)) for count in (2, 3))
+    first.save(tmp_path / "scans.tif", save_all=True, append_images=[second])
+    histclf(
+        "recognize",
+        tmp_path / "scans.tif",
+        "-o",
+        tmp_path / "book",
+        "--segmenter",
+        "fake",
+        "--method",
+        "fake",
+        "--no-deskew",
+        "--no-correct",
+    )
+    min((tmp_path / "book").glob("*.xml")).unlink()
+    assert np.array_equal(read_scan(exported(tmp_path / "book")).rgb, bars(3))

@@ -144,8 +144,10 @@ def _joined(sheets: list[Sheet]) -> Pdf:
 def _make_archival(pdf: Pdf, document: Document, has_foreign_pages: bool) -> bool:
     """Pages that came in may hold what PDF/A forbids, such as fonts that are not embedded. Then it is not claimed."""
     pdfa.prepare(pdf, FLAVOUR, output_intent=None if pdf.Root.get(Name.OutputIntents) else "sRGB")
-    if has_foreign_pages and not (report := pdfa.check(pdf, FLAVOUR)).passed:
-        cause = report.findings[0].message
-        log.warning("the PDF of %s is not marked as PDF/A, because of the pages that came in: %s", document.name, cause)
-        return False
-    return True
+    findings = pdfa.check(pdf, FLAVOUR).findings if has_foreign_pages else []
+    # PDF/A-2 allows JPEG 2000. pikepdf reports only that it does not look into it.
+    if causes := [found.message for found in findings if not found.message.startswith("JPEG 2000 images")]:
+        log.warning(
+            "the PDF of %s is not marked as PDF/A, because of the pages that came in: %s", document.name, causes[0]
+        )
+    return not causes
