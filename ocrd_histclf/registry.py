@@ -86,7 +86,8 @@ class Registry:
 
     def resolve(self, stage: str, choice: Choice) -> tuple[Method, Path | None]:
         """The method and the model that a choice means."""
-        method = self.method(stage, choice.method or (choice.model and self._method_of(stage, choice.model)))
+        name = self._method_of(stage, choice.model) if choice.model and not choice.method else choice.method
+        method = self.method(stage, name)
         if method.missing:
             raise PluginError(f"the {stage} method {method.name!r} {method.missing}")
         if choice.model and not method.identify_model:

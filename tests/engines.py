@@ -8,6 +8,8 @@ import matplotlib
 import pytest
 from PIL import Image, ImageDraw, ImageFont, features
 
+from histclf_plugins.engines.tesseract import find_model
+from ocrd_histclf.api import ModelError
 from ocrd_histclf.domain import Line, Page, Reading
 from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.registry import registry
@@ -19,6 +21,14 @@ KRAKEN_NETWORK = "1,32,0,1 Cr3,5,16 Gn4 Mp2,2 Cr3,5,16 Gn4 Mp2,2 S1(1x0)1,3 Lbx3
 def require(name):
     if missing := registry().method("recognize", name).missing:
         pytest.skip(f"{name} {missing}")
+
+
+def tesseract_model(language):
+    require("tesseract")
+    try:
+        return find_model(Path(language))[0] / f"{language}.traineddata"
+    except ModelError:
+        pytest.skip(f"Tesseract's model {language} is not installed")
 
 
 def drawn(texts, size=(900, 500), left=60):

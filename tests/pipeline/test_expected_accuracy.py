@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from fastapi.testclient import TestClient
 
 import fakes
 from commands import histclf
@@ -9,6 +10,10 @@ from ocrd_histclf.datasets.label_names import column_name, holds_labels
 from ocrd_histclf.domain import Reading
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.pipeline.chain import analyse
+from ocrd_histclf.pipeline.workers import Workers
+from ocrd_histclf.server.app import create_app
+from ocrd_histclf.server.limits import Limits
+from ocrd_histclf.server.service import Service
 from workspaces import table
 
 READINGS = [Reading("a" * length, sure, calibrated=True) for length, sure in [(10, 0.9), (30, 0.5), (80, 1.0)]]
@@ -53,6 +58,15 @@ def test_the_command_warns_of_a_poor_page(calibrated, tmp_path, caplog):
     options = "--method fake --segmenter fake --no-deskew --no-stamps --no-correct".split()  # noqa: SIM905
     histclf("recognize", fakes.write_page(tmp_path / "p.png", 2), "-o", tmp_path / "out", *options)
     assert "p.png: about 40 % of its text is expected to be wrong" in caplog.text
+
+
+def test_the_server_gives_the_figures_of_the_document_and_the_page(calibrated, tmp_path):
+    upload = {"file": ("p.png", fakes.write_page(tmp_path / "p.png", 2).read_bytes())}
+    with Workers("cpu", 1) as workers:
+        client = TestClient(create_app(Service(workers, fakes.PLAN, Limits())))
+        record = client.post("/analyse", files=upload).json()
+    layout = record["pages"][0]["layout"]
+    assert (record["expected_accuracy"], layout["expected_accuracy"], layout["unreliable"]) == (0.6, 0.6, True)
 
 
 def test_confidences_that_are_not_calibrated_give_no_estimate(fake_plugin):

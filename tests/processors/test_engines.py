@@ -1,10 +1,11 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from engines import drawn, require
+from engines import drawn, tesseract_model
 from ocrd_histclf.api import InputError
-from ocrd_histclf.domain import Evidence
+from ocrd_histclf.domain import Evidence, Reading
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "page.jpg"
 
@@ -28,8 +29,20 @@ def test_another_engines_text_replaces_our_estimate_of_accuracy(bench):
     assert bench.pages("OTHER")[0].expected_accuracy is None
 
 
+def test_a_poor_page_is_marked_and_warned_of(bench, monkeypatch, caplog):
+    def recognize(self, pages):
+        reading = Reading("poor", 0.55, calibrated=True)
+        return [page.with_lines({line.id: replace(line, reading=reading) for line in page.lines}) for _, page in pages]
+
+    monkeypatch.setattr("fakes.Fake.recognize", recognize)
+    bench.add_scans(2)
+    bench.run("segment", "IMG", "SEG")
+    bench.run("recognize", "SEG", "OCR")
+    assert bench.pages("OCR")[0].unreliable and "page p1: about 45 % of its text" in caplog.text
+
+
 def test_tesseract_takes_a_language_as_its_model(bench):
-    require("tesseract")
+    tesseract_model("heb")
     drawn(["שלום לכל האנשים בעיר הגדולה"] * 3)[0].save(bench.folder / "1.png")
     bench.add("IMG", "p1", "1.png", "image/png")
     bench.run("recognize", "IMG", "OCR", method="tesseract", model="heb", textequiv_level="glyph")

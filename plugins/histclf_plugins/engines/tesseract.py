@@ -103,7 +103,7 @@ class Tesseract:
         """Tesseract iterates in logical order. But tesserocr spells a whole word from left to right, so we join it."""
         from tesserocr import RIL
 
-        position, symbols = self.api.GetIterator(), []
+        position, symbols = self.api.GetIterator(), list[Glyph]()
         while position is not None and not position.Empty(RIL.SYMBOL):
             if not symbols:
                 outline, confidence = _measures(position, RIL.WORD, crop)

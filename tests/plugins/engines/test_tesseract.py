@@ -8,9 +8,8 @@ from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
 from commands import histclf
-from engines import centres_from_the_right, drawn, require
-from histclf_plugins.engines.tesseract import find_model
-from ocrd_histclf.api import Choice, ModelError
+from engines import centres_from_the_right, drawn, require, tesseract_model
+from ocrd_histclf.api import Choice
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.formats.alto.write import alto_xml
 from ocrd_histclf.formats.layout import read_layout
@@ -31,14 +30,6 @@ def installed():
     require("tesseract")
 
 
-def file_of(language):
-    try:
-        folder, _ = find_model(Choice(model=language).model)
-    except ModelError:
-        pytest.skip(f"Tesseract's model {language} is not installed")
-    return folder / f"{language}.traineddata"
-
-
 def saved(folder, texts):
     image, page = drawn(texts)
     image.save(folder / "p.png")
@@ -49,7 +40,7 @@ def saved(folder, texts):
 @pytest.mark.parametrize("language", ["heb", "ara"])
 @pytest.mark.parametrize("given", [False, True])
 def test_right_to_left_text_is_in_logical_order_with_its_direction_and_its_words_in_place(tmp_path, language, given):
-    file_of(language)
+    tesseract_model(language)
     image, lines = saved(tmp_path, TEXTS[language]), ["--lines", tmp_path] * given
     options = "--method", "tesseract", "--model", language, "--level", "glyph", "--no-deskew", "--no-stamps"
     histclf("recognize", image, "-o", tmp_path / "out", *options, *lines)
@@ -68,21 +59,21 @@ def test_right_to_left_text_is_in_logical_order_with_its_direction_and_its_words
 
 
 def test_numbers_and_punctuation_in_a_hebrew_line_keep_their_order():
-    file_of("heb")
+    tesseract_model("heb")
     image, page = drawn(["בשנת 1784 נדפס הספר, בעיר הגדולה."])
     [read] = Toolbox()("recognize", Choice("tesseract", "heb")).recognize([(Scan(np.array(image)), page)])
     assert read.text == page.text
 
 
 def test_the_right_column_of_a_hebrew_page_comes_first():
-    file_of("heb")
+    tesseract_model("heb")
     left, right = (np.array(drawn([text] * 6, (640, 480))[0]) for text in reversed(TEXTS["heb"]))
     page = analyse(Image.fromarray(np.hstack([left, right])), make_plan("", recognize=Choice("tesseract", "heb")))
     assert [line.reading.text[:3] for line in page.lines] == ["ברא"] * 6 + ["שלו"] * 6
 
 
 def test_the_neighbours_that_a_loose_outline_takes_in_are_not_read():
-    file_of("rus")
+    tesseract_model("rus")
     image, page = drawn([TEXTS["rus"][1], *TEXTS["rus"]])
     page.lines[1].outline[:, 1] += (-18, -18, 18, 18)
     [read] = Toolbox()("recognize", Choice("tesseract", "rus")).recognize([(Scan(np.array(image)), page)])
@@ -90,12 +81,12 @@ def test_the_neighbours_that_a_loose_outline_takes_in_are_not_read():
 
 
 def test_a_file_needs_no_method_and_a_plan_follows_its_content(tmp_path):
-    shutil.copy(file_of("rus"), tmp_path / "ours.traineddata")
+    shutil.copy(tesseract_model("rus"), tmp_path / "ours.traineddata")
     (tmp_path / "plan.yaml").write_text("stages: recognize\nrecognize: {model: ours.traineddata}")
     plan = make_plan(**read_plan(tmp_path / "plan.yaml"))
     assert analyse(drawn(TEXTS["rus"])[0], plan).text.splitlines() == TEXTS["rus"]
     before = fingerprints(plan)
-    shutil.copy(file_of("eng"), tmp_path / "ours.traineddata")
+    shutil.copy(tesseract_model("eng"), tmp_path / "ours.traineddata")
     assert fingerprints(plan) != before
 
 
@@ -115,7 +106,7 @@ def test_a_wrong_model_is_named(tmp_path, monkeypatch, model, cause):
 
 
 def test_methods_are_compared_in_one_table(tmp_path):
-    file_of("rus")
+    tesseract_model("rus")
     saved(tmp_path, TEXTS["rus"])
     output = histclf("evaluate", "recognize", tmp_path, "--method", "reader", "--method", "tesseract:rus").stdout
     head, ours, theirs = map(str.split, output.splitlines())
