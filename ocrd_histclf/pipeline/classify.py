@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from ocrd_histclf.api import ImprintFinder
+from ocrd_histclf.api import ImprintFinder, InputError
 from ocrd_histclf.domain import DocumentSource, Evidence, Imprint, PageSource, Record
 from ocrd_histclf.kits.aggregation.outliers import may_be_addition
 from ocrd_histclf.pipeline import engine
@@ -18,6 +18,7 @@ from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.stages import for_classifier
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice, Toolbox
+from ocrd_histclf.remote import Unavailable
 from ocrd_histclf.runtime.failures import Failure, attempt
 
 Stretch = tuple[PageSource, ...]
@@ -51,6 +52,20 @@ def ends(pages: Sequence[PageSource], chosen: Sequence[Stretch]) -> Ends:
     return Ends(tuple(page for page in candidates if page not in sampled))
 
 
+def _available(pages: Iterable[PageSource], findings: Findings) -> Iterator[PageSource]:
+    """Remote pages are fetched one by one, and failures go to `findings`. A busy server is asked for no more."""
+    for source in pages:
+        try:
+            if source.fetch:
+                source.fetch()
+        except InputError as error:
+            findings.append((source, Failure(str(error))))
+            if isinstance(error, Unavailable):
+                return
+        else:
+            yield replace(source, fetch=None)
+
+
 def _evidence(plan: Plan, tools: Toolbox, source: PageSource) -> Evidence | Failure:
     draft = attempt(engine.draft, tools, engine.Task(source=source, plan=plan))
     return draft if isinstance(draft, Failure) else draft.page.evidence or Evidence()
@@ -64,7 +79,7 @@ def _search(plan: Plan, tools: Toolbox, pages: Iterable[PageSource]) -> Findings
     """The search ends with a title page that has its year and its city."""
     findings: Findings = []
     finder = tools.need(ImprintFinder, plan["classify"])
-    for source in pages:
+    for source in _available(pages, findings):
         if imprint := attempt(_imprint, finder, source):
             findings.append((source, imprint if isinstance(imprint, Failure) else _evidence(plan, tools, source)))
             if not isinstance(imprint, Failure) and imprint.title and imprint.year and imprint.place:
@@ -76,7 +91,7 @@ def _examine(plan: Plan, tools: Toolbox, stretch: Stretch | Ends) -> Findings:
     if isinstance(stretch, Ends):
         return _search(plan, tools, stretch.pages)
     findings: Findings = []
-    for source in stretch:
+    for source in _available(stretch, findings):
         found = _evidence(plan, tools, source)
         findings.append((source, found))
         if not isinstance(found, Failure) and found.scores and not may_be_addition(found):

@@ -9,6 +9,10 @@ from ocrd_histclf import SOFTWARE
 from ocrd_histclf.api import InputError
 
 
+class Unavailable(InputError):
+    """The server may deliver the file at another time."""
+
+
 def _user_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", SOFTWARE, "downloads")
 

@@ -15,7 +15,7 @@ from urllib3.exceptions import HTTPError, InvalidHeader, LocationValueError, SSL
 from ocrd_histclf import SOFTWARE
 from ocrd_histclf.api import InputError
 from ocrd_histclf.formats.xml import VERSION
-from ocrd_histclf.remote import Download, is_url
+from ocrd_histclf.remote import Download, Unavailable, is_url
 from ocrd_histclf.runtime.files import read_state, staged, write_state
 
 HEADERS = {"User-Agent": f"{SOFTWARE}/{VERSION}", "Accept": "*/*", "Accept-Encoding": "gzip"}
@@ -33,10 +33,6 @@ FAILURES_IN_A_ROW = 12
 """A host that could not deliver so many files is not asked for more."""
 
 Check = Callable[[Path], object]
-
-
-class Unavailable(InputError):
-    """The server may deliver the file at another time."""
 
 
 class Client:
@@ -81,7 +77,7 @@ class Client:
                 self._failures[host] = 0
                 return
             except Unavailable:
-                wait = FIRST_WAIT * 2 ** (attempt - 1)
+                wait = 0 if self._not_before.get(host, 0) > deadline else FIRST_WAIT * 2 ** (attempt - 1)
                 if attempt == self.limits.attempts or time.monotonic() + wait > deadline:
                     self._failures[host] += 1
                     raise
@@ -114,7 +110,7 @@ class Client:
         for _ in range(REDIRECTS + 1):
             if (moment := self._not_before.get(_host(url), 0)) > deadline:
                 wait = f"{moment - time.monotonic():.0f} seconds"
-                raise InputError(f"the server asks to wait {wait}, and the limit is {self.limits.seconds:g}")
+                raise Unavailable(f"the server asks to wait {wait}, and the limit is {self.limits.seconds:g}")
             self._sleep_until(moment)
             timeout = min(SILENCE, self._left(deadline))
             response = self._pool(url).request(

@@ -21,8 +21,8 @@ from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.mets.read import METS
 from ocrd_histclf.formats.xml import Ids, local_name, parse
 from ocrd_histclf.imaging.read import SUFFIXES, read_scan
-from ocrd_histclf.remote import Download, is_url
-from ocrd_histclf.remote.client import Client, Unavailable, final_url
+from ocrd_histclf.remote import Download, Unavailable, is_url
+from ocrd_histclf.remote.client import Client, final_url
 from ocrd_histclf.remote.listing import ListedPage, mets_pages
 from ocrd_histclf.remote.manifest import read_manifest
 from ocrd_histclf.runtime.failures import Failure, attempt
@@ -129,8 +129,11 @@ def fetch_images(pages: Iterable[PageSource], limits: Download) -> Iterator[tupl
     def fetch(client: Client, page: PageSource) -> PageSource:
         if not isinstance(page.fetch, RemoteImage):
             return page
-        failure = attempt(page.fetch.fetch, client)
-        return replace(page, fetch=partial(_fail, failure.cause) if failure else None)
+        try:
+            page.fetch.fetch(client)
+        except InputError as error:
+            return replace(page, fetch=partial(_fail, type(error), str(error)))
+        return replace(page, fetch=None)
 
     return _in_threads(fetch, pages, limits)
 
@@ -154,8 +157,8 @@ def _in_threads(work: Callable[[Client, T], Any], items: Iterable[T], limits: Do
         threads.shutdown(cancel_futures=True)
 
 
-def _fail(cause: str) -> None:
-    raise InputError(cause)
+def _fail(kind: type[InputError], cause: str) -> None:
+    raise kind(cause)
 
 
 def _remote_listing(url: str, limits: Download, small: bool, group: str | None) -> Listing:

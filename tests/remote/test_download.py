@@ -78,6 +78,14 @@ def test_a_sample_fetches_only_its_pages_and_at_a_smaller_size(server):
     assert classified(url, "--sample", 3) == [record] and not server.paths("/image/")
 
 
+@pytest.mark.parametrize(("given", "asked"), [(answer(404), {3, 4}), (answer(429, Retry_After=9999), {3})])
+def test_a_sample_takes_another_page_for_a_missing_one_but_not_from_a_busy_server(server, given, asked):
+    url = manifest(server, [3] * 5)
+    server.add(IMAGE.format(3), given)
+    assert len(classified(url, "--sample", 1, status=1)) == len(asked) - 1
+    assert {int(path.split("/")[2]) for path in server.paths("/image/")} == asked
+
+
 def test_a_server_that_cannot_scale_gives_the_full_image(server):
     [record] = classified(manifest(server, [2], size=(4000, 6000)), "--sample", 1)
     assert record["date"]["year"] == 1620
