@@ -114,7 +114,8 @@ def main(geonames, *catalogues):
         for city in kept
     }
     index = {key: list(found) for key, found in sorted(names.items())}
-    content = json.dumps({"cities": rows, "names": index}, ensure_ascii=False, separators=(",", ":"))
+    usual = sorted(key for key in own if index[key][0] in known)
+    content = json.dumps({"cities": rows, "names": index, "usual": usual}, ensure_ascii=False, separators=(",", ":"))
     DATA.write_bytes(gzip.compress(content.encode(), mtime=0))
     print(len(rows), "cities,", len(known), "of them well known,", len(index), "names")
 

@@ -52,7 +52,8 @@ class Mention:
     place: Place
     start: int
     end: int
-    exact: bool = True
+    usual: bool
+    """Whether this is a well-known city under a name that imprints give it, and not a rare one or a misreading."""
 
 
 def name_key(name: str) -> str:
@@ -64,7 +65,8 @@ def name_key(name: str) -> str:
 
 @cache
 def _data() -> dict[str, Any]:
-    return dict(json.loads(gzip.decompress(DATA.read_bytes())))
+    stored: dict[str, Any] = json.loads(gzip.decompress(DATA.read_bytes()))
+    return stored | {"usual": frozenset(stored["usual"])}
 
 
 def _place(ids: Sequence[int], following: str) -> Place:
@@ -88,27 +90,25 @@ def mentions(text: str) -> list[Mention]:
             continue
         for last in reversed(words[first : first + LONGEST_NAME]):
             name = text[word.start() : last.end()]
-            if not re.search(r"[\d;:]", name) and (ids := names.get(name_key(name))):
+            if not re.search(r"[\d;:]", name) and (ids := names.get(key := name_key(name))):
                 following = re.split(r"[:;\d]", text[last.end() :])[0]
-                found.append(Mention(_place(ids, following), word.start(), last.end()))
+                found.append(Mention(_place(ids, following), word.start(), last.end(), key in _data()["usual"]))
                 break
     return found
 
 
 def misread(name: str) -> Place | None:
-    """The one well-known city whose name differs from this one in a letter, or in two if it is long."""
-    key, names = name_key(name), _data()["names"]
+    """The one city whose usual name differs from this one in a letter, or in two if it is long."""
+    key, names, usual = name_key(name), _data()["names"], _data()["usual"]
     cuts = [(key[:at], key[at:]) for at in range(len(key) + 1)]
     letters = ("", *"abdefghiklmnopqrstuxz")
     near = {head + letter + tail[skip:] for head, tail in cuts for letter in letters for skip in (0, 1)}
-    found = [other for other in near if len(other) >= 5 and other in names]
+    found = [other for other in near & usual if len(other) >= 5]
     if not found and len(key) >= 9 and " " not in name:
-        found = get_close_matches(key, (other for other in names if other[0] == key[0]), cutoff=0.8)
+        found = get_close_matches(key, (other for other in usual if other[0] == key[0]), cutoff=0.8)
     places = {_place(names[other], "") for other in found}
-    for rank in (CENTRE, WELL_KNOWN):
-        if known := [place for place in places if place.rank >= rank]:
-            return known[0] if len(known) == 1 else None
-    return None
+    centres = [place for place in places if place.rank == CENTRE] or list(places if len(key) >= 8 else ())
+    return centres[0] if len(centres) == 1 else None
 
 
 def places_in(text: str) -> list[Place]:

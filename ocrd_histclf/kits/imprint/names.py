@@ -9,7 +9,7 @@ from ocrd_histclf.kits.imprint.rows import Row, folded, is_sure, running_text
 from ocrd_histclf.kits.imprint.years import ARABIC, ROMAN
 
 PRINTED = (
-    r"(?:ge[dt]r[uvo]e?c?kt|impress(?:um|us|a|o|e|ae)|impreso|imprime+|(?:im|re|en)?pr[iy]n ?ted|published|stampat[oa]"
+    r"(?:ge[dt]r[uvo]e?c?kt|impress(?:um|us|a|o|e|ae)|impreso|imprime+|(?:[ij]m|re|e[mn])?pr[iy]n ?ted|published|stampat[oa]"
     r"|excus(?:um|a)|gh?eprent|tryc?kt|verlegt\w*|uit ?gegeven|acheve d.imprimer)"
 )
 PUBLISHERS = (
@@ -23,8 +23,8 @@ PRINTERS = (
 )
 """What comes before the name of a publisher, and of a printer."""
 TRADE = re.compile(
-    rf"\b{PRINTED}\b|verlag|b[uv]chh|b[uv]chdr|dr[uv]c?k|publish|printer|\bpress\b|booksell|&"
-    r"|\b(?:and|und|et|en) (?:co|son|sohn|cie|fils|zoon)|company|\bbrothers"
+    rf"\b{PRINTED}\b|verlag|b[uv]chh|b[uv]chdr|dr[uv]c?k|publish|printer|\bpress\b|booksell"
+    r"|(?:\b(?:and|und|et|en)|&) ?(?:co|comp|sons?|sohne?|cie|fils|zoon)\b|company|\bbrothers"
     r"|librai|librer|livrar|edit(?:eur|or[ei]|ri[cz]|ora)|imprim|imprent|\bimp\b"
     r"|t[iy]pogra|typis|types|officin|oficin|ex[ck][uv]d|\bap[uv]d\b|s[uv]m[pt]+ib|impensis|bibliopol|\bche[zs]\b|presso"
     r"|stamp|uitgev|boekh|forlag|tryck|kustann|nakl|^\W*(?:be[iy]|bij|pour|hos)\b|office|fratelli|freres|gebr"
@@ -41,6 +41,7 @@ CLOSED = re.compile(
 )
 ENDED = re.compile(rf"\s*(?:$|[,.;:/=—–(]|- |\d|(?:be[iy]|che[zs]|ap[uv]d|typis|{PRINTED})\b)")
 """What follows the name of a city. That of a small town or a misread one must end more clearly."""
+PLACED = re.compile(r" (?:by|for|in|at|par|pour|per|por|durch|door|von|im|anno)\b")
 PROFESSION = re.compile(r",? (?:edit(?:eur|or[ei]?)|publisher|printer|libraire|imprimeur|verlag)s?\W*")
 OFFICE = re.compile(r"prof|universit|colleg|pastor|pfarrer|predi|lehrer|docent|doctor|academ|societ|member|mitglied")
 
@@ -84,35 +85,50 @@ class CityRow:
         return self.mention.place
 
 
+def names_trade(row: Row) -> bool:
+    """Whether a row speaks of printing or bookselling, or names partners."""
+    return bool(TRADE.search(row.plain) or re.search(r"[A-Z]\w+,? ?& ?[A-Z]", row.text))
+
+
 def find_city(rows: Sequence[Row], first: int = 0) -> CityRow | None:
-    """The first city from row `first` on that stands as imprints have it, and near a trade's name or a year."""
+    """The first of the cities from row `first` on that stand most surely as imprints have them."""
+    found = (
+        (judged[0], CityRow(index, mention, judged[1]))
+        for index in range(first, len(rows))
+        for mention, text in cities_in(rows[index])
+        if (judged := _judged(rows, index, mention, folded(text)))
+    )
+    return min(found, key=lambda entry: entry[0], default=(0, None))[1]
 
-    def supports(start: int, end: int) -> bool:
-        return any(row.years or TRADE.search(row.plain) for row in rows[max(start, first) : end])
 
-    found = []
-    for index in range(first, len(rows)):
-        row = rows[index]
-        for mention, text in cities_in(row):
-            plain = folded(text)
-            before, after = plain[: mention.start], plain[mention.end :]
-            follows_verb = bool(AFTER_VERB.search(before))
-            if not (CLOSED.match(after) or follows_verb) or PROFESSION.fullmatch(after):
-                continue
-            is_plain = mention.exact and mention.place.well_known
-            if not (is_plain or follows_verb or ENDED.match(after) or mentions(after)):
-                continue
-            if follows_verb or LEAD.fullmatch(before):
-                is_marked = follows_verb or row.years or re.match(r" ?:", after) or re.search("[a-z]", before)
-                is_near = supports(index - 1, index + 4) or index >= len(rows) - 2
-                if is_marked or (is_near if is_plain else supports(index + 1, index + 3)):
-                    goes_on = re.match(r", ?[a-z]{2}", after) and not (TRADE.search(after) or mentions(after))
-                    found.append((not (is_marked or (is_plain and not goes_on)), CityRow(index, mention, True)))
-            elif mention.place.well_known and re.search(rf"(?:[,.;:*—–-]|\b{PREPOSITION})\s*$", before):
-                is_address = row.years or TRADE.search(before) or (STREET.search(before) and supports(index - 1, index))
-                if is_address and not OFFICE.search(before):
-                    found.append((False, CityRow(index, mention, False)))
-    return min(found, key=lambda entry: entry[0])[1] if found else None
+def _judged(rows: Sequence[Row], index: int, mention: Mention, plain: str) -> tuple[int, bool] | None:
+    """How doubtful a name is as the place of printing, from 0 to 2, and whether it leads. None if it is none."""
+
+    def supported(start: int, end: int) -> bool:
+        return any(row.years or names_trade(row) for row in rows[max(start, 0) : end])
+
+    before, after = plain[: mention.start], plain[mention.end :]
+    previous, following = (rows[at].plain if 0 <= at < len(rows) else "" for at in (index - 1, index + 1))
+    if AFTER_VERB.search(before) and (mention.usual or ENDED.match(after) or PLACED.match(after)):
+        return 0 if mention.usual else 1, True
+    is_ended = ENDED.match(after) or (CLOSED.match(after) and (mention.usual or mentions(after)))
+    if not is_ended or PROFESSION.fullmatch(after):
+        return None
+    if LEAD.fullmatch(before):
+        if rows[index].years or re.match(r" ?:", after) or re.search("[a-z]", before):
+            return 0, True
+        if not mention.usual:
+            return (2, True) if supported(index + 1, index + 3) else None
+        goes_on = re.match(r", ?[a-z]{2}", after) and not (TRADE.search(after) or mentions(after))
+        continues = re.search(r"\b(?:of|at|in|zu|de|te|von)$", previous) or OFFICE.search(previous)
+        is_close = supported(index - 1, index + 3) or STREET.search(following)
+        if is_close or supported(index, index + 5) or index >= len(rows) - 2:
+            return int(bool(goes_on or continues or not is_close)), True
+    elif mention.place.well_known and re.search(rf"(?:[,.;:*—–-]|\b{PREPOSITION})\s*$", before):
+        is_address = TRADE.search(before) or "&" in before or (STREET.search(before) and supported(index - 1, index))
+        if (is_address or rows[index].years) and not OFFICE.search(before):
+            return int(not is_address), False
+    return None
 
 
 def cities_in(row: Row) -> Iterator[tuple[Mention, str]]:
@@ -126,7 +142,7 @@ def cities_in(row: Row) -> Iterator[tuple[Mention, str]]:
 
 
 def _covers(exact: Mention, near: Mention) -> bool:
-    return exact.start < near.end and exact.end >= near.end
+    return exact.start < near.end and exact.end > near.start and (exact.usual or exact.end >= near.end)
 
 
 def _near(text: str) -> Iterator[Mention]:
@@ -136,10 +152,10 @@ def _near(text: str) -> Iterator[Mention]:
         bare = re.sub(rf"^{PREPOSITION}\W+", "", name)
         forms = (*(name.removeprefix(word) for word in ("a", "at", "in", "en", "t", "te", "zu")),)
         forms += (re.sub(r"(?:i?ae|ii?)$", "", bare), re.sub(r"e$", "ae", bare))
-        whole = (found.place for form in forms for found in mentions(form) if found.end - found.start == len(form) > 3)
-        place = next((place for place in whole if place.well_known), None)
-        if place := place or (misread(bare) if len(bare) <= 20 else None):
-            yield Mention(place, chunk.start(), chunk.end(), exact=False)
+        whole = (found for form in forms for found in mentions(form) if found.end - found.start == len(form) > 3)
+        place = next((found.place for found in whole if found.usual), None)
+        if place := place or (misread(bare) if bare.count(" ") < 2 else None):
+            yield Mention(place, chunk.start(), chunk.end(), usual=False)
 
 
 def _without_links(text: str) -> str:
@@ -164,7 +180,7 @@ def find_publisher(rows: Sequence[Row], city: CityRow | None) -> str | None:
     for row, text in (own, beside), *around:
         name = _firm(text.strip(" ,.:;—–-"))
         is_city = name and any(found.start <= 4 and found.place.well_known for found in mentions(name))
-        if name and not is_city and (len(name.split()) > 1 or TRADE.search(row.plain)):
+        if name and not is_city and (len(name.split()) > 1 or names_trade(row)):
             return name if is_sure([row]) else None
     return None
 

@@ -9,7 +9,7 @@ from ocrd_histclf.api import LineEncoder, Segmenter, Tools
 from ocrd_histclf.domain import Line, Page, Reading, Scan
 from ocrd_histclf.kits.aggregation.imprints import Statement
 from ocrd_histclf.kits.imprint import statements
-from ocrd_histclf.kits.imprint.names import TRADE
+from ocrd_histclf.kits.imprint.names import names_trade
 from ocrd_histclf.kits.imprint.rows import Row, centred_share, contrast, legible
 from ocrd_histclf.kits.imprint.years import years_in
 
@@ -35,10 +35,8 @@ class ImprintReader:
             return None
         foot = self.lines[-FOOT_LINES:]
         is_display = len(boxes) <= FEW_LINES or (len(boxes) <= MOST_LINES and centred_share(boxes) >= 0.5)
-        if is_display and self._may_be_title_page() and (found := statements.title_page(self._thorough())):
+        if is_display and (found := self._title_page()):
             return found
-        if is_display and len(boxes) <= FEW_LINES and statements.title_page(self._rows(self.lines)):
-            return statements.title_page(self._rows(self.lines, again=True))
         if statements.colophon(self._rows(foot)):
             has_title = len(boxes) <= MOST_LINES and contrast(boxes[: len(boxes) // 2 + 1]) >= 1.6 and not is_display
             found = statements.title_page(self._thorough()) if has_title else None
@@ -56,14 +54,28 @@ class ImprintReader:
         dated = [line for line in short if statements.dateline(self._rows([line]))] if self._rows(short) else []
         return statements.dateline(self._rows(dated, again=True))
 
+    def _title_page(self) -> Statement | None:
+        """From the thorough segmenter's lines, unless the quick finder's state more."""
+        rows = self._thorough() if self._may_be_title_page() else []
+        first = statements.title_page(rows)
+        is_disputed = any(years_in(row.text) and not row.years for row in rows)
+        if first and (first.is_whole_title_page or is_disputed):
+            return first
+        if not (rows or len(self.lines) <= FEW_LINES) or not statements.title_page(self._rows(self.lines)):
+            return first
+        found = filter(None, (first, statements.title_page(self._rows(self.lines, again=True))))
+        return max(found, key=lambda own: bool(own.imprint.year) + bool(own.imprint.place), default=None)
+
     def _may_be_title_page(self) -> bool:
-        """Whether the page looks like one, and its last lines have a year, a trade or a city."""
+        """Whether the page looks much like one, or somewhat and its last lines have a year, a trade or a city."""
         boxes = list(self.boxes.values())
         if len(boxes) < 3 or (centred_share(boxes) < 0.5 and contrast(boxes) < 1.4):
             return False
+        if 3 < len(boxes) <= FEW_LINES and centred_share(boxes) >= 0.65 and contrast(boxes) >= 1.5:
+            return True
         rows = self._rows(self.lines if len(boxes) <= FEW_LINES else self.lines[-2 * FOOT_LINES :])
         foot = rows[-statements.STATEMENT_ROWS :]
-        return any(row.years or TRADE.search(row.plain) for row in foot) or bool(statements.title_page(rows))
+        return any(row.years or names_trade(row) for row in foot) or bool(statements.title_page(rows))
 
     def _thorough(self) -> list[Row]:
         """The quick finder misses very large and very small type."""

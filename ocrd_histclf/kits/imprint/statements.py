@@ -3,20 +3,20 @@
 import re
 from collections.abc import Sequence
 
-from ocrd_histclf.datasets.gazetteer import Place
+from ocrd_histclf.datasets.gazetteer import Place, mentions
 from ocrd_histclf.domain import Imprint
 from ocrd_histclf.kits.aggregation.imprints import Kind, Statement
 from ocrd_histclf.kits.imprint.names import (
     CLOSED,
     PRINTED,
     STREET,
-    TRADE,
     CityRow,
     cities_in,
     find_author,
     find_city,
     find_publisher,
     find_title,
+    names_trade,
 )
 from ocrd_histclf.kits.imprint.rows import Row, centred_share, contrast, folded, is_sure, running_text
 from ocrd_histclf.kits.imprint.years import DATE, DAY, MONTH, YEAR, has_roman_year
@@ -37,6 +37,9 @@ CITATION = re.compile(
 PRINTING = re.compile(
     rf"\b(?:{PRINTED}|imprimerie|imprenta|imp|t[iy]pogra\w+|typis|officina|excudebat|dr[uv]c?k|\w*drukkerij|printers?)\b"
 )
+SELLING = re.compile(r"\b(?:chez|apud|presso|appresso|verlag\w*|librai\w+|publishers?)\b")
+ENTRY = re.compile(r"\d{1,4}\. [a-z]")
+"""The start of an entry in a numbered list."""
 WEEKDAY = re.compile(
     r"\b(?:(?:mon|tues|wednes|thur ?s|fri|satur|sun)day|(?:mon|diens|donners|frei|frey|sams|sonn)tags?|mittw|sonnabend"
     r"|lundi|mardi|mercredi|jeudi|vendredi|samedi|dimanche|\w{3,6}dag|lune[sd]|marte[sd]|m\w+cole[sd]|jueves|gioved"
@@ -73,29 +76,28 @@ def title_page(rows: Sequence[Row]) -> Statement | None:
     if not rows or any(OTHER_HEADING.match(row.plain) for row in rows[:2]):
         return None
     worded = [row for row in rows if re.search("[a-z]{3}", row.plain)]
-    is_notice = len(worded) <= 4 and any(TRADE.search(row.plain) for row in worded[:2])
+    is_notice = len(worded) <= 4 and any(names_trade(row) for row in worded[:2])
     if (is_notice or any(COPYRIGHT.search(row.plain) for row in rows)) and contrast(worded) < 1.4:
         return _verso(rows)
-    if sum(bool(row.years) for row in rows) > MOST_YEARS:
+    if sum(bool(row.years) for row in rows) > MOST_YEARS or sum(bool(ENTRY.match(r.plain)) for r in rows) > 3:
         return None
     top, bottom = rows[0].y, rows[-1].y
     first = next(k for k, row in enumerate(rows) if row.y >= (top + bottom) / 2 or k == len(rows) - 1)
     first = max(first, len(rows) - 2 * STATEMENT_ROWS, 1)
-    # A day and a month belong to a preface, a dedication or an event.
-    foot = [Row(row.left, row.right, row.y, row.size) if DATE.search(row.plain) else row for row in rows]
+    foot = [Row(row.left, row.right, row.y, row.size) if _is_event(rows, k) else row for k, row in enumerate(rows)]
     city = find_city(foot, first)
     dated = _year_row(foot, first, city)
     marks = [index for index in (city and city.index, dated) if index is not None]
-    if not marks:
+    if not marks or (city and dated is None and not (city.mention.usual or city.place.well_known)):
         return None
     start, end = min(marks), max(marks) + 1
-    while start > max(first, min(marks) - 2) and TRADE.search(rows[start - 1].plain) and not _leads_trade(rows, city):
+    while start > max(first, min(marks) - 2) and names_trade(rows[start - 1]) and not _leads_trade(rows, city):
         start -= 1
     following = range(end, min(len(rows), min(marks) + STATEMENT_ROWS, end + (1 if dated == end - 1 else 3)))
-    end = max((index + 1 for index in following if _names_trade(rows[index])), default=end)
+    end = max((index + 1 for index in following if _continues_statement(rows[index])), default=end)
     if city and city.index == end - 1 < len(rows) - 1 and STREET.search(rows[end].plain):
         end += 1
-    has_trade = any(TRADE.search(row.plain) for row in rows[start:end])
+    has_trade = any(names_trade(row) for row in rows[start:end])
     is_centred, is_varied = centred_share(rows) >= 0.6, contrast(rows) >= 1.3
     year = foot[dated].years[0] if dated is not None else None
     if has_trade + is_centred + is_varied + (len(marks) == 2) < 3 - (is_centred and has_trade):
@@ -110,12 +112,18 @@ def title_page(rows: Sequence[Row]) -> Statement | None:
     return _statement("title-page", rows[start:end], city and city.place, year, publisher=publisher, **names)
 
 
-def _names_trade(row: Row) -> bool:
-    return bool(TRADE.search(row.plain) or re.match(r"(?:by|par|per|durch) ", row.plain))
+def _is_event(rows: Sequence[Row], index: int) -> bool:
+    """A day and a month belong to a preface, a dedication or an event, unless they follow the printer's name."""
+    is_printed = any(PRINTING.search(row.plain) for row in rows[max(index - 2, 0) : index + 1])
+    return bool(DATE.search(rows[index].plain)) and not is_printed
+
+
+def _continues_statement(row: Row) -> bool:
+    return bool(names_trade(row) or re.match(r"(?:by|par|per|durch) ", row.plain))
 
 
 def _leads_trade(rows: Sequence[Row], city: CityRow | None) -> bool:
-    return bool(city and city.leads and any(TRADE.search(row.plain) for row in rows[city.index :][:2]))
+    return bool(city and city.leads and any(names_trade(row) for row in rows[city.index :][:2]))
 
 
 def _year_row(rows: Sequence[Row], first: int, city: CityRow | None) -> int | None:
@@ -126,7 +134,7 @@ def _year_row(rows: Sequence[Row], first: int, city: CityRow | None) -> int | No
             continue
         is_alone = bool(YEAR_ALONE.fullmatch(row.plain))
         in_statement = city is not None and 0 <= index - city.index < STATEMENT_ROWS
-        has_trade = any(TRADE.search(other.plain) for other in rows[max(first, index - 2) : index + 1])
+        has_trade = any(names_trade(other) for other in rows[max(first, index - 2) : index + 1])
         if not _is_shelf_mark(rows, index) and (is_alone or in_statement or has_trade):
             ranked.append((not in_statement, not has_roman_year(row.text), bool(COPYRIGHT.search(row.plain)), index))
     return min(ranked)[-1] if ranked else None
@@ -144,7 +152,7 @@ def _is_shelf_mark(rows: Sequence[Row], index: int) -> bool:
 
 def _verso(rows: Sequence[Row]) -> Statement | None:
     """The latest year is that of this printing."""
-    if not any(COPYRIGHT.search(row.plain) or PRINTING.search(row.plain) or TRADE.search(row.plain) for row in rows):
+    if not any(COPYRIGHT.search(row.plain) or PRINTING.search(row.plain) or names_trade(row) for row in rows):
         return None
     rows = [row for k, row in enumerate(rows) if not (_is_shelf_mark(rows, k) or NOT_PUBLICATION.search(row.plain))]
     city, years = find_city(rows), [year for row in rows for year in row.years]
@@ -171,13 +179,11 @@ def colophon(rows: Sequence[Row]) -> Statement | None:
             and re.search(r"(?:^\W*|[.:,—–-] ?|l.)$", row.plain[: word.start()])
         )
         leads = city and city.index == 0 and city.leads and city.mention.start < 5 and not DATE.search(row.plain)
-        if not (opens or (leads and TRADE.search(running_text(rest[:2]).lower()))):
+        if not (opens or (leads and any(PRINTING.search(row.plain) or SELLING.search(row.plain) for row in rest[:2]))):
             continue
         years = {year for row in rest for year in row.years}
-        if len(years) <= 1 and ((city and city.place.well_known) or (years and (city or len(rest) <= 2))):
-            end = max(
-                k for k, row in enumerate(rest) if row.years or TRADE.search(row.plain) or k == (city and city.index)
-            )
+        if len(years) <= 1 and ((city and city.mention.usual) or (years and (city or len(rest) <= 2))):
+            end = max(k for k, row in enumerate(rest) if row.years or names_trade(row) or k == (city and city.index))
             publisher = find_publisher(rest[: end + 1], city)
             return _statement(
                 "colophon", rest[: end + 1], city and city.place, max(years, default=None), publisher=publisher
@@ -222,7 +228,7 @@ def _dated_place(row: Row) -> Place | None:
     for found, text in cities_in(row):
         name, after = folded(text[found.start : found.end]), folded(text[found.end :])
         is_word = (re.fullmatch(MONTH, name) and len(name) < 6) or WEEKDAY.match(name)
-        is_town = found.place.well_known or (found.start == 0 and after.startswith(","))
-        if found.exact and is_town and not is_word and (CLOSED.match(after) or after.startswith(" am ")):
+        is_town = found.usual or (found.start == 0 and after.startswith(",") and mentions(name))
+        if is_town and not is_word and (CLOSED.match(after) or after.startswith(" am ")):
             return found.place
     return None

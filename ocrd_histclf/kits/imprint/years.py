@@ -11,10 +11,10 @@ FIGURES = str.maketrans("iljros§", "1111055")
 ARABIC = re.compile(
     r"(?<![\w§])(?<!\d[,.:/–—-])(?<!\d [–—-] )(?:[1iljr] ?[4-9s§]|2 ?[0o])(?: ?[\dilos§]){2}(?!\w|[,.:/]\d| ?[–—-] ?\d)"
 )
-NUMBERED = re.compile(r"\b(?:n[or°]|num|p|pp|pag|box|tel|fol|inv|cod|ms)\W*$")
+NUMBERED = re.compile(r"(?<![\w.])(?:n[or°]|num|p|pp|pag|box|tel|fol|inv|cod|ms|fr|mk|preis|prix|price)[. :°]*$")
 ADDRESS = re.compile(r",? (?:\w+\.? ){0,2}(?:street|st\b|avenue|ave\b|road|broadway)")
 THOUSAND = r"(?:m(?:il+e?)?|c ?[il1] ?[odc0)]|\( ?[il1] ?\)|ↀ|∞)"
-HALF_THOUSAND = r"(?:d|[il1] ?[od0)]|[o0�](?=[ .,]*c))"
+HALF_THOUSAND = r"(?:d|(?<!m)[il1] ?[od0)]|[o0�](?=[ .,]*c))"
 GAP = r"[ .,·:]{0,3}"
 ROMAN = re.compile(rf"(?<![a-z]){THOUSAND}{GAP}({HALF_THOUSAND}|(?=c{GAP}[cdm]))((?:{GAP}[mdclxvuijy1])*)(?![a-z'’])")
 WELL_FORMED = re.compile(r"m(cm|cd|d?c{0,4})(x{1,2}c|xl|l?x{0,4})(i{1,2}[xlc]|iv|v?i{0,4})")
@@ -57,6 +57,8 @@ def _roman(plain: str) -> Iterator[int]:
         for count in (len(groups), len(groups) - 1):
             numeral = "m" + "d" * bool(match[1]) + "".join(groups[:count])
             numeral = re.sub(r"(?<=[vi])l+$", lambda tail: "i" * len(tail[0]), numeral)
-            if count > 0 and WELL_FORMED.fullmatch(numeral):
+            # Degrees such as M.D., L.R.C.P. begin like a short numeral.
+            is_degree = len(numeral) <= 3 and (count < len(groups) or re.match(r"\W*[a-z]\.", plain[match.end() :]))
+            if count > 0 and not is_degree and WELL_FORMED.fullmatch(numeral):
                 yield roman(numeral)
                 break
