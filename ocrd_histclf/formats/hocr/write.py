@@ -60,7 +60,7 @@ class _Writer:
 
     def write(self, body: Element) -> None:
         page = self.page
-        traits = {
+        traits: dict[str, object] = {
             "image": _quoted(page.image) if page.image else None,
             "bbox": f"0 0 {page.width} {page.height}",
             "ppageno": page.number - 1,

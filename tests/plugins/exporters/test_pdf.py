@@ -276,6 +276,14 @@ def test_an_earlier_ocr_gives_way_but_visible_text_stays(tmp_path, caplog, text,
         assert bool(pdf.open_metadata().pdfa_status) == (words is WORDS) == ("not marked as PDF/A" not in caplog.text)
 
 
+def test_a_page_whose_words_are_all_visible_gets_no_layer(tmp_path):
+    (folder := tmp_path / "book").mkdir()
+    write_pdf(folder / "p.pdf", image_of(PAGE), text=b"SCAN BT /F 20 Tf 70 510 Td (Es) Tj ET")
+    (folder / "p.xml").write_bytes(page_xml(page_of(("", "Es")), "p.pdf"))
+    with pikepdf.open(exported(folder)) as pdf:
+        assert list(pdf.pages[0].Resources.Font.keys()) == ["/F"]
+
+
 def test_a_workspace_remembers_its_pdf_and_never_replaces_it(tmp_path, caplog):
     first, second = (Image.fromarray(bars(count)) for count in (2, 3))
     first.save(source := tmp_path / "book.pdf", save_all=True, append_images=[second])

@@ -70,19 +70,15 @@ class SearchablePdf:
             if page and any(region.text or any(line.reading for line in region.lines) for region in page.walk()):
                 matrix = matrix @ np.diag([1 / page.width, 1 / page.height, 1])
                 covered = [] if isinstance(sheet, scans.ScanPage) else originals.remove_hidden_text(pdf, target, sheet)
-                layers.append(
-                    (
-                        target,
-                        originals.compressed(pdf, text_layer(page, matrix, font, covered, originals.rotation(target))),
-                    )
-                )
+                if layer := text_layer(page, matrix, font, covered, originals.rotation(target)):
+                    layers.append((target, originals.compressed(pdf, layer)))
                 for region in (region for region in page.walk() if region.role == "heading" and len(region.outline)):
                     left, _, _, top = bounds(region.outline @ matrix[:2, :2].T + matrix[:2, 2])
                     places[name, region.id] = left, top
         metadata.describe(pdf, document)
         is_archival = _make_archival(pdf, document, any(isinstance(sheet, PageSource) for sheet in sheets.values()))
-        for target, layer in layers:  # first, where the graphics state is still the initial one
-            target.contents_add(layer, prepend=True)
+        for target, stream in layers:  # first, where the graphics state is still the initial one
+            target.contents_add(stream, prepend=True)
             target.add_resource(font.object, Name.Font, font.NAME)
         font.finish()
         metadata.add_contents(pdf, document, places)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pikepdf
-from pikepdf import Name, Pdf
+from pikepdf import Dictionary, Name, Pdf
 
 from ocrd_histclf.domain import PageSource
 from ocrd_histclf.imaging import pdf as rendering
@@ -64,7 +64,7 @@ def remove_hidden_text(pdf: Pdf, page: pikepdf.Page, source: PageSource) -> list
 
 
 def _forms(holder: pikepdf.Object, seen: set[tuple[int, int]]) -> Iterator[pikepdf.Object]:
-    for _, item in holder.get(Name.Resources, {}).get(Name.XObject, {}).items():
+    for _, item in holder.get(Name.Resources, Dictionary()).get(Name.XObject, Dictionary()).items():
         if isinstance(item, pikepdf.Stream) and item.get(Name.Subtype) == Name.Form and item.objgen not in seen:
             seen.add(item.objgen)
             yield item

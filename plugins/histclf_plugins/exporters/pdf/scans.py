@@ -5,6 +5,7 @@ import io
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import img2pdf
 import numpy as np
@@ -85,7 +86,7 @@ def place(
     for name, image in page.Resources.get(Name.XObject, {}).items():
         _check_profile(image, profiles)
         drawn = matrix @ np.array([*EXIF_MATRICES[scan.orientation], (0, 0, 1)]) @ FLIP
-        steps = [([], "q"), (drawn[:2].T.ravel().round(4).tolist(), "cm"), ([Name(name)], "Do"), ([], "Q")]
+        steps: list[Any] = [([], "q"), (drawn[:2].T.ravel().round(4).tolist(), "cm"), ([Name(name)], "Do"), ([], "Q")]
         page.Contents = pdf.make_stream(pikepdf.unparse_content_stream(steps))
     return matrix
 

@@ -42,7 +42,8 @@ CMAP = """/CIDInit /ProcSet findresource begin 12 dict begin begincmap
 {}endcmap CMapName currentdict /CMap defineresource pop end end
 """
 
-Step = tuple[list[Any], str]
+Step = Any
+"""The operands and the operator, as pikepdf takes them."""
 
 
 class Font:
@@ -85,7 +86,12 @@ class Font:
         blocks = [pairs[start : start + 100] for start in range(0, len(pairs), 100)]
         to_unicode = "".join(f"{len(block)} beginbfchar\n{''.join(block)}endbfchar\n" for block in blocks)
         to_glyphs = b"".join(glyphs.get(text, glyphs["x"]).to_bytes(2) for text, _ in self._codes)
-        sizes = {"Ascent": ASCENT, "Descent": DESCENT, "CapHeight": ASCENT, "FontBBox": [0, DESCENT, ADVANCE, ASCENT]}
+        sizes: dict[str, Any] = {
+            "Ascent": ASCENT,
+            "Descent": DESCENT,
+            "CapHeight": ASCENT,
+            "FontBBox": [0, DESCENT, ADVANCE, ASCENT],
+        }
         file = stream(program, Length1=len(program))
         descriptor = Dictionary(
             Type=Name.FontDescriptor, FontName=name, Flags=4, ItalicAngle=0, StemV=80, FontFile2=file, **sizes
@@ -155,7 +161,7 @@ def text_layer(
 ) -> bytes:
     """`matrix` leads from the page's pixels to points, and `rotate` is the PDF page's /Rotate.
 
-    Words in the `covered` boxes have visible text already.
+    Words in the `covered` boxes have visible text already. Without any other, the layer is empty.
     """
     turn = math.radians(rotate)
     shown = _frame(np.array([math.cos(turn), math.sin(turn)]).round())  # from the page's space to the viewer's
@@ -175,7 +181,8 @@ def text_layer(
             for piece in _levelled(run, frame):
                 last = _after(last, piece) if last else piece
                 steps += _shown(last, font)
-    return pikepdf.unparse_content_stream([*steps, ([], "ET"), ([], "Q")]) + b"\n"
+    steps += [([], "ET"), ([], "Q")]
+    return pikepdf.unparse_content_stream(steps) + b"\n" if last else b""
 
 
 def _words(line: Line, page: Page, matrix: np.ndarray, frame: np.ndarray, covered: np.ndarray) -> list[_Word]:
