@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ocrd_histclf.datasets.gazetteer import Mention, Place, mentions, misread
 from ocrd_histclf.kits.imprint.rows import Row, folded, is_sure, running_text
 from ocrd_histclf.kits.imprint.years import ARABIC, ROMAN
 
 PRINTED = (
-    r"(?:ge[dt]r[uvo]e?c?kt|impress(?:um|us|a|o|e|ae)|impreso|imprime+|(?:[ij]m|re|e[mn])?pr[iy]n ?ted|published|stampat[oa]"
+    r"(?:ge[dt]r[uvo]e?c?kt|impress(?:um|us|a|o|e|ae)|impreso|imprime+"
+    r"|(?:[ij]m|re|e[mn])?pr[iy]n ?ted|published|stampat[oa]"
     r"|excus(?:um|a)|gh?eprent|tryc?kt|verlegt\w*|uit ?gegeven|acheve d.imprimer)"
 )
 PUBLISHERS = (
@@ -42,6 +43,8 @@ CLOSED = re.compile(
 ENDED = re.compile(rf"\s*(?:$|[,.;:/=—–(]|- |\d|(?:be[iy]|che[zs]|ap[uv]d|typis|{PRINTED})\b)")
 """What follows the name of a city. That of a small town or a misread one must end more clearly."""
 PLACED = re.compile(r" (?:by|for|in|at|par|pour|per|por|durch|door|von|im|anno)\b")
+SEPARATED = re.compile(rf"(?:[,;:*—–-]|\w\w\.| \.|\b{PREPOSITION})\s*$")
+"""What precedes a city inside a row. After an initial, the name is a person's."""
 PROFESSION = re.compile(r",? (?:edit(?:eur|or[ei]?)|publisher|printer|libraire|imprimeur|verlag)s?\W*")
 OFFICE = re.compile(r"prof|universit|colleg|pastor|pfarrer|predi|lehrer|docent|doctor|academ|societ|member|mitglied")
 
@@ -69,6 +72,10 @@ AFTER_TITLE = re.compile(
     r"\W*(?:vol\b|volume|tom[eou]|in (?:two|three|four) |with |mit |avec |cum |met |con |containing|comprehending"
     r"|being |author of|a (?:new|second) ed"
     r"|(?:\S+ ){1,3}(?:edition|editio|auflage|ausgabe|druk|band|theil|teil|partie|part|deel)\b)"
+)
+SHORT_WORD = re.compile(
+    r"(?:[aeoy]|[ivx]+|a[bdflmnstuv]|b[ey]|c[ei]|d[aeiouvr]|e[lmnrstx]|go|he|i[flmnst]|j[ae]|l[aeo]|m[aeyr]|n[ao]"
+    r"|o[fmnprsuv]|pa|s[aeiotu]|t[eo]|u[mnpst]|v[mnt]|we|z[uv])\W?"
 )
 LONGEST_TITLE = 160
 
@@ -115,30 +122,41 @@ def _judged(rows: Sequence[Row], index: int, mention: Mention, plain: str) -> tu
     if not is_ended or PROFESSION.fullmatch(after):
         return None
     if LEAD.fullmatch(before):
-        if rows[index].years or re.match(r" ?:", after) or re.search("[a-z]", before):
-            return 0, True
+        if re.match(r" ?:", after):
+            return int(not mention.usual and _is_address(rows, index)), True
         if not mention.usual:
-            return (2, True) if supported(index + 1, index + 3) else None
+            has_mark = bool(rows[index].years or re.search("[a-z]", before))
+            is_place = not _is_address(rows, index) and supported(index + (not has_mark), index + 3)
+            return (0 if re.search("[a-z]{2}", before) else 2 - has_mark, True) if is_place else None
+        if rows[index].years:
+            return int(_is_address(rows, index)), True
         goes_on = re.match(r", ?[a-z]{2}", after) and not (TRADE.search(after) or mentions(after))
         continues = re.search(r"\b(?:of|at|in|zu|de|te|von)$", previous) or OFFICE.search(previous)
+        # The source of a motto may stand right above the imprint.
+        is_above = re.fullmatch(r"[a-z ]{4,16}[:,]", following) and any(found.usual for found in mentions(following))
         is_close = supported(index - 1, index + 3) or STREET.search(following)
         if is_close or supported(index, index + 5) or index >= len(rows) - 2:
-            return int(bool(goes_on or continues or not is_close)), True
-    elif mention.place.well_known and re.search(rf"(?:[,.;:*—–-]|\b{PREPOSITION})\s*$", before):
+            return int(bool(goes_on or continues or is_above or not is_close)), True
+    elif (mention.usual or (mention.place.well_known and re.match(r" ?(?:;|$)", after))) and SEPARATED.search(before):
         is_address = TRADE.search(before) or "&" in before or (STREET.search(before) and supported(index - 1, index))
         if (is_address or rows[index].years) and not OFFICE.search(before):
             return int(not is_address), False
     return None
 
 
+def _is_address(rows: Sequence[Row], index: int) -> bool:
+    """English imprints go on from the printer to streets and signs, many of which are named as towns are."""
+    return any(re.search(r"\b(?:sold|printed (?:by|for))\b", row.plain) for row in rows[max(index - 4, 0) : index])
+
+
 def cities_in(row: Row) -> Iterator[tuple[Mention, str]]:
-    """The names in a row with the text that they stand in, from the first reading that has any."""
-    for text in (row.text, *row.others):
+    """The names in a row with the text that they stand in, from each of its readings."""
+    for text in dict.fromkeys((row.text, *row.others)):
         exact = [found for found in mentions(text) if re.search(r"\b[^\Wa-z]", text[found.start : found.end])]
         near = [found for found in _near(text) if not any(_covers(other, found) for other in exact)]
-        if found_here := sorted((*exact, *near), key=lambda found: found.start):
-            yield from ((found, text) for found in found_here)
-            return
+        for found in sorted((*exact, *near), key=lambda found: found.start):
+            if found.usual or text == row.text or found.place.well_known:
+                yield found, text
 
 
 def _covers(exact: Mention, near: Mention) -> bool:
@@ -198,7 +216,7 @@ def _firm(text: str) -> str | None:
     # A firm of partners goes on after a comma only where an "and" closes the list.
     closing = next((k for k, part in enumerate(others, 1) if re.search(r"(?i)^ ?(?:and|&)\b|&| and ", part)), 0)
     parts = [first, *others[:closing]] if not any(STREET.search(folded(part)) for part in others[:closing]) else [first]
-    name = re.sub(r"(?<=\w{3})\.$", "", ",".join(parts).strip(" ,-"))
+    name = re.sub(r"(?<=\w{3})\.$", "", ",".join(parts).strip(" ,-*"))
     is_name = re.match(r"(?:(?:the|l[ae]s?|de[nr]?) )?[^\Wa-z]", name) and re.search(r"[^\W\d]{3}", name)
     is_other = re.search(rf"street|\b(?:rue|calle)\b|pri[uv]ile|permis|^(?:and|with|{PRINTED})\b", folded(name))
     return name if is_name and len(name) <= 70 and not is_other else None
@@ -216,8 +234,8 @@ def find_author(rows: Sequence[Row]) -> tuple[str | None, range]:
                 return name if is_author else None, range(index, index + 2 - own)
     largest = max(rows, key=lambda row: row.size, default=None)
     for index, row in enumerate(rows):
-        follows_word = index and re.search(r"(?:^|\b[a-z]{1,3})$", rows[index - 1].plain)
-        is_apart = not follows_word or len(rows[index - 1].text) <= 2 < index
+        is_apart = not index or rows[index - 1].text.endswith(".") or len(rows[index - 1].text) <= 3 < index + 2
+        is_apart = is_apart and not (index and re.fullmatch(r"(?:of|de|to|a|on)\W*", rows[index - 1].plain))
         if row is not largest and is_apart and (name := _person(row.text, needs_forename=True)):
             return name if is_sure([row]) else None, range(index, index + 1)
     return None, range(len(rows), len(rows))
@@ -260,7 +278,24 @@ def find_title(rows: Sequence[Row], author: range) -> str | None:
             break
         end += 1
     chosen = rows[start : end + 1]
-    return running_text(chosen).strip(" .,;:/-") if is_sure([row for row in chosen if len(row.text) > 3]) else None
+    title = running_text([replace(row, text=_unspaced(row.text)) for row in chosen]).strip(" .,;:/-¶")
+    title = re.sub(r"(?i)[ ,]+(?:and|und|et|of|de|or|oder|ou|by|par)$", "", title)
+    return title if not title[:1].islower() and is_sure([row for row in chosen if len(row.text) > 3]) else None
+
+
+def _unspaced(text: str) -> str:
+    """Joins the pieces in which letter-spaced capitals are read, as far as a piece is too short to be a word."""
+    words, joins_next = list[str](), False
+    for word in text.split() if text.isupper() else [text]:
+        is_initial = word.endswith(".") and not text.endswith(word)
+        is_piece = re.fullmatch(r"[^\W\d]{1,2}\W?", word) and not (is_initial or SHORT_WORD.fullmatch(folded(word)))
+        if words and words[-1][-1].isalpha() and (joins_next or is_piece):
+            words[-1] += word
+            joins_next = False
+        else:
+            words.append(word)
+            joins_next = bool(is_piece)
+    return " ".join(words)
 
 
 def _is_words(row: Row) -> bool:

@@ -88,7 +88,7 @@ def _cleaned(text: str) -> str:
         text = text.translate(LOOK_ALIKES)
     if re.fullmatch(r"(?:[^\W\d]{1,2} ){2,}[^\W\d]{1,2}\W*", text) and re.search(r"\b\w\b", text):
         return text.replace(" ", "")
-    return re.sub(r"(?<=[A-Z]{3}) (?=[AEGHKNRST]\W*$)", "", text)
+    return re.sub(r"(?<=[A-Z])0(?=[A-Z])", "O", text)
 
 
 def legible(rows: Sequence[Row]) -> list[Row]:

@@ -25,7 +25,7 @@ ANNO = r"(?:anno|ann|an|a|ao|ano|[ij]m [ij]ah?re?|in (?:the|het|'t) (?:year|jaar
 YEAR_ALONE = re.compile(rf"\W*(?:{ANNO}\W+)*[\W\dmdclxvijos]+")
 NOT_PUBLICATION = re.compile(r"founded|establ|gegrund|fondee|since|\bseit\b|\bborn\b|\bdied\b|\bgeb\.|\bgest\.")
 OTHER_HEADING = re.compile(
-    r"\W*(?:contents|in ?halt|inhoud|index|indice|table des|pre[fp]ace|vorrede|vorwort|errata"
+    r"\W*(?:contents|in ?halt|inhoud|index|indice|table des|pre[fp]ace|vorrede|vorwort|errata|privilege|extrai"
     r"|chapter|chapitre|bibliogra"
     r"|(?:by the same|du meme|dello stesso|von demselben)\b|to(?: my\b|$)|meine[mnr]\b|a (?:mon|ma|mi[ao]?|su[ao])\b)"
 )
@@ -106,9 +106,13 @@ def title_page(rows: Sequence[Row]) -> Statement | None:
             return None
     above = rows[:start]
     author, author_rows = find_author(above)
+    longest = max(row.length for row in rows)
+    is_text = sum(row.length > 0.85 * longest for row in above) > 0.5 * len(above) > 2 and contrast(rows) < 1.5
     own_city = city and CityRow(city.index - start, city.mention, city.leads)
     names = {"title": find_title(above, author_rows), "author": author}
     publisher = find_publisher(rows[start:end], own_city)
+    if is_text:
+        return _statement("colophon", rows[start:end], city and city.place, year, publisher=publisher)
     return _statement("title-page", rows[start:end], city and city.place, year, publisher=publisher, **names)
 
 
