@@ -15,7 +15,6 @@ from pathlib import Path
 import click
 import cv2
 import numpy as np
-from ocrd_histclf.pipeline.sources import load_page
 from safetensors.numpy import load_file, save_file
 
 from histclf_plugins.classical.features import Features, feature_names, measure
@@ -28,6 +27,7 @@ from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.evaluation.classify import score
 from ocrd_histclf.kits.aggregation.calibration import Calibration
 from ocrd_histclf.kits.aggregation.predictions import aggregate
+from ocrd_histclf.pipeline.engine import load_page
 from ocrd_histclf.registry import Toolbox
 
 TOOLS = Toolbox()

@@ -16,11 +16,11 @@ from common import EXISTING, report
 from timing import time_call
 
 from ocrd_histclf.datasets.ground_truth import Truth, find_truth
-from ocrd_histclf.domain import Page, Scan
+from ocrd_histclf.domain import Scan
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.kits.ink import weighted_median
-from ocrd_histclf.pipeline.view import Upright
+from ocrd_histclf.pipeline.view import upright
 from ocrd_histclf.registry import Toolbox
 
 
@@ -33,7 +33,7 @@ def true_skew(item: Truth) -> float | None:
 def trial(tools: Toolbox, item: Truth, turn: float) -> dict[str, float]:
     scan, deskew = Scan(read_scan(item.image, grey=True).grey), tools("deskew").deskew
     cost, own = time_call(deskew, scan)
-    turned = Upright(scan, Page("", scan.width, scan.height, orientation=-turn), skew=True).scan
+    turned = upright(scan, -turn, skew=True).scan
     left = (deskew(Scan(turned.grey)) - turn + 180) % 360 - 180
     result = {"seconds": cost.cpu, "upright_turned": abs(own) > 45, "righted": abs(left) < 45}
     if result["upright_turned"]:

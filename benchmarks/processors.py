@@ -20,13 +20,13 @@ from timing import time_call
 from ocrd_histclf.formats.mets.read import MetsFile, MetsPage
 from ocrd_histclf.formats.mets.write import mets_xml
 from ocrd_histclf.pipeline import stages
-from ocrd_histclf.processors import binarize, sheet
+from ocrd_histclf.processors import binarize, page_file
 from ocrd_histclf.runtime.parallel import tune_for_pages
 
 CHAIN = ("deskew", "binarize", "stamps", "segment", "recognize", "correct", "classify")
 STAGE_WORK = {
     stages: ("deskew", "binarize", "find_stamps", "segment", "recognize", "correct", "examine"),
-    sheet: ("read_scan",),
+    page_file: ("read_scan",),
     binarize: ("encode",),
 }
 

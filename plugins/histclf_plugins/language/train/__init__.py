@@ -18,6 +18,7 @@ from histclf_plugins.language.train.corpus import Corpus, collect, lexicon_of, p
 from histclf_plugins.language.train.counting import estimate
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_transcribed
+from ocrd_histclf.datasets.pairing import pair
 from ocrd_histclf.datasets.transcription import has_gap, normalise
 from ocrd_histclf.domain import Page
 from ocrd_histclf.evaluation.correct import true_texts
@@ -109,24 +110,21 @@ def read_examples(run: TrainingRun, settings: Settings) -> list[tuning.Example]:
     """Some pages of each held-out document as our recognizer reads them, and all that another engine has read."""
     pages = [page for folder in run.dev for page in find_transcribed(folder)]
     ours = {page.image for page in limit_per_document(pages, settings.pages)}
+    readings = pair([page.image for page in pages], settings.readings.rglob("*.xml") if settings.readings else ())
 
     def read(item: Truth) -> list[tuning.Example]:
         scan, true = read_transcribed(item)
         found = run.stage("recognize").recognize([(scan, true)]) if item.image in ours else []
-        if theirs := _reading_of(item.image, settings.readings):
+        if theirs := readings.get(item.image):
             found.append(read_layout(theirs))
         return [tuning.Example(item.document, page, _truth(true, page)) for page in found]
 
-    chosen = [page for page in pages if page.image in ours or _reading_of(page.image, settings.readings)]
+    chosen = [page for page in pages if page.image in ours or page.image in readings]
     return [example for examples in read_pages(read, chosen, 1, run.leave_out) for example in examples]
 
 
 def _truth(true: Page, read: Page) -> dict[str, str]:
     return {key: normalise(text) for key, text in true_texts(true, read).items() if not has_gap(text)}
-
-
-def _reading_of(image: Path, folder: Path | None) -> Path | None:
-    return folder / f"{image.stem}.xml" if folder and (folder / f"{image.stem}.xml").is_file() else None
 
 
 def tune(model: Model, examples: list[tuning.Example], seed: int) -> dict[str, np.ndarray]:
