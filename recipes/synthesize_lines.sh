@@ -23,7 +23,7 @@ lines 7 figures print 0 antiqua italic typewriter fraktur schwabacher
 lines 6 rare print 0.15 antiqua italic typewriter fraktur
 lines 5 greek print 0 greek
 lines 6 typescript hand 0 modern-cursive
-lines 1 german hand 0 kurrent
+lines 1 german hand 0 modern-cursive
 lines 2 hebrew print 0 hebrew
 lines 2 foreign-arabic print 0 foreign-arabic
 for script in chinese cyrillic devanagari bengali thai georgian ethiopic; do

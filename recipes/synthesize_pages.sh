@@ -11,7 +11,6 @@ pages() {
         greek | hebrew | foreign-*) names=$class historical=0 ;;
         typewriter) names=typescript style=type historical=0 ;;
         modern-cursive) names=typescript style=hand historical=0 ;;
-        kurrent) names=german style=hand ;;
         uncial | half-uncial) names=latin style=hand historical=0 ;;
         cursiva) names="latin english" style=hand ;;
         fraktur | schwabacher) names=german ;;

@@ -11,7 +11,7 @@ def histclf_recognize() -> list[Method]:
         Method(
             "reader",
             "a network that reads whole lines of print or handwriting",
-            factory=f"{__name__}.inference:Reader",
+            factory=f"{__name__}.routing:RoutedReader",
             trainer=f"{__name__}.train:ReaderTrainer.train",
             model=Path(__file__).with_name("model"),
             default=True,

@@ -1,9 +1,11 @@
-"""The recognizer for pages."""
+"""Reads pages with one model: crops their lines, reads the unsure ones again, and checks that they are text."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress, islice
+from typing import Literal
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from histclf_plugins.reader.decoding import Decoding
 from histclf_plugins.reader.engine import LineReader
 from histclf_plugins.reader.legibility import MIRRORED, Flip, find_flip, mirrored_lines, why_mirrored, why_unreadable
 from histclf_plugins.reader.retry import is_better, may_be_negative, other_centre_lines
+from histclf_plugins.reader.sizes import read_at_best_size
 from ocrd_histclf.api import InputError, Options
 from ocrd_histclf.domain import Page, Reading, Scan
 from ocrd_histclf.kits.line_images import straighten
@@ -26,34 +29,45 @@ class Settings(Decoding):
     """Read unsure lines again at another size, turned or inverted, and keep the better reading."""
     force: bool = False
     """Keep the text of a page that seems to be mirrored, illegible or in an unknown writing system."""
+    hands: Literal["auto", "always", "never"] = "auto"
+    """Which pages the shipped model for handwriting reads: the handwritten ones that suit it, all, or none."""
+
+
+Cropped = tuple[Scan, list[LineCrop], Page]
 
 
 class Reader:
+    """Reads every page with one model."""
+
     def __init__(self, options: Options) -> None:
         self.settings = options.settings(Settings)
         model = Model.open(options.model, "reader")
         self.thresholds = model.thresholds
         self.lines = LineReader(model, options, self.settings, self.settings.glyphs)
 
-    @property
-    def identity(self) -> str:
-        return self.lines.model.identity
+    def crop(self, pages: Sequence[tuple[Scan, Page]]) -> list[Cropped]:
+        return [(scan, *crop_lines(scan, page, self.lines.plan.height)) for scan, page in pages]
 
-    def encode_lines(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
-        """Classifiers are fitted to what this gives, so it always reads with the model of `identity`."""
-        return self._recognize(pages, encode=True)
+    def read_once(self, crops: Iterable[LineCrop], encode: bool = False) -> dict[LineCrop, Reading]:
+        distinct = list(dict.fromkeys(crops))
+        return dict(zip(distinct, self._read(distinct, encode), strict=True))
 
-    def recognize(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
-        return self._recognize(pages, encode=False)
-
-    def _recognize(self, pages: Sequence[tuple[Scan, Page]], encode: bool) -> list[Page]:
-        prepared = [(scan, *crop_lines(scan, page, self.lines.plan.height)) for scan, page in pages]
-        every = [(scan, page, crop) for scan, crops, page in prepared for crop in crops]
-        readings = self._read([crop for _, _, crop in every], encode)
+    def read_pages(
+        self, pages: Sequence[Cropped], known: Mapping[LineCrop, Reading] | None = None, encode: bool = False
+    ) -> list[Page]:
+        """`known` holds what `read_once` has already given."""
+        every = [(scan, page, crop) for scan, crops, page in pages for crop in crops]
+        first = dict(known or {})
+        if self.settings.second_look and (unsure := self.thresholds.get("search_sizes")):
+            for scan, crops, _ in pages:
+                best = read_at_best_size(scan, crops, first, partial(self._read, encode=encode), unsure)
+                first.update(zip(crops, best, strict=True))
+        first |= self.read_once((crop for _, _, crop in every if crop not in first), encode)
+        readings = [first[crop] for _, _, crop in every]
         if self.settings.second_look:
             self._retry(every, readings, encode)
         queue = iter(readings)
-        return [self._checked(page, crops, list(islice(queue, len(crops))), encode) for _, crops, page in prepared]
+        return [self._checked(page, crops, list(islice(queue, len(crops))), encode) for _, crops, page in pages]
 
     def _read(self, crops: Sequence[LineCrop], encode: bool) -> list[Reading]:
         return self.lines.read([crop.image for crop in crops], [crop.centre_line for crop in crops], encode)

@@ -13,16 +13,21 @@ torch = pytest.importorskip("torch")
 from histclf_plugins.reader.architecture import SHIPPED, Architecture  # noqa: E402
 from histclf_plugins.reader.network.decoders import Decoder  # noqa: E402
 from histclf_plugins.reader.network.rectification import ThinPlateSpline  # noqa: E402
+from histclf_plugins.reader.routing import GENERAL, HANDS  # noqa: E402
+from histclf_plugins.reader.train import ReaderTrainer  # noqa: E402
 from histclf_plugins.reader.train.batches import Batches, chances  # noqa: E402
 from histclf_plugins.reader.train.dataset import (  # noqa: E402
     Sample,
     Settings,
+    cut_page,
     load_lines,
 )
 from histclf_plugins.reader.train.evaluation import curve  # noqa: E402
 from histclf_plugins.reader.train.loss import RecognizerModule, merge_symbols  # noqa: E402
 from ocrd_histclf.api import TrainingRun  # noqa: E402
+from ocrd_histclf.datasets.ground_truth import find_transcribed  # noqa: E402
 from ocrd_histclf.kits.line_images import INK, PAPER  # noqa: E402
+from ocrd_histclf.registry import Toolbox  # noqa: E402
 from ocrd_histclf.runtime.model import Model  # noqa: E402
 
 TINY = {"height": 24, "channels": [16, 32, 32], "blocks": [0, 1], "size": 64, "layers": 1, "decoder_layers": 1}
@@ -186,3 +191,26 @@ def test_calibration_turns_confidence_into_accuracy():
 )
 def test_wrong_settings_are_named(words, message, few, tmp_path):
     assert message in histclf("train", "recognize", few, "-o", tmp_path, *words, status=1).output
+
+
+def test_frozen_layers_do_not_learn():
+    module = RecognizerModule({"architecture": tiny("default"), "alphabet": ["", " ", "a"]}, frozen=2).train()
+    before = {key: value.clone() for key, value in module.encoder.features.state_dict().items()}
+    module.encoder(torch.rand(2, 1, 24, 64))[-1][..., 0].sum().backward()
+    torch.optim.SGD(module.parameters(), 1.0).step()
+    after = module.encoder.features.state_dict()
+    assert {key.split(".")[0] for key in before if not torch.equal(before[key], after[key])} == {"2", "3", "4"}
+
+
+@pytest.mark.parametrize(
+    ("document", "hands", "start"),
+    [("bnf-ms-3561", "auto", HANDS), ("bnf-ms-3561", "never", GENERAL), ("dta-bebel-frau-1879", "auto", GENERAL)],
+)
+def test_training_goes_on_from_the_shipped_model_that_suits_the_lines(
+    corpus, tmp_path, monkeypatch, document, hands, start
+):
+    monkeypatch.setattr("histclf_plugins.reader.train.suits_hands", lambda *_: True)
+    truth = next(truth for truth in find_transcribed(corpus / "sample") if truth.document == document)
+    trainer = ReaderTrainer(TrainingRun(Toolbox(), (), tmp_path, start=GENERAL, parameters={"hands": hands}))
+    trainer.load(cut_page(40, (), (truth, "all"))[0][:8], [])
+    assert trainer.start.path == trainer.run.start == start

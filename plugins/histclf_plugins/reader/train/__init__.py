@@ -2,16 +2,18 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from histclf_plugins.reader.architecture import SHIPPED, Architecture
+from histclf_plugins.reader.router import Router, suits_hands
+from histclf_plugins.reader.routing import GENERAL, HANDS, MIXED
 from histclf_plugins.reader.train.batches import Batch, Batches
 from histclf_plugins.reader.train.dataset import Sample, Settings, choose_alphabet, load_lines
-from histclf_plugins.reader.train.evaluation import assess, error_rates
+from histclf_plugins.reader.train.evaluation import assess, error_rates, read_samples
 from histclf_plugins.reader.train.export import write_networks
 from histclf_plugins.reader.train.loss import RecognizerModule
 from ocrd_histclf.api import InputError, TrainingRun
@@ -23,6 +25,7 @@ from ocrd_histclf.training.loop import Schedule
 from ocrd_histclf.training.trainer import Trainer, load_extended
 
 log = logging.getLogger(__name__)
+ROUTED_LINES = 48
 
 
 class ReaderTrainer(Trainer[Settings, Sample]):
@@ -41,6 +44,9 @@ class ReaderTrainer(Trainer[Settings, Sample]):
         return load_lines(self.plan.height, self.settings, self.run, folders)
 
     def load(self, items: Sequence[Sample], held_out: Sequence[Sample]) -> None:
+        if self.start and self.start.path == GENERAL and self._is_for_hands(self.start, items):
+            log.info("going on from the shipped model for handwriting")
+            self.run, self.start = replace(self.run, start=HANDS), Model.open(HANDS)
         known = self.start.config["alphabet"] if self.start else []
         self.alphabet, self.held_out = choose_alphabet(items, known, self.settings.least_count), held_out
         symbols = set(self.alphabet)
@@ -53,12 +59,19 @@ class ReaderTrainer(Trainer[Settings, Sample]):
             some = spread(held_out, 1200 if self.device.type == "cuda" else 100)
             self.validate = lambda: error_rates(self.network, some)
 
+    def _is_for_hands(self, general: Model, samples: Sequence[Sample]) -> bool:
+        if self.settings.hands != "auto":
+            return self.settings.hands == "always"
+        hands, some = Model.open(HANDS), spread(samples, ROUTED_LINES)
+        by_general, by_hands = (read_samples(model, some, self.run) for model in (general, hands))
+        return Router(hands).handwritten_share(by_general) >= MIXED and suits_hands(by_hands, by_general)
+
     def configure(self, start: Mapping[str, Any]) -> dict[str, Any]:
         return {**start, "architecture": asdict(self.plan), "alphabet": self.alphabet}
 
     def build(self) -> RecognizerModule:
         torch.backends.cuda.enable_cudnn_sdp(False)  # it would plan anew for each length of text
-        return RecognizerModule(self.config)
+        return RecognizerModule(self.config, self.settings.frozen if self.start else 0)
 
     def load_weights(self, start: Model) -> None:
         for name, module in (("network", self.network.encoder), ("decoder", self.network.decoder)):

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import cv2
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_transcribed
@@ -39,6 +39,10 @@ class Settings:
     """By default 0.002 from scratch, and 0.001 with `--from`."""
     optimizer: str = "muon"
     weight_decay: NonNegativeFloat = 0.05
+    hands: Literal["auto", "always", "never"] = "auto"
+    """Whether `--from default` takes the shipped model for handwriting. `auto` does if the lines suit it."""
+    frozen: NonNegativeInt = 0
+    """With `--from`, so many of the first layers of the feature stage stay as they are, which saves time."""
     augmentation: Annotated[float, Field(ge=0, le=2)] = 1.0
     shares: Annotated[Mapping[str, PositiveFloat], Named] = field(default_factory=dict)
     """Weights of the `group` values in documents.csv, or else of the data folders by name."""

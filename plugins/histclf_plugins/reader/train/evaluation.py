@@ -50,17 +50,21 @@ def _read(module: RecognizerModule, samples: Sequence[Sample]) -> list[str]:
     return ["".join(module.alphabet[code] for code, _ in groupby(path)) for path in frames.argmax(-1).tolist()]
 
 
+def read_samples(model: Model, samples: Sequence[Sample], run: TrainingRun) -> list[Reading]:
+    anywhere = CentreLine(np.eye(2), np.arange(2.0), np.zeros(2), 1.0)
+    reader = LineReader(model, Options(run.stage), Decoding(), glyphs=True)
+    return reader.read([sample.image for sample in samples], [anywhere] * len(samples))
+
+
 def assess(model: Model, samples: Sequence[Sample], run: TrainingRun) -> tuple[Calibration, dict[str, Any]]:
     """The curves for which there are enough cases, and the scores to be kept in the model."""
     raw = replace(model, config={**model.config, "calibration": {}})
-    anywhere = CentreLine(np.eye(2), np.arange(2.0), np.zeros(2), 1.0)
-    reader = LineReader(raw, Options(run.stage), Decoding(), glyphs=True)
-    readings = reader.read([sample.image for sample in samples], [anywhere] * len(samples))
+    readings = read_samples(raw, samples, run)
     errors: dict[str, TextErrors] = defaultdict(TextErrors)
     cases = defaultdict(list)
     for sample, reading in zip(samples, readings, strict=True):
         errors[sample.group].add(fold(sample.text), fold(reading.text))
-        for level, confidence, accuracy in _cases(fold(sample.text), reading):
+        for level, confidence, accuracy in confidence_cases(fold(sample.text), reading):
             cases[level].append((confidence, accuracy))
     rates = {group: round(counts.cer, 2) for group, counts in sorted(errors.items())}
     for group, rate in rates.items():
@@ -69,7 +73,7 @@ def assess(model: Model, samples: Sequence[Sample], run: TrainingRun) -> tuple[C
     return curves, {"held_out_lines": len(samples), "held_out_cer": rates}
 
 
-def _cases(true: str, reading: Reading) -> Iterator[tuple[str, float | None, float]]:
+def confidence_cases(true: str, reading: Reading) -> Iterator[tuple[str, float | None, float]]:
     if not reading.words:
         return
     yield "line", reading.confidence, Levenshtein.normalized_similarity(true, fold(reading.text))

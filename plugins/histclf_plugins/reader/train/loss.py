@@ -1,7 +1,7 @@
 """The networks of one recognizer with their loss: CTC, cross-entropy with teacher forcing, or a mix of both."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -12,12 +12,22 @@ from histclf_plugins.reader.train.batches import Batch
 
 
 class RecognizerModule(nn.Module):
-    def __init__(self, config: Mapping[str, Any]) -> None:
+    def __init__(self, config: Mapping[str, Any], frozen: int = 0) -> None:
         super().__init__()
         self.alphabet = list(config["alphabet"])
         self.encoder = network.encoder(config)
         self.plan = self.encoder.plan
         self.decoder = network.decoder(config) if self.plan.has_decoder else None
+        self.frozen = list(self.encoder.features)[:frozen]
+        for layer in self.frozen:
+            layer.requires_grad_(False).eval()
+
+    def train(self, mode: bool = True) -> Self:
+        """Frozen layers keep the statistics of their batch norms too."""
+        super().train(mode)
+        for layer in self.frozen:
+            layer.eval()
+        return self
 
     def forward(self, batch: Batch) -> Tensor:
         steps = self.encoder.stages(batch.images)[-1]

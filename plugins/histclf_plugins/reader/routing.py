@@ -1,0 +1,73 @@
+"""The `reader` method: the general model reads print, and the surer of two models reads a handwritten page."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from histclf_plugins.reader.inference import Cropped, Reader
+from histclf_plugins.reader.router import Router, sample_lines, suits_hands
+from ocrd_histclf.api import Options
+from ocrd_histclf.domain import Line, Page, Scan
+
+GENERAL, HANDS = Path(__file__).with_name("model"), Path(__file__).with_name("hands")
+MIXED, HANDWRITTEN = 0.5, 0.85
+"""The least share of handwriting among a page's sampled lines. A page with less than both is print."""
+
+
+class RoutedReader:
+    """A model that the user names reads every page itself."""
+
+    def __init__(self, options: Options) -> None:
+        self.general = Reader(options)
+        self.mode = self.general.settings.hands if self.general.lines.model.path == GENERAL else "never"
+        if self.mode != "never":
+            self.hands = Reader(replace(options, model=HANDS))
+            self.router = Router(self.hands.lines.model)
+
+    @property
+    def identity(self) -> str:
+        return self.general.lines.model.identity
+
+    def encode_lines(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
+        """Classifiers are fitted to what this gives, so it always reads with the model of `identity`."""
+        return self.general.read_pages(self.general.crop(pages), encode=True)
+
+    def recognize(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
+        cropped = self.general.crop(pages)
+        if self.mode == "auto":
+            return self._routed(cropped)
+        return (self.hands if self.mode == "always" else self.general).read_pages(cropped)
+
+    def _routed(self, pages: Sequence[Cropped]) -> list[Page]:
+        """Each model keeps its readings of the sampled lines, so the routing reads no line of print twice."""
+        samples = [sample_lines(crops) for _, crops, _ in pages]
+        by_general = self.general.read_once(crop for sample in samples for crop in sample)
+        shares = [self.router.handwritten_share([by_general[crop] for crop in sample]) for sample in samples]
+        written = {index: samples[index] for index, share in enumerate(shares) if share >= MIXED}
+        by_hands = self.hands.read_once(crop for sample in written.values() for crop in sample)
+        suited = [
+            index
+            for index, sample in written.items()
+            if suits_hands([by_hands[crop] for crop in sample], [by_general[crop] for crop in sample])
+        ]
+        others = [index for index in range(len(pages)) if index not in suited or shares[index] < HANDWRITTEN]
+        read = dict(zip(others, self.general.read_pages([pages[index] for index in others], by_general), strict=True))
+        for index, page in zip(
+            suited, self.hands.read_pages([pages[index] for index in suited], by_hands), strict=True
+        ):
+            read[index] = self._merged(page, read[index]) if index in read else page
+        return [read[index] for index in range(len(pages))]
+
+    def _merged(self, by_hands: Page, by_general: Page) -> Page:
+        """A page with both kinds of writing takes its printed lines from the general model."""
+        if by_hands.unreadable or by_general.unreadable:
+            return by_general if by_hands.unreadable else by_hands
+        printed = (line for line in by_general.lines if line.reading and not self.router.is_handwritten(line.reading))
+        return by_hands.with_lines({line.id: self._in_hands_alphabet(line) for line in printed})
+
+    def _in_hands_alphabet(self, line: Line) -> Line:
+        """A page's lattices share one alphabet, and that of the model for hands extends the general one."""
+        if not (line.reading and line.reading.lattice):
+            return line
+        lattice = replace(line.reading.lattice, alphabet=self.hands.lines.alphabet)
+        return replace(line, reading=replace(line.reading, lattice=lattice))
