@@ -23,7 +23,9 @@ from ocrd_histclf.pipeline.exporters import (
 )
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.workers import Workers
+from ocrd_histclf.pipeline.workspace.collection import catch_up
 from ocrd_histclf.registry import Toolbox
+from ocrd_histclf.remote import is_url
 from ocrd_histclf.runtime.failures import Failure, attempt
 from ocrd_histclf.runtime.outputs import Origin, OutputFolder
 
@@ -58,6 +60,8 @@ def export(
     """
     progress, folder = Progress(), OutputFolder(Path(output), overwrite)
     chosen = choose_formats(formats) or choose_formats(DEFAULT_FORMATS)
+    sources = list(sources)
+    catch_up((Path(source) for source in sources if not is_url(source)), progress)
     found = find_documents(sources, group, progress, _remote_opener(download, chosen, group))
     workers = Workers("cpu", jobs, sum(len(document.pages) for document in found) // PAGES_FOR_A_WORKER)
     by_page, by_document = page_exporters(chosen, workers.tools), document_exporters(chosen, workers.tools)

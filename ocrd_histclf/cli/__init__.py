@@ -8,10 +8,9 @@ import warnings
 import click
 
 from ocrd_histclf.cli.lazy import LazyGroup
-from ocrd_histclf.runtime.parallel import tune_for_pages
 
 COMMANDS = (
-    *("run", "classify", "binarize", "segment", "stamps", "recognize", "cluster"),
+    *("run", "review", "search", "apply", "classify", "binarize", "segment", "stamps", "recognize", "cluster"),
     *("train", "evaluate", "synthesize", "mods", "export", "serve", "plugins"),
 )
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
@@ -23,7 +22,10 @@ def main() -> None:
     """Classify, binarize, segment, read and correct historical documents."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale and the files' names
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    tune_for_pages()
+    if click.get_current_context().invoked_subcommand != "search":  # which is over before NumPy would be imported
+        from ocrd_histclf.runtime.parallel import tune_for_pages
+
+        tune_for_pages()
     warnings.filterwarnings("ignore", module=r"PIL\.", category=UserWarning)  # odd tags, which change no pixel
     logging.basicConfig(format="%(message)s")
     for package in ("ocrd_histclf", "histclf_plugins"):

@@ -5,8 +5,6 @@ from typing import Any
 
 import click
 
-from ocrd_histclf.api import HistclfError
-
 
 class LazyGroup(click.Group):
     """Each of `names` is a module in `package` with a click command called `command`."""
@@ -25,10 +23,14 @@ class LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
+        except (BrokenPipeError, click.exceptions.Exit):
             raise
-        except HistclfError as error:
-            raise click.ClickException(str(error)) from error
         except OSError as error:
             parts = filter(None, (error.filename, error.strerror or error))
             raise click.ClickException(": ".join(map(str, parts))) from error
+        except Exception as error:
+            from ocrd_histclf.api import HistclfError  # not sooner, since `api` imports NumPy
+
+            if not isinstance(error, HistclfError):
+                raise
+            raise click.ClickException(str(error)) from error

@@ -11,6 +11,7 @@ import click
 from ocrd_histclf.api import InputError, TrainingRun
 from ocrd_histclf.api.method import settings_from
 from ocrd_histclf.cli import options
+from ocrd_histclf.formats.decisions import workspaces_in
 from ocrd_histclf.formats.settings import read_settings
 from ocrd_histclf.registry import Choice, Toolbox, load, registry
 from ocrd_histclf.runtime.files import STATE
@@ -65,6 +66,12 @@ def command(
     """
     if (output / DESCRIPTION).exists() and not overwrite:
         raise InputError(f"{output} already holds a model: name another folder, or use --overwrite")
+    if reviewed := [path for path in (*rest["data"], *rest["dev"]) if workspaces_in(path)]:
+        from ocrd_histclf.pipeline.progress import Progress
+        from ocrd_histclf.pipeline.workspace.collection import catch_up
+
+        catch_up(reviewed, progress := Progress())
+        progress.raise_failures()
     settings = read_settings(recipe) if recipe else {}
     common = settings_from(Recipe, {f.name: settings.pop(f.name) for f in fields(Recipe) if f.name in settings})
     if not (steps or minutes):

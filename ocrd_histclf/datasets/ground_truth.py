@@ -2,8 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +13,12 @@ from ocrd_histclf.datasets.pairing import TRUTH_FOLDERS, pair, walk
 from ocrd_histclf.datasets.tables import read_table
 from ocrd_histclf.domain import Line, Page, Reading, Region, Scan, Stamp
 from ocrd_histclf.domain.geometry import rectangle
+from ocrd_histclf.formats.decisions import workspaces_in
 from ocrd_histclf.formats.documents import is_image, open_document
 from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.formats.page.checked import MARK
 from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.runtime.outputs import OutputFolder
 
 Folders = Iterable[Path] | Path
 NO_LAYOUT = "no image with a PAGE or ALTO file of the same name"
@@ -31,6 +34,8 @@ class Truth:
     """The page's columns in `pages.csv` and its document's in `documents.csv`."""
     reading: Path | None = None
     """Another engine's PAGE or ALTO, where that is to be scored."""
+    only_checked: bool = False
+    """The truth is a result of `run`, of which only the lines that a cataloguer has checked count."""
 
     @property
     def layout(self) -> Path | None:
@@ -72,7 +77,31 @@ def find_layouts(folders: Folders) -> list[Truth]:
 
 def find_transcribed(folders: Folders) -> list[Truth]:
     """The images that have text, less those whose catalogue entry says that it is not what is on the page."""
-    return find_truth(folders, _is_transcribed, "no image with a PAGE, ALTO or .gt.txt file of the same name")
+    found = []
+    given = [folders] if isinstance(folders, Path) else [*map(Path, folders)]
+    reviewed = {path: own for path in given if (own := workspaces_in(path.parent if path.name == "mets.xml" else path))}
+    for folder, workspaces in reviewed.items():
+        if not (
+            checked := [item for workspace in workspaces for item in _checked(workspace, workspace.parent != folder)]
+        ):
+            raise InputError(f"no line in {folder} has been checked: confirm or correct some in `histclf review` first")
+        found += checked
+    others = [folder for folder in given if folder not in reviewed]
+    return find_truth(others, _is_transcribed, "no image with a PAGE, ALTO or .gt.txt file of the same name") + found
+
+
+def _checked(workspace: Path, is_named: bool) -> Iterator[Truth]:
+    """The pages with checked lines. In a workspace that is named itself, a PAGE file that was edited counts whole."""
+    for item in _in_workspace(workspace):
+        if not (item.layout and item.layout.is_file()):
+            continue
+        name = os.path.relpath(item.layout, workspace)
+        if is_named and not OutputFolder(workspace).is_ours(name):
+            yield item
+        elif MARK in item.layout.read_bytes() and any(
+            line.checked for line in read_layout(item.layout, words=False).lines
+        ):
+            yield replace(item, only_checked=True)
 
 
 def _is_transcribed(item: Truth) -> bool:
@@ -97,6 +126,8 @@ def read_stamps(item: Truth) -> tuple[Scan, list[Stamp]]:
 def read_transcribed(item: Truth) -> tuple[Scan, Page]:
     """The grey image and its lines, with the text as the source has it. A line image is a page of one line."""
     scan, page = read_truth(item, grey=True)
+    if item.only_checked:
+        page = page.without_lines([line.id for line in page.lines if not line.checked])
     if item.layout or not item.truth:
         return scan, page
     try:

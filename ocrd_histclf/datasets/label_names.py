@@ -40,7 +40,7 @@ _NOT_LABELS = {
     *("evidence", "split", "group", "repo", "source", "licence", "license", "synthetic"),
     *(*EXTRAS, "status", "review", "failed", "unreadable", "workspace"),  # in the documents.csv of `histclf run`
     *("unreliable", "expected_accuracy"),
-    *(*IMPRINT, CONTRADICTION),
+    *(*IMPRINT, CONTRADICTION, "checked", "revision"),
 }
 _LABEL_OF = {"other-font": "other", "textualis-meridionalis": "southern-textualis"}
 

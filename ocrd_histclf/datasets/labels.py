@@ -11,7 +11,9 @@ from pathlib import Path
 from ocrd_histclf.api import InputError
 from ocrd_histclf.datasets import label_names as names
 from ocrd_histclf.datasets.tables import Row, read_table
-from ocrd_histclf.domain import DocumentSource
+from ocrd_histclf.domain import Classification, DocumentSource
+from ocrd_histclf.domain.decisions import decided_classification
+from ocrd_histclf.formats.decisions import read_decisions, workspaces_in
 from ocrd_histclf.formats.documents import holds_pages, list_documents, open_document
 from ocrd_histclf.formats.records import DATE_CANDIDATE, from_text
 
@@ -41,7 +43,7 @@ class Labelled:
 def read_collection(paths: Sequence[Path], tasks: Sequence[str] = ()) -> list[Labelled]:
     """Read folders and tables. A table applies to the folders named with it, or else to its own folder.
 
-    Without `tasks`, every column that holds categories is a task.
+    An output folder of `run` gives only its decisions. Without `tasks`, every column that holds categories is a task.
     """
     tables, folders = [p for p in paths if not p.is_dir()], [p for p in paths if p.is_dir()]
     if tables:
@@ -68,7 +70,24 @@ def _categories(found: list[Labelled]) -> list[str]:
     return [task for task in values if task not in unique]
 
 
+def _from_decisions(folder: Path, workspaces: Sequence[Path]) -> list[Labelled]:
+    found = []
+    for workspace in workspaces:
+        decided = decided_classification(Classification(), read_decisions(workspace).values())
+        labels: dict[str, tuple[str, ...]] = {task: (v.label,) for task, v in decided.labels.items() if v.label}
+        if (labels or decided.date) and (workspace / "mets.xml").is_file():
+            date = decided.date and (decided.date.not_before, decided.date.not_after)
+            found.append(Labelled(open_document(workspace / "mets.xml"), labels, date))
+    if not found:
+        raise InputError(
+            f"no label or date in {folder} has been checked: use `histclf review` or `histclf apply` first"
+        )
+    return found
+
+
 def _from_folder(folder: Path) -> list[Labelled]:
+    if workspaces := workspaces_in(folder):
+        return _from_decisions(folder, workspaces)
     tables = sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in TABLES)
     tables = [path for path in tables if path.stem.lower() in ("labels", "documents")] or tables
     if len(tables) > 1:

@@ -1,4 +1,4 @@
-"""CSV files as people save them: any common separator, a title above the header, empty rows."""
+"""CSV and Excel files as people save them: any common separator, a title above the header, empty rows."""
 
 import csv
 import io
@@ -19,14 +19,33 @@ class Row:
 
 def read_table(path: Path) -> list[Row]:
     """The rows that hold anything, trimmed and padded to one width. A title is a row like any other."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        splits = [_split(text.replace("\0", ""), separator) for separator in SEPARATORS]
-    except (UnicodeDecodeError, csv.Error) as error:
-        raise InputError(f"{path} is not a UTF-8 table ({error}): save it as CSV UTF-8") from error
-    rows = max(splits, key=_regularity)
+    rows = _read_workbook(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _read_text(path)
     width = max((len(row.cells) for row in rows), default=0)
     return [Row(row.line, row.cells + ("",) * (width - len(row.cells))) for row in rows]
+
+
+def _read_text(path: Path) -> list[Row]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        return max((_split(text.replace("\0", ""), separator) for separator in SEPARATORS), key=_regularity)
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise InputError(f"{path} is not a UTF-8 table ({error}): save it as CSV UTF-8") from error
+
+
+def _read_workbook(path: Path) -> list[Row]:
+    """The sheet with the most rows, and of formulas their results."""
+    from openpyxl import load_workbook
+
+    sheets = []
+    with path.open("rb") as file:
+        try:
+            for sheet in load_workbook(file, read_only=True, data_only=True):
+                sheet.reset_dimensions()
+                cells = (("" if cell is None else str(cell).strip() for cell in row) for row in sheet.values)
+                sheets.append([row for line, own in enumerate(cells, 1) if any((row := Row(line, tuple(own))).cells)])
+        except Exception as error:  # openpyxl passes on those of zipfile and of the XML parser
+            raise InputError(f"{path} is not an Excel workbook that can be read: {error}") from error
+    return max(sheets, key=len, default=[])
 
 
 def _split(text: str, separator: str) -> list[Row]:

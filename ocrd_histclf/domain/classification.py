@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 STANDARD_TASKS = ("medium", "script", "font", "place")
 GEONAMES = "https://sws.geonames.org/"
+CHECKED = "checked by a cataloguer"
 
 NoVote = Literal["blank", "unknown-script", "illegible", "insert"]
 NO_VOTE: Mapping[NoVote, str] = {
@@ -67,11 +68,12 @@ class DateEstimate:
 class City:
     name: str
     """In English."""
-    geonames: int
+    geonames: int | None = None
+    """None only for a city that a cataloguer has entered."""
 
     @property
-    def uri(self) -> str:
-        return f"{GEONAMES}{self.geonames}/"
+    def uri(self) -> str | None:
+        return None if self.geonames is None else f"{GEONAMES}{self.geonames}/"
 
 
 @dataclass(frozen=True)
@@ -105,12 +107,16 @@ class Classification:
     no_vote: NoVote | None = None
     """Why there are no labels."""
     imprint: Imprint | None = None
+    checked: Mapping[str, str] = field(default_factory=dict)
+    """When a cataloguer decided a field, by the names of `domain.decisions`."""
 
     @property
     def stated_year(self) -> int | None:
         """The imprint's year, unless the date contradicts it, as in a facsimile."""
         year = self.imprint.year if self.imprint else None
-        return year if year and (self.date is None or self.date.not_before <= year <= self.date.not_after) else None
+        if not year or not self.date or "imprint_year" in self.checked:
+            return year
+        return year if self.date.not_before <= year <= self.date.not_after else None
 
     def as_json(self) -> dict[str, Any]:
         answers: dict[str, Verdict | Imprint | DateEstimate | None] = {
@@ -119,8 +125,8 @@ class Classification:
             "imprint": self.imprint,
             "date": self.date,
         }
-        reason = {"no_vote": self.no_vote} if self.no_vote else {}
-        return {task: answer and answer.as_json() for task, answer in answers.items()} | reason
+        remarks = {key: value for key, value in (("no_vote", self.no_vote), ("checked", dict(self.checked))) if value}
+        return {task: answer and answer.as_json() for task, answer in answers.items()} | remarks
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from ocrd_histclf.domain.classification import Record
+from ocrd_histclf.domain.classification import CHECKED, Record
 from ocrd_histclf.domain.layout import Page
 
-Source = Literal["imprint", "estimate", "name"]
-"""What a machine read on the title page, what it estimated, or the name of the document's file or folder."""
-REMARKS = {"imprint": "read by machine", "estimate": "estimated by machine"}
+Source = Literal["checked", "imprint", "estimate", "name"]
+"""A cataloguer's decision, what a machine read on the title page, what it estimated, or the document's file name."""
+REMARKS = {"checked": CHECKED, "imprint": "read by machine", "estimate": "estimated by machine"}
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Description:
     """By field, for those that do not come from a catalogue."""
 
     def marked(self, name: str) -> str:
-        """A field as text for people, with a remark if a machine made it."""
+        """A field as text for people, with a remark if no catalogue gave it."""
         value = getattr(self, name)
         text = value if isinstance(value, str) else "; ".join(getattr(item, "text", item) for item in value)
         remark = REMARKS.get(self.sources.get(name, ""))

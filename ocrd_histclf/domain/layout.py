@@ -41,6 +41,8 @@ class Line:
     """As in `Region`. Empty where the line runs as its region does."""
     tag: str = ""
     """As in `Region`."""
+    checked: str = ""
+    """When a cataloguer confirmed or corrected its text."""
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,8 @@ class Stamp:
     colour: str = ""
     name: str | None = None
     """None unless it was compared with examples; `UNKNOWN_STAMP` if it is like none of them."""
+    checked: str = ""
+    """When a cataloguer confirmed or corrected its name."""
 
 
 @dataclass(frozen=True)

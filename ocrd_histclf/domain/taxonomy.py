@@ -19,6 +19,21 @@ WRITING_SYSTEMS = {
 """ISO 15924 codes."""
 ELSEWHERE = "other"
 REGIONS = ("france", "italy", "iberia", "british-isles", "german-lands", "low-countries", "north-america", ELSEWHERE)
+LABELS = {
+    "medium": ("handwritten", "printed", "typewritten"),
+    "script": (*BOOK_HANDS, "insular", "beneventan", "kurrent", "modern-cursive"),
+    "font": ("antiqua", "italic", *BLACKLETTER, "gotico-antiqua", "greek", "hebrew", "cyrillic"),
+    "place": (
+        "france",
+        "italy",
+        "iberia",
+        "british-isles",
+        "german-lands",
+        "low-countries",
+        "north-america",
+        ELSEWHERE,
+    ),
+}
 NAMES = {
     **{label: label.capitalize() for label in (*WRITING_SYSTEMS, "beneventan", "cyrillic", "france", "italy")},
     **{label: label.capitalize() for label in ("handwritten", "printed", "typewritten")},

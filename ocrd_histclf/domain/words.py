@@ -80,7 +80,7 @@ class Edges(NamedTuple):
 
 
 def edges_of(page: Page) -> Edges:
-    texts = [line.reading.text for _, line in _flows(page)["body"] if line.reading]
+    texts = [line.reading.text for _, line in flows_of(page)["body"] if line.reading]
     return Edges(texts[0].split()[0], texts[-1].split()[-1], printed_number(page)) if texts else Edges()
 
 
@@ -108,7 +108,7 @@ def mark_broken_words(page: Page) -> Page:
             reading = replace(reading, words=tuple(words))
         changed[line.id] = replace(line, reading=reading)
 
-    for role, flow in _flows(page).items():
+    for role, flow in flows_of(page).items():
         before, after = page.neighbours if role == "body" else ("", "")
         entries = [(region, line, line.reading.text.split()) for region, line in flow if line.reading]
         for (region, line, words), (other, following, more) in pairwise(
@@ -122,7 +122,7 @@ def mark_broken_words(page: Page) -> Page:
     return page.with_lines(changed) if changed else page
 
 
-def _flows(page: Page) -> dict[str, list[tuple[Region, Line]]]:
+def flows_of(page: Page) -> dict[str, list[tuple[Region, Line]]]:
     """The lines that are read one after the other: those of the body, of the notes, and of each other region."""
     flows = defaultdict(list)
     for region in page.walk():

@@ -8,7 +8,7 @@ from lxml import etree
 
 from ocrd_histclf import SOFTWARE
 from ocrd_histclf.domain import Classification, Imprint, Page, Record
-from ocrd_histclf.domain.classification import GEONAMES
+from ocrd_histclf.domain.classification import CHECKED, GEONAMES
 from ocrd_histclf.domain.layout import UNKNOWN_STAMP
 from ocrd_histclf.domain.taxonomy import ELSEWHERE, best, in_words, name_of, writing_system
 from ocrd_histclf.formats.mets.read import MODS, NAMESPACES
@@ -63,7 +63,11 @@ def mods_xml(record: Record, model: str = "", covered: int | None = None, expect
         _describe(item, part.classification)
     info = add(root, "recordInfo")
     maker = f"{SOFTWARE} {VERSION}" + (f" with the model {model}" if model else "")
-    add(info, "recordOrigin", f"Machine estimates by {maker}, from the page images. Not checked by a cataloguer.")
+    checked = ", ".join(field.replace("_", " ") for field in record.classification.checked)
+    remark = f"{CHECKED.capitalize()}: {checked}" if checked else f"Not {CHECKED}"
+    add(info, "recordOrigin", f"Machine estimates by {maker}, from the page images. {remark}.")
+    for field, time in record.classification.checked.items():
+        add(scores, "checked", field=field, time=time)
     add(info, "recordInfoNote", f"Based on {covered} of {expected} pages.", type="coverage")
     put_findings(root, record.language, record.stamps)
     return serialise(root)
@@ -106,7 +110,8 @@ def _describe(parent: Element, classification: Classification, name: str = "") -
         add(_language(parent), "scriptTerm", system, type="code", authority="iso15924")
     for task, verdict in classification.labels.items():
         if task != "place" and (words := in_words(verdict)):
-            add(parent, "note", words, type=task, displayLabel=f"Estimated {task}")
+            source = "Checked" if task in classification.checked else "Estimated"
+            add(parent, "note", words, type=task, displayLabel=f"{source} {task}")
     if imprint.statement:
         add(parent, "note", imprint.statement, type=STATEMENT, displayLabel="Imprint as read")
     scores = etree.SubElement(add(parent, "extension"), ESTIMATES, nsmap={"histclf": EXTENSION})
@@ -129,7 +134,14 @@ def _add_origin(parent: Element, classification: Classification, imprint: Imprin
     event, tag = ("publication", "dateIssued") if is_print else (EVENT, "dateCreated")
     origin = add(parent, "originInfo", eventType=event)
     if city := imprint.place:
-        add(add(origin, "place"), "placeTerm", city.name, type="text", authorityURI=GEONAMES, valueURI=city.uri)
+        add(
+            add(origin, "place"),
+            "placeTerm",
+            city.name,
+            type="text",
+            authorityURI=city.uri and GEONAMES,
+            valueURI=city.uri,
+        )
     if (region := in_words(classification.labels.get("place"))) not in ("", name_of(ELSEWHERE)):
         add(add(origin, "place", supplied="yes"), "placeTerm", region, type="text")
     if imprint.publisher:
@@ -139,7 +151,7 @@ def _add_origin(parent: Element, classification: Classification, imprint: Imprin
         marks = {"keyDate": "yes"} if is_believed else {"qualifier": "questionable"}
         add(origin, tag, f"{imprint.year:04d}", encoding="iso8601", **marks)
     if date and not date.not_before == date.not_after == imprint.year:
-        inferred = {"encoding": "iso8601", "qualifier": "inferred"}
+        inferred = {"encoding": "iso8601", "qualifier": None if "date" in classification.checked else "inferred"}
         add(origin, tag, f"{date.not_before:04d}", point="start", keyDate=None if is_believed else "yes", **inferred)
         add(origin, tag, f"{date.not_after:04d}", point="end", **inferred)
     if not len(origin):

@@ -61,11 +61,13 @@ def from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
 
 
-def write_csv(rows: Sequence[Mapping[str, Any]], stream: TextIO, more: Sequence[str] = ()) -> None:
+def write_csv(
+    rows: Sequence[Mapping[str, Any]], stream: TextIO, more: Sequence[str] = (), last: Sequence[str] = ()
+) -> None:
     tasks = tasks_in(rows)
     scores = [f"{task}_{measure}" for measure in ("confidence", "candidate") for task in tasks]
     columns = ["document", "path", *tasks, *DATE, *scores, DATE_CANDIDATE, *EXTRAS, *more]
-    columns += [*(f"{task}_shortlist" for task in tasks), *IMPRINT, CONTRADICTION]
+    columns += [*(f"{task}_shortlist" for task in tasks), *IMPRINT, CONTRADICTION, *last]
     writer = csv.writer(stream)
     writer.writerow(map(as_text, columns))
     writer.writerows([as_text(row.get(column)) for column in columns] for row in rows)

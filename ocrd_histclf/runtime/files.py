@@ -11,10 +11,14 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from ocrd_histclf.api import InputError
+
 Content = bytes | str | Iterable[bytes | str]
 
 STATE = ".histclf"
 """The folder in which we keep notes on an output folder."""
+ROW = Path(STATE, "row.json")
+"""A workspace's note on its document, by which it is known as one of `run`."""
 DIGITS = 24
 
 
@@ -78,6 +82,13 @@ def input_checksum(path: Path) -> str:
 @lru_cache(256)
 def _checksum_of_version(path: Path, *version: int) -> str:
     return checksum(path)
+
+
+def inside(folder: Path, path: Path) -> Path:
+    """The path. Raises `InputError` if a link or `..` leads out of the folder."""
+    if not path.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{path} leads out of {folder}, and is not followed")
+    return path
 
 
 def numbered(name: str) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Brings what earlier releases stored up to the current format, in memory. Stored files are never rewritten."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,38 @@ def format_1_checksums(folder: Path, name: str) -> list[str]:
     return [known[name]] if name in known else []
 
 
+def has_format_1_note(folder: Path, name: str) -> bool:
+    notes = [f"{name[:240]}.json", *["table.json"] * (name == "documents.csv")]
+    return any((folder / STATE / note).is_file() for note in notes)
+
+
+def format_1_unopened(output: Path) -> dict[str, str]:
+    """The inputs that failed, with their causes, which begin with them. Format 1 kept them only in the report."""
+    report = output / "index.html"
+    text = report.read_text(errors="replace") if report.is_file() and not report.is_symlink() else ""
+    found = re.search(r'"unopened": ?(?=\[)', text)
+    causes = json.JSONDecoder().raw_decode(text, found.end())[0] if found else []
+    return {str(Path(re.split(r": | (?:is|has|holds|does|cannot) ", cause)[0]).absolute()): cause for cause in causes}
+
+
+def format_1_contents(folder: Path) -> list[dict[str, Any]]:
+    """A workspace's pages in order, with their names and labels. Format 1 kept them only in the report."""
+    script = folder / "report" / "document.js"
+    text = script.read_text() if script.is_file() else ""
+    start, entries = text.find('{"key":'), []
+    while start >= 0:
+        entry, end = json.JSONDecoder().raw_decode(text, start)
+        entries.append({name: entry.get(name) for name in ("key", "name", "result", "failed")})
+        start = text.find('{"key":', end)
+    return entries
+
+
+def format_1_model(folder: Path) -> str:
+    """The classifier that signed a workspace's record."""
+    texts = (path.read_text(errors="replace") for path in folder.glob("OCR-D-OCR-MODS/*-MODS.xml"))
+    return next((found[1] for text in texts if (found := re.search(r"with the model (.+?), from the page", text))), "")
+
+
 def migrate_page_state(folder: Path, state: dict[str, Any]) -> dict[str, Any]:
     """A workspace's note on a page. Format 1 did not say which stages and settings had made it, nor from what."""
     if not state or "format" in state:
@@ -84,7 +117,8 @@ def format_1_record(folder: Path) -> dict[str, Any] | None:
         return {"labels": labels, "date": answers["date"]}
 
     parts = [{**part, "classification": classification(part)} for part in stored.get("parts", ())]
-    return {"document": stored["document"], "classification": classification(stored), "parts": parts}
+    found = {key: stored[key] for key in ("language", "stamps") if key in stored}
+    return {"document": stored["document"], "classification": classification(stored), "parts": parts, **found}
 
 
 def turns_pages(config: Mapping[str, Any]) -> bool:

@@ -28,7 +28,7 @@ from ocrd_histclf.runtime.files import (
     write_atomically,
     write_state,
 )
-from ocrd_histclf.runtime.migrations import format_1_checksums
+from ocrd_histclf.runtime.migrations import format_1_checksums, has_format_1_note
 
 log = logging.getLogger(__name__)
 SIGNED = (".xml", ".png")
@@ -99,9 +99,16 @@ class OutputFolder:
         for name, content in files.items():
             write_atomically(self.path / name, content, durable)
 
+    def amend(self, name: str, content: bytes) -> None:
+        """Write a file that was made from the one that is there. What others changed in that remains theirs."""
+        if self.is_ours(name):
+            self.write(name, content)
+        else:
+            write_atomically(self.path / name, content)
+
     def link(self, name: str, target: Path) -> None:
         path = self.path / name
-        if path.is_file() and not path.is_symlink() and not self._is_ours(name) and checksum(path) != checksum(target):
+        if path.is_file() and not path.is_symlink() and not self.is_ours(name) and checksum(path) != checksum(target):
             _set_aside(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.unlink(missing_ok=True)
@@ -111,7 +118,7 @@ class OutputFolder:
         """Take outdated results out of the folder, into `.histclf/removed/<label>.zip`. Changed ones stay, renamed."""
         paths = {name: self.path / name for name in names}
         files = [name for name, path in paths.items() if path.is_file() and not path.is_symlink()]
-        ours = [name for name in files if self._is_ours(name)]
+        ours = [name for name in files if self.is_ours(name)]
         if ours and not self.overwrite:
             archive = _free(self.path / STATE / "removed" / f"{label}.zip")
             archive.parent.mkdir(parents=True, exist_ok=True)
@@ -124,8 +131,11 @@ class OutputFolder:
             path.unlink(missing_ok=True)
             self._note_path(name).unlink(missing_ok=True)
 
-    def _is_ours(self, name: str) -> bool:
+    def is_ours(self, name: str) -> bool:
         return self.overwrite or checksum(self.path / name) in self._note(name).get("checksums", ())
+
+    def has_written(self, name: str) -> bool:
+        return self._note_path(name).is_file() or has_format_1_note(self.path, name)
 
     def _note_path(self, name: str) -> Path:
         return self.path / STATE / "files" / f"{digest(name)}.json"

@@ -1,19 +1,13 @@
 """The routes, and the server around them."""
 
-import logging
-import socket
 from collections.abc import Sequence
 from dataclasses import asdict
-from ipaddress import ip_address
 from typing import Annotated, Any
 
-import uvicorn
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, UploadFile
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, Response
-from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from ocrd_histclf.api import Choice, Exporter, FolderExporter, HistclfError, InputError, PageExporter, PluginError
+from ocrd_histclf.api import Choice, Exporter, FolderExporter, InputError, PageExporter, PluginError
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.formats.xml import VERSION
 from ocrd_histclf.pipeline import engine
@@ -23,11 +17,9 @@ from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Toolbox, registry
 from ocrd_histclf.report.index import drop_html
 from ocrd_histclf.report.pages import page_json
-from ocrd_histclf.server.gate import Gate
+from ocrd_histclf.server.gate import guarded_app, listen
 from ocrd_histclf.server.limits import Limits
 from ocrd_histclf.server.service import Answer, Service, TooLarge
-
-log = logging.getLogger(__name__)
 
 REFUSALS: dict[int | str, dict[str, Any]] = {
     413: {"description": "Too many bytes or pages"},
@@ -122,39 +114,14 @@ def _exporter(name: str, base_url: str | None) -> Exporter:
     return Toolbox()("export", *with_settings([Choice(name)], {}, base_url))  # the workers' own would keep each URL
 
 
-async def _explain(_: Request, error: Exception) -> JSONResponse:
-    if isinstance(error, RequestValidationError):
-        causes = (f"{' '.join(map(str, found['loc']))}: {found['msg']}" for found in error.errors())
-        return JSONResponse({"detail": "; ".join(causes)}, 422)
-    if isinstance(error, InputError):
-        return JSONResponse({"detail": str(error)}, 413 if isinstance(error, TooLarge) else 422)
-    log.error("%s", error)
-    return JSONResponse({"detail": "a method or model of the server failed: see its log"}, 500)
-
-
 def create_app(service: Service, hosts: Sequence[str] = ("*",)) -> FastAPI:
-    # FastAPI's documentation pages load scripts from the internet, so only the schema is served.
-    app = FastAPI(title="histclf", version=VERSION, docs_url=None, redoc_url=None)
+    app = guarded_app("histclf", router, service.limits, hosts, {TooLarge: 413})
     app.state.service = service
-    app.include_router(router)
-    app.add_exception_handler(HistclfError, _explain)
-    app.add_exception_handler(RequestValidationError, _explain)
-    app.add_middleware(Gate, limits=service.limits)
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
     return app
 
 
 def serve(host: str, port: int, limits: Limits, plan: Plan, device: str, jobs: int) -> None:
     workers = Workers(device, jobs, pages=limits.queue * limits.pages + 1)
     engine.prepare(plan, workers.tools)
-    with (
-        workers,
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener,
-    ):
-        address, port = listener.getsockname()[:2]
-        name = f"[{host}]" if ":" in host else host
-        # A web site whose name was pointed at this machine must not reach a server that is meant to be private.
-        hosts = ("localhost", "127.0.0.1", name) if ip_address(address).is_loopback else ("*",)
-        log.info("Serving on http://%s:%d/", name, port)
-        config = uvicorn.Config(create_app(Service(workers, plan, limits), hosts), log_config=None)
-        uvicorn.Server(config).run([listener])
+    with workers:
+        listen(host, port, lambda hosts: create_app(Service(workers, plan, limits), hosts))

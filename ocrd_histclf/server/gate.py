@@ -1,28 +1,38 @@
-"""Refuses requests past the limits before reading them."""
+"""The guards that `serve` and `review` share: allowed hosts, other sites' requests, limits, and errors as JSON."""
 
 import asyncio
-from collections.abc import MutableMapping
+import logging
+import socket
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from ipaddress import ip_address
 from typing import Any
 
+import uvicorn
+from fastapi import APIRouter, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from ocrd_histclf.api import HistclfError, InputError
+from ocrd_histclf.formats.xml import VERSION
 from ocrd_histclf.server.limits import Limits
 
+log = logging.getLogger(__name__)
 SILENCE = 30
 """Seconds that an upload may stall before it loses its place in the queue."""
 
 
 class Gate:
-    """ASGI middleware. It runs in the event loop alone, so its count needs no lock."""
+    """Refuses requests before reading them. It runs in the event loop alone, so its count needs no lock."""
 
     def __init__(self, app: ASGIApp, limits: Limits) -> None:
         self.app, self.limits, self.admitted = app, limits, 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") != "POST":
+        if scope.get("method", "GET") in ("GET", "HEAD"):
             return await self.app(scope, receive, send)
         if refusal := self._refusal(Headers(scope=scope)):
             response = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
@@ -39,7 +49,10 @@ class Gate:
         return None
 
     def _refusal(self, headers: Headers) -> HTTPException | None:
-        if headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+        # Older browsers send only the origin. Behind a proxy, that need not be the host, so it counts second.
+        origin = headers.get("origin", "").rpartition("://")[2]
+        site = headers.get("sec-fetch-site") or ("cross-site" if origin not in ("", headers.get("host")) else "")
+        if site in ("cross-site", "same-site"):
             return HTTPException(403, "pages of other web sites may not use this server")
         if self.admitted >= self.limits.queue:
             return HTTPException(503, "the queue is full: try again shortly", {"Retry-After": "2"})
@@ -61,3 +74,39 @@ class Gate:
             return message
 
         return counted
+
+
+def guarded_app(
+    title: str, router: APIRouter, limits: Limits, hosts: Sequence[str], statuses: Mapping[type[Exception], int]
+) -> FastAPI:
+    """An `InputError` is answered with 422, unless `statuses` has its class."""
+
+    async def explain(_: Request, error: Exception) -> JSONResponse:
+        if isinstance(error, RequestValidationError):
+            detail = "; ".join(f"{' '.join(map(str, found['loc']))}: {found['msg']}" for found in error.errors())
+        elif isinstance(error, InputError):
+            detail = str(error)
+        else:
+            log.error("%s", error)
+            return JSONResponse({"detail": "a method or model of the server failed: see its log"}, 500)
+        return JSONResponse({"detail": detail.encode(errors="replace").decode()}, statuses.get(type(error), 422))
+
+    # FastAPI's documentation pages load scripts from the internet, so only the schema is served.
+    app = FastAPI(title=title, version=VERSION, docs_url=None, redoc_url=None)
+    app.include_router(router)
+    app.add_exception_handler(HistclfError, explain)
+    app.add_exception_handler(RequestValidationError, explain)
+    app.add_middleware(Gate, limits=limits)
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
+    return app
+
+
+def listen(host: str, port: int, make_app: Callable[[Sequence[str]], FastAPI]) -> None:
+    """Serve until the process is interrupted. `make_app` is given the allowed hosts."""
+    with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
+        address, port = listener.getsockname()[:2]
+        name = f"[{host}]" if ":" in host else host
+        # A web site whose name was pointed at this machine must not reach a server that is meant to be private.
+        app = make_app(("localhost", "127.0.0.1", name) if ip_address(address).is_loopback else ("*",))
+        log.info("Serving on http://%s:%d/", name, port)
+        uvicorn.Server(uvicorn.Config(app, log_config=None)).run([listener])

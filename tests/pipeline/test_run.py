@@ -145,9 +145,13 @@ def test_a_corrected_table_is_a_label_list_and_survives_the_next_run(tmp_path):
     found = [(item.document.path, item.labels, item.date) for item in read_collection([path], ["font"])]
     assert found == [(volumes[0], {}, (1590, 1630)), (volumes[1], {"font": ("schwabacher",)}, (1600, 1640))]
     run(volumes, path.parent, PLAN)
-    assert path.read_bytes() == corrected
     run([write_document(tmp_path / "c")], path.parent, PLAN)
-    assert len(table(path)) == 3 and path.with_name("documents-edited.csv").read_bytes() == corrected
+    assert [(row["font"], row["checked"]) for row in table(path)] == [
+        ("", ""),
+        ("schwabacher", "font"),
+        ("antiqua", ""),
+    ]
+    assert not path.with_name("documents-edited.csv").exists()
 
 
 def test_a_wrong_choice_stops_the_run_before_anything_is_written(tmp_path):

@@ -145,6 +145,7 @@ class _Writer:
             TAGREFS=self._refer(self.tags, "OtherTag", LABEL=line.tag) if line.tag else None,
             PROCESSINGREFS=self.line_steps,
             BASEDIRECTION=DIRECTIONS.get(line.direction),
+            CS="true" if line.checked else None,
         )
         words = _words(line)
         originals = line.original.text.split() if line.original else []

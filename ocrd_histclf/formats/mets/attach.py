@@ -5,6 +5,8 @@ import json
 from copy import deepcopy
 from typing import Any
 
+from lxml import etree
+
 from ocrd_histclf.formats.mets.read import METS, MODS, physical_root
 from ocrd_histclf.formats.mods import ESTIMATES, EVENT
 from ocrd_histclf.formats.xml import Element, add, remove
@@ -67,6 +69,13 @@ def attach_mods(root: Element, mods: Element, file_id: str | None = None) -> Ele
         volume.insert(volume.index(earlier[-1]) + 1 if earlier else 0, pointer)
         pointer.tail = volume.text
     return section
+
+
+def with_section(root: Element, section: Element) -> bytes:
+    """A METS file that was read with its spaces, with a new section indented like the rest."""
+    etree.indent(section, level=1)
+    section.tail = root.text
+    return bytes(etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True) + b"\n")
 
 
 def unlink(root: Element) -> None:

@@ -17,17 +17,20 @@ from ocrd_histclf.formats.xml import Element, local_name, number, tidy
 OWN_SECTION = "DMD_DOCUMENT"
 """`run` adds it to give a document an identifier. Its title, unless someone has edited it, is the document's name."""
 YEAR = re.compile(r"(?<!\d)\d{3,4}(?!\d)")
+DESCRIBED = {"title": "title", "author": "names", "publisher": "publisher", "city": "place"}
+"""The imprint's fields, and those of a `Description` that they fill."""
 OWN_DATES = "mods:originInfo/*[self::mods:dateIssued or self::mods:dateCreated]"
 OF_THE_SCAN = "@eventType='digitization' or mods:dateCaptured or contains(mods:edition, 'Electronic ed')"
 
 
 def describe(root: Element | None, record: Record, name: str) -> Description:
-    """Each field from the catalogue if that has it, else from the imprint, else from our estimates."""
+    """Each field from the first that has it: decisions, the catalogue, the imprint, our estimates."""
     values: dict[str, Any] = {}
     sources: dict[str, Source] = {}
     catalogue = [] if root is None else [*map(_catalogued, _catalogue_records(root)), _rights(root)]
     offers: list[tuple[Source | None, dict[str, Any]]] = [(None, fields) for fields in catalogue]
-    for source, fields in (*offers, ("imprint", _stated(record)), ("estimate", _estimated(record))):
+    offers = [("checked", _checked(record)), *offers, ("imprint", _stated(record)), ("estimate", _estimated(record))]
+    for source, fields in offers:
         if "date" in values:
             fields.pop("years", None)
         for key, value in fields.items():
@@ -35,6 +38,20 @@ def describe(root: Element | None, record: Record, name: str) -> Description:
                 values[key] = value
                 sources |= {key: source} if source else {}
     return Description(**values, sources=sources)
+
+
+def _checked(record: Record) -> dict[str, Any]:
+    """A decided city is preferred to a decided region, and a decided date to the imprint's year."""
+    stated, estimated, checked = _stated(record), _estimated(record), record.classification.checked
+    fields = {
+        **{task: {task: estimated.get(task)} for task in STANDARD_TASKS},
+        **{f"imprint_{name}": {key: stated[key]} for name, key in DESCRIBED.items()},
+        "imprint_year": {key: stated[key] for key in ("date", "years")},
+        "date": {key: estimated[key] for key in ("date", "years")},
+        "language": {"languages": estimated["languages"]},
+        "stamps": {"stamps": record.stamps},
+    }
+    return {key: value for field in fields if field in checked for key, value in fields[field].items() if value}
 
 
 def _stated(record: Record) -> dict[str, Any]:

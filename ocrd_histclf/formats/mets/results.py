@@ -17,6 +17,7 @@ from ocrd_histclf.formats.mets.attach import (
     digest,
     own_sections,
     stated_digest,
+    with_section,
 )
 from ocrd_histclf.formats.mets.read import METS, MODS, PAGE_TYPE, list_files, open_mets, read_pages
 from ocrd_histclf.formats.mods import ESTIMATES, Finding, findings, mods_xml, put_findings
@@ -50,9 +51,7 @@ def attach_results(path: Path, group: str | None = None, overwrite: bool = False
     old = digest(root), list(map(stated_digest, own_sections(root)))
     section = attach_mods(root, mods, file_id)
     if old != (digest(root), [stated_digest(section)]):
-        etree.indent(section, level=1)
-        section.tail = root.text
-        content = etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True) + b"\n"
+        content = with_section(root, section)
         if path.read_bytes() != before:
             raise InputError(f"{path} was changed while its results were read, and is left as it is: try again")
         mode = path.stat().st_mode

@@ -91,7 +91,7 @@ def _read_imprint(tree: Element) -> Imprint | None:
     if not (labels := get_labels(tree, "imprint")):
         return None
     year, geonames = number(labels.get("year")), number(labels.get("geonames"))
-    city = City(labels["place"], round(geonames)) if geonames and "place" in labels else None
+    city = City(labels["place"], round(geonames) if geonames else None) if "place" in labels else None
     return Imprint(**{name: labels.get(name) for name in IMPRINT_TEXTS}, place=city, year=round(year) if year else None)
 
 

@@ -7,6 +7,7 @@ from lxml.etree import SubElement
 
 from ocrd_histclf import SOFTWARE
 from ocrd_histclf.domain import Glyph, Line, Page, Reading, Word
+from ocrd_histclf.domain.classification import CHECKED
 from ocrd_histclf.domain.layout import LEAST_ACCURACY
 from ocrd_histclf.formats.page.order import by_index, prune_references
 from ocrd_histclf.formats.page.schema import LANGUAGES, PC
@@ -46,7 +47,7 @@ def text_of(segment: Element) -> str:
 
 
 def is_correction(texts: Sequence[Element]) -> bool:
-    return len(texts) > 1 and texts[0].get("comments") == CORRECTED
+    return len(texts) > 1 and texts[0].get("comments") in (CORRECTED, CHECKED)
 
 
 def parts_of(segment: Element, name: str) -> list[Element]:
@@ -126,6 +127,22 @@ def put_corrections(tree: Element, page: Page) -> None:
         _prepend_text(region, _joined_lines(region), None)
 
 
+def put_checked_text(tree: Element, lines: Iterable[Line]) -> None:
+    """Put a cataloguer's text in front of the machine's readings of each line. One that she confirmed has only hers."""
+    ids, pairs = free_ids(tree), _paired(tree, lines)
+    for element, line in pairs:
+        assert line.reading
+        earlier = equivalents(element) if line.original else []
+        remove(element.iterchildren(PC + "Word", PC + "TextEquiv"))
+        put_labels(element, "hyphen", {})
+        add_parts(element, "Word", line.reading.words, ids, glyphs=False)
+        _put_first(_add_text(element, line.reading.text, line.reading.confidence), CHECKED, earlier)
+    prune_references(tree)
+    for region in {element.getparent() for element, _ in pairs}:
+        remove(region.iterchildren(PC + "TextEquiv"))
+        _add_text(region, _joined_lines(region), None)
+
+
 def add_parts(parent: Element, name: str, parts: Sequence[Word | Glyph], ids: Ids, glyphs: bool) -> list[Element]:
     """Add words or glyphs. One without an outline takes its parent's."""
     if not parts:
@@ -182,9 +199,12 @@ def _prepend_text(segment: Element, text: str, confidence: float | None) -> None
     texts = equivalents(segment)
     if is_correction(texts):
         segment.remove(texts.pop(0))
-    previous = _add_text(segment, text, confidence)
-    previous.set("comments", CORRECTED)
-    for index, equivalent in enumerate(texts, 2):
+    _put_first(_add_text(segment, text, confidence), CORRECTED, texts)
+
+
+def _put_first(previous: Element, comment: str, others: Iterable[Element]) -> None:
+    previous.set("comments", comment)
+    for index, equivalent in enumerate(others, 2):
         equivalent.set("index", str(index))
         previous.addnext(equivalent)
         previous = equivalent

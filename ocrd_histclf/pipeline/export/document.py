@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Classification, Document, Evidence, Page, PageSource, Record
+from ocrd_histclf.domain.decisions import decided_record
 from ocrd_histclf.domain.lazy import LazyMapping
 from ocrd_histclf.domain.structure import (
     PageOutline,
@@ -19,6 +20,7 @@ from ocrd_histclf.domain.structure import (
     with_number,
 )
 from ocrd_histclf.domain.words import Edges, edges_of, neighbours
+from ocrd_histclf.formats.decisions import read_decisions
 from ocrd_histclf.formats.documents import holds_pages
 from ocrd_histclf.formats.mets.description import describe, read_contents, read_record
 from ocrd_histclf.formats.mets.read import open_mets
@@ -26,7 +28,7 @@ from ocrd_histclf.formats.mods import Finding
 from ocrd_histclf.imaging.read import page_frames
 from ocrd_histclf.pipeline.engine import with_findings
 from ocrd_histclf.pipeline.export.sources import StoredDocument, StoredPage, find_originals
-from ocrd_histclf.pipeline.workspace.state import ROW
+from ocrd_histclf.pipeline.workspace.state import ROW, machine_record
 from ocrd_histclf.registry import Choice, Toolbox, registry
 from ocrd_histclf.runtime.failures import Failure, attempt
 from ocrd_histclf.runtime.files import read_state
@@ -55,6 +57,7 @@ def load_document(stored: StoredDocument) -> Document:
     evidence = LazyMapping(examined, lambda name: entries[name].read(False).evidence or Evidence())
     record = stored.record or _stored_record(stored) or (root is not None and read_record(root, stored.name))
     record = with_findings(record or _concluded(stored.name, evidence), found)
+    record = decided_record(record, read_decisions(stored.mets.parent).values()) if stored.mets else record
     labels = {name: entry.label for name, entry in entries.items() if entry.label}
     formes = dict(zip(order, find_formes([outlines.get(name) for name in order]), strict=True))
     outlines = {name: with_number(outline, formes[name]) for name, outline in outlines.items()}
@@ -85,10 +88,8 @@ def _classifier() -> object:
 
 
 def _stored_record(stored: StoredDocument) -> Record | None:
-    if stored.mets and (record := read_state(stored.mets.parent / ROW).get("record")):
-        from pydantic import TypeAdapter
-
-        return TypeAdapter(Record).validate_python(record)
+    if stored.mets and "record" in (note := read_state(stored.mets.parent / ROW)):
+        return machine_record(stored.mets.parent, note)
     return None
 
 

@@ -67,6 +67,8 @@ class StoredDocument:
     """The folder in which the user says that the scans are."""
     in_collection: bool = False
     """It is one of several in an output folder of `run`."""
+    has_originals: bool = True
+    """Whether the input of `run` may be looked for."""
 
 
 def find_documents(
@@ -125,7 +127,7 @@ def open_workspace(mets: Path, group: str | None = None) -> StoredDocument:
 def find_originals(document: StoredDocument) -> dict[str, PageSource]:
     """The input of `run` for each page of its workspace, where that is as it was."""
     folder = document.path.parent
-    if not (document.mets and (source := read_state(folder / OWNER).get("source"))):
+    if not (document.mets and document.has_originals and (source := read_state(folder / OWNER).get("source"))):
         return {}
     found = attempt(open_document, Path(source))
     inputs = {} if isinstance(found, Failure) else dict(page_keys(found))

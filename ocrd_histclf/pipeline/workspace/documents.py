@@ -1,20 +1,23 @@
 """Concludes a document from its stored pages, and writes its METS, its MODS and its part of the report."""
 
-import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ocrd_histclf.api import Choice
 from ocrd_histclf.domain import Evidence, Record
+from ocrd_histclf.domain.decisions import STAMP, Decision, decided_record, standing
 from ocrd_histclf.domain.lazy import LazyMapping
-from ocrd_histclf.formats.documents import natural_key
-from ocrd_histclf.formats.mets.attach import RESULT_PREFIX
-from ocrd_histclf.formats.mets.read import PAGE_TYPE, MetsFile, MetsPage
+from ocrd_histclf.formats.decisions import read_history
+from ocrd_histclf.formats.mets.attach import RESULT_PREFIX, attach_mods, own_sections, stated_digest, with_section
+from ocrd_histclf.formats.mets.attach import digest as section_digest
+from ocrd_histclf.formats.mets.read import PAGE_TYPE, MetsFile, MetsPage, open_mets
 from ocrd_histclf.formats.mets.write import mets_xml
-from ocrd_histclf.formats.mods import Finding, mods_xml
-from ocrd_histclf.formats.records import record_row, write_csv
+from ocrd_histclf.formats.mods import Finding, findings, mods_xml
+from ocrd_histclf.formats.records import record_row
+from ocrd_histclf.formats.xml import parse
 from ocrd_histclf.pipeline import engine
 from ocrd_histclf.pipeline.contradictions import with_contradictions
 from ocrd_histclf.pipeline.exporters import page_exporters
@@ -24,29 +27,34 @@ from ocrd_histclf.pipeline.workspace.pages import IMAGE_TYPES, USUAL_FORMATS
 from ocrd_histclf.pipeline.workspace.resume import Workspace
 from ocrd_histclf.pipeline.workspace.state import (
     BINARY,
+    CONTENTS,
     IMAGE,
     MODS,
     PAGE,
     ROW,
+    ROWS,
+    Entry,
     PageState,
     format_group,
+    machine_record,
     read_page_state,
+    row_revision,
 )
 from ocrd_histclf.registry import Toolbox
-from ocrd_histclf.report.index import index_html
 from ocrd_histclf.report.pages import DOCUMENT_SCRIPT, document_script
-from ocrd_histclf.runtime.failures import Failure
 from ocrd_histclf.runtime.files import digest, read_state, write_state
-from ocrd_histclf.runtime.migrations import format_1_record
+from ocrd_histclf.runtime.migrations import format_1_model
 from ocrd_histclf.runtime.outputs import OutputFolder
 
 MODS_FILE = f"{MODS}/{RESULT_PREFIX}{MODS}.xml"
+
+UNFINISHED = "a run was stopped before it had finished this page"
 
 States = Mapping[str, PageState]
 
 
 def store_document(workspace: Workspace, plan: Plan, tools: Toolbox, failed: Mapping[str, str]) -> Record:
-    """`failed` has the causes by page key. A finished workspace is left as it is."""
+    """The machine's record. `failed` has the causes by page key. A finished workspace is left as it is."""
     output, folder = workspace.output, workspace.output.path
     states: States = LazyMapping((key for key in workspace.pages if key not in failed), lambda key: _state(folder, key))
     earlier = read_state(folder / ROW)
@@ -54,49 +62,114 @@ def store_document(workspace: Workspace, plan: Plan, tools: Toolbox, failed: Map
     made_of = [(key, s["input"]["checksum"], s["stages"], s["exported"]) for key, s in states.items()]
     version = digest(made_of, failed, record.path)
     is_whole = all((folder / name).is_file() for name in ("mets.xml", MODS_FILE, DOCUMENT_SCRIPT))
+    history = read_history(folder)
     if earlier.get("version") == version and is_whole and not workspace.tasks:
         return record
-    if states:
-        mods = mods_xml(record, model, covered=len(states), expected=len(workspace.pages))
-        output.write(MODS_FILE, mods)
-        output.write("mets.xml", _mets(workspace, tools, states, mods, [entry[1] for entry in made_of]))
     labels, record = record.pages, replace(record, pages={})
-    entries = (_entry(key, page.id, labels, states.get(key), failed.get(key)) for key, page in workspace.pages.items())
-    output.write(DOCUMENT_SCRIPT, document_script(record, entries))
+    contents = [
+        Entry(
+            key=key,
+            name=page.id,
+            result=labels[page.id].as_json() if page.id in labels else None,
+            failed=failed.get(key),
+        )
+        for key, page in workspace.pages.items()
+    ]
+    write_state(folder / CONTENTS, {"pages": contents})
+
+    def write_mets(mods: bytes) -> None:
+        output.write("mets.xml", _mets(workspace, tools, states, mods, [entry[1] for entry in made_of]))
+
+    _write_results(output, record, contents, states, history, {"model": model, "version": version}, write_mets)
+    return record
+
+
+def amend_document(
+    output: OutputFolder,
+    record: Record,
+    contents: Sequence[Entry],
+    states: States,
+    history: Sequence[Decision],
+    unplaced: Sequence[str],
+) -> None:
+    """Write the machine's `record` anew with the decisions. `unplaced` has the keys of those that fit nowhere."""
+    folder = output.path
+    earlier, revision = read_state(folder / ROW), history[-1].revision if history else 0
+    if (earlier.get("revision"), earlier.get("unplaced")) == (revision, unplaced):
+        return
+    if not (folder / CONTENTS).is_file():
+        write_state(folder / CONTENTS, {"pages": contents})
+    if "record" not in earlier:  # the report of an earlier release, which is written anew, has the only copy
+        write_state(folder / ROW, earlier := {**earlier, "record": asdict(record), "model": format_1_model(folder)})
+    record = replace(record, stamps=findings(_findings(states))[1])
+    note = {"model": earlier["model"], "version": earlier.get("version"), "revision": revision, "unplaced": unplaced}
+    _write_results(output, record, contents, states, history, note, partial(_amend_mets, output))
+
+
+def table_row(record: Record, counts: Mapping[str, Any], history: Sequence[Decision]) -> dict[str, Any]:
+    """The row of the machine's `record` with the decisions. `counts` are the cells that no record has."""
+    decided = decided_record(record, standing(history).values())
+    checked = "; ".join(field for field in decided.classification.checked if field != STAMP)
+    row = record_row(decided) | counts | {"checked": checked}
+    revision = max((decision.revision for decision in history if not decision.place), default=0)
+    return row | {"revision": row_revision(row, revision)}
+
+
+def _write_results(
+    output: OutputFolder,
+    record: Record,
+    contents: Sequence[Entry],
+    states: States,
+    history: Sequence[Decision],
+    note: Mapping[str, Any],
+    write_mets: Callable[[bytes], None],
+) -> None:
+    folder, decisions = output.path, standing(history)
+    decided = decided_record(record, decisions.values())
+    failed = {entry["key"]: entry["failed"] or UNFINISHED for entry in contents if entry["key"] not in states}
+    if states:
+        mods = mods_xml(decided, note["model"], covered=len(states), expected=len(contents))
+        output.write(MODS_FILE, mods)
+        write_mets(mods)
+    entries = (page_entry(entry, states.get(entry["key"])) for entry in contents)
+    output.write(DOCUMENT_SCRIPT, document_script(decided, entries))
     summaries = LazyMapping(states, lambda key: states[key]["summary"]).values()
     counts = {
-        "pages": len(workspace.pages),
+        "pages": len(contents),
         "failed": len(failed),
         "unreadable": sum(s["unreadable"] for s in summaries),
         "unreliable": sum(s.get("unreliable", False) for s in summaries),
         "expected_accuracy": record.expected_accuracy,
     }
     cover = max(summaries, key=lambda summary: min(summary["lines"], 5), default=None)
-    row = {
-        "row": record_row(record) | counts | {"workspace": f"{folder.name}/mets.xml" if states else None},
-        "cover": cover and cover["thumbnail"],
-        "causes": list(failed.values())[:3],
-        "record": asdict(record),
-        "model": model,
-        "missing": {key: [number, failed[key]] for number, key in enumerate(workspace.pages, 1) if key in failed},
-    }
-    write_state(folder / ROW, row | {"version": version})
-    return record
+    counts |= {"workspace": f"{folder.name}/mets.xml" if states else None}
+    row, earlier = table_row(record, counts, history), read_state(folder / ROW).get("row")
+    if earlier and row_revision(earlier) != row["revision"]:
+        write_state(folder / ROWS, {**read_state(folder / ROWS), row_revision(earlier): earlier})
+    causes = [*failed.values(), *(_unplaced(decisions[key]) for key in note.get("unplaced", ()))]
+    missing = {entry["key"]: [n, failed[entry["key"]]] for n, entry in enumerate(contents, 1) if entry["key"] in failed}
+    found = {"cover": cover and cover["thumbnail"], "causes": causes, "record": asdict(record), "missing": missing}
+    write_state(folder / ROW, {"row": row, **found, **note})
 
 
-def store_collection(output: OutputFolder, unopened: Sequence[Failure]) -> None:
-    """Write `documents.csv` and `index.html` for all workspaces in the folder, those of earlier runs included."""
-    folders = sorted(output.path.iterdir(), key=lambda folder: natural_key(folder.name))
-    rows = (read_state(folder / ROW) for folder in folders)
-    entries = [{key: row[key] for key in ("row", "cover", "causes")} for row in rows if row]
-    table = io.StringIO()
-    write_csv(
-        [entry["row"] for entry in entries],
-        table,
-        more=("failed", "unreadable", "unreliable", "expected_accuracy", "workspace"),
-    )
-    output.write("documents.csv", table.getvalue().encode("utf-8-sig", "replace"))
-    output.write("index.html", index_html(output.path.resolve().name, entries, [failure.cause for failure in unopened]))
+def _unplaced(decision: Decision) -> str:
+    assert decision.place
+    thing = "stamp" if decision.field == STAMP else "line"
+    return f"page {decision.place.page}: no {thing} lies where “{decision.value or ''}” was decided"
+
+
+def _amend_mets(output: OutputFolder, mods: bytes) -> None:
+    """Exchange our record alone, since others may have added to the file. One that was edited is set aside."""
+    if not (output.path / "mets.xml").is_file():
+        return
+    root = open_mets(output.path / "mets.xml", keep_spaces=True)
+    is_edited = any(stated_digest(section) != section_digest(section) for section in own_sections(root))
+    section = attach_mods(root, parse(mods), RESULT_PREFIX + MODS)
+    (output.write if is_edited else output.amend)("mets.xml", with_section(root, section))
+
+
+def _findings(states: States) -> Iterator[Finding]:
+    return (Finding(*map(state["summary"].get, Finding._fields)) for state in states.values())  # type: ignore[arg-type]
 
 
 def _state(folder: Path, key: str) -> PageState:
@@ -112,11 +185,9 @@ def _conclude(
     folder = workspace.output.path
     examined = {workspace.pages[key].id: key for key, state in states.items() if state["evidence"]}
     evidence = LazyMapping(examined, lambda page: Evidence(**states[examined[page]]["evidence"] or {}))
-    found = (Finding(*map(state["summary"].get, Finding._fields)) for state in states.values())  # type: ignore[arg-type]
-    if "classify" not in plan and examined and (stored := earlier.get("record") or format_1_record(folder)):
-        from pydantic import TypeAdapter
-
-        record, model = engine.with_findings(TypeAdapter(Record).validate_python(stored), found), earlier.get("model")
+    found = _findings(states)
+    if "classify" not in plan and examined and earlier:
+        record, model = engine.with_findings(machine_record(folder, earlier), found), earlier.get("model")
     else:
         record = engine.conclude(plan, tools, folder.name, evidence, found)
         model = "classify" in plan and tools.provenance("classify", plan["classify"])
@@ -143,9 +214,12 @@ def _mets(workspace: Workspace, tools: Toolbox, states: States, mods: bytes, che
     return mets_xml(folder.name, LazyMapping(states, page).values(), (MODS, MODS_FILE, mods), source, seed)
 
 
-def _entry(
-    key: str, name: str, labels: Mapping[str, Any], state: PageState | None, cause: str | None
-) -> dict[str, Any]:
-    found = {**state["summary"], "files": state["files"]} if state else {"failed": cause, "files": None}
-    result = {"result": labels[name].as_json()} if name in labels else {}
-    return {"key": key, "name": name, "result": None, **found, **result}
+def page_entry(entry: Entry, state: Mapping[str, Any] | None) -> dict[str, Any]:
+    """A page as the report lists it."""
+    found = (
+        {**state["summary"], "files": state["files"]}
+        if state
+        else {"failed": entry["failed"] or UNFINISHED, "files": None}
+    )
+    result = {"result": entry["result"]} if entry["result"] else {}
+    return {"key": entry["key"], "name": entry["name"], "result": None, **found, **result}

@@ -23,7 +23,9 @@ EXPORTS = Path(STATE, "exports.json")
 """For each format, a digest of what it was last made from."""
 
 
-def store_exports(workspace: Workspace, tools: Toolbox, failed: Collection[str], progress: Progress) -> None:
+def store_exports(
+    workspace: Workspace, tools: Toolbox, failed: Collection[str], progress: Progress, originals: bool = True
+) -> None:
     """A format of several files gets a folder of its name. One whose inputs are unchanged is not written again."""
     output, folder = workspace.output, workspace.output.path
     _join_pages(workspace, tools, failed)
@@ -40,7 +42,7 @@ def store_exports(workspace: Workspace, tools: Toolbox, failed: Collection[str],
         is_there = (folder / main_file(exporter, stored.name, f"{name}/")).is_file()
         if is_there and done.get(name) == version and not output.overwrite:
             continue
-        document = document or load_document(stored)
+        document = document or load_document(replace(stored, has_originals=originals))
         failures = write_document(exporter, document, output, Origin(settings=version), f"{name}/", f"{folder.name}/")
         for failure in failures:
             progress.fail(folder, failure)

@@ -14,6 +14,7 @@ from ocrd_histclf.domain.words import edges_of
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.formats.mets.write import file_id
 from ocrd_histclf.formats.page import page_xml
+from ocrd_histclf.imaging.overlay import reduced
 from ocrd_histclf.imaging.read import density, is_plain, media_type
 from ocrd_histclf.imaging.write import encode
 from ocrd_histclf.pipeline.engine import Task
@@ -25,11 +26,13 @@ from ocrd_histclf.pipeline.workspace.state import (
     Input,
     PageState,
     format_group,
+    machine_page,
     read_page_state,
+    search_lines,
     write_page_state,
 )
 from ocrd_histclf.registry import Toolbox
-from ocrd_histclf.report.pages import page_script, page_summary, pictures
+from ocrd_histclf.report.pages import PREVIEW, page_script, page_summary, pictures
 from ocrd_histclf.runtime.files import digest, file_version, input_checksum
 from ocrd_histclf.runtime.migrations import FOLDER_FORMAT
 from ocrd_histclf.runtime.outputs import Origin, OutputFolder
@@ -95,7 +98,7 @@ class PageTask(Task):
         return scan, replace(page, id=self.key, number=self.number)
 
     def _with_kept(self, page: Page, earlier: PageState) -> Page:
-        path = self.output.path / earlier["files"][PAGE]
+        path = machine_page(self.output.path, self.key, earlier)
         if self.from_stored_page:
             return read_layout(path)
         if "classify" not in self.kept or not earlier["evidence"]:
@@ -121,6 +124,9 @@ class PageTask(Task):
         for role, name, content in pictures(self.key, scan, files[IMAGE]):
             self.output.write(name, content)
             shown[role] = name
+        if (self.output.path / shown["picture"]).is_symlink():  # the review follows no link out of its folder
+            shown["preview"] = f"report/previews/{self.key}.jpg"
+            self.output.write(shown["preview"], encode(reduced(scan, PREVIEW)[0], ".jpg", quality=80))
         return Images(source, files, shown, earlier["text"] if earlier and self.from_stored_page else page.text)
 
     def export(self, tools: Toolbox, page: Page, images: Images) -> None:
@@ -150,6 +156,7 @@ class PageTask(Task):
             text=images.text,
             evidence=asdict(replace(page.evidence, line_fonts={})) if page.evidence else None,
             edges=list(edges_of(page)),
+            lines=search_lines(page),
             summary=summary | {"result": page.classification and page.classification.as_json()},
         )
         write_page_state(self.output.path, self.key, state)

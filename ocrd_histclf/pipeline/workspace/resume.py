@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import DocumentSource, PageSource
+from ocrd_histclf.formats.decisions import DECISIONS, mark_pending
 from ocrd_histclf.pipeline.plan import Plan
 from ocrd_histclf.pipeline.workspace.folders import OWNER, update_owner
 from ocrd_histclf.pipeline.workspace.pages import PageTask, RunSettings
@@ -39,6 +40,8 @@ def open_workspace(output: OutputFolder, document: DocumentSource, plan: Plan, s
         task = PageTask(source=source, plan=plan, output=output, key=key, number=number, settings=settings)
         if pending := _pending(task, None if output.overwrite else read_page_state(folder, key)):
             tasks[key] = pending
+    if (folder / DECISIONS).is_file():
+        mark_pending(folder)
     update_owner(folder, formats=settings.formats_as_json())
     for note in sorted((folder / PAGES).glob("*.json")):
         if note.stem not in pages and (removed := read_page_state(folder, note.stem)):

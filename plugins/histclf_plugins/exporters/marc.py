@@ -10,11 +10,13 @@ from pymarc import Field, Indicators, Record, Subfield, record_to_xml
 from ocrd_histclf import SOFTWARE
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Description, Document
+from ocrd_histclf.domain.classification import CHECKED
 from ocrd_histclf.formats.languages import marc_language
 from ocrd_histclf.formats.xml import VERSION, legal, parse, serialise
 
 NAMESPACE = "http://www.loc.gov/MARC21/slim"
 PROCESSES = {
+    "checked": CHECKED,
     "imprint": "read from the title page",
     "estimate": "estimated from the page images",
     "name": "taken from the file's name",
@@ -90,7 +92,14 @@ class _Builder:
             link = "8", f"{self.links}\\p"
             subfields.insert(0, Subfield(*link))
             made = [("a", f"{SOFTWARE} {VERSION}: {'; '.join(processes)}"), ("c", self._confidence(fields))]
-            self._add("883", "0 " if all(sources) else "1 ", [link, *made, ("d", f"{self.today:%Y%m%d}")])
+            method = (
+                "2 "
+                if set(sources) <= {"checked", None}
+                else "0 "
+                if all(sources) and "checked" not in sources
+                else "1 "
+            )
+            self._add("883", method, [link, *made, ("d", f"{self.today:%Y%m%d}")])
         self.record.add_ordered_field(Field(tag, Indicators(*indicators), subfields))
 
     def _confidence(self, fields: tuple[str, ...]) -> str:

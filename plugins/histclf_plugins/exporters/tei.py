@@ -23,7 +23,7 @@ from ocrd_histclf.formats.xml import VERSION, Element, Ids, add, legal
 NAMESPACE = "http://www.tei-c.org/ns/1.0"
 """Only the root declares it. Elements are built without one, and so take it on when they are written."""
 XML = "{http://www.w3.org/XML/1998/namespace}"
-MACHINE = "histclf"
+MACHINE, CATALOGUER = "histclf", "cataloguer"
 FORMES = {"page-number": "pageNum", "signature-mark": "sig", "catch-word": "catch"}
 NOTES = {"footnote": "foot", "marginalia": "margin"}
 
@@ -55,7 +55,7 @@ class _Body:
     """Page breaks, formes, notes and figures wait until it is known whether the paragraph before them goes on."""
 
     def __init__(self, file: Any, document: Document) -> None:
-        self.file, self.document, self.ids = file, document, Ids([MACHINE])
+        self.file, self.document, self.ids = file, document, Ids([MACHINE, CATALOGUER])
         self.division, self.paragraph = ExitStack(), ExitStack()
         self.waiting: list[Element] = []
         self.last_line, self.last_note, self.last_role = "", "", ""
@@ -205,6 +205,10 @@ def _header(document: Document) -> Element:
     maker = add(titles, "respStmt", **{XML + "id": MACHINE})
     add(maker, "resp", "Converted by machine. What refers to this statement was read or estimated by machine too.")
     add(maker, "name", f"{SOFTWARE} {VERSION}")
+    if "checked" in about.sources.values():
+        checker = add(titles, "respStmt", **{XML + "id": CATALOGUER})
+        add(checker, "resp", "What refers to this statement was checked.")
+        add(checker, "name", "A cataloguer")
     publication = add(file, "publicationStmt")
     if about.rights or about.rights_url:
         add(publication, "authority", about.holder)
@@ -224,6 +228,8 @@ def _header(document: Document) -> Element:
 
 
 def _made(about: Description, field: str) -> dict[str, str]:
+    if about.sources.get(field) == "checked":
+        return {"resp": f"#{CATALOGUER}", "cert": "high"}
     certainty = {"imprint": "high", "estimate": "medium"}.get(about.sources.get(field, ""))
     return {"resp": f"#{MACHINE}", "cert": certainty} if certainty else {}
 

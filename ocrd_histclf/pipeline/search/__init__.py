@@ -1,0 +1,1 @@
+"""Full-text search in an output folder of `run`, on SQLite's FTS5."""
