@@ -1,6 +1,7 @@
 """What all processors do alike: choose a method, open a page, and register the patched PAGE file."""
 
 import gc
+import logging
 import os
 import shlex
 from collections.abc import Iterable
@@ -148,12 +149,18 @@ class StageProcessor(Processor):
         return name
 
 
+def _is_no_refusal(record: logging.LogRecord) -> bool:
+    """OCR-D logs a traceback for whatever ends a run. Our own errors are printed as plain messages instead."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HistclfError))
+
+
 def command(processor: type[StageProcessor]) -> click.Command:
     @click.command()
     @ocrd_cli_options
     def cli(*args: Any, **kwargs: Any) -> None:
         gc.freeze()  # all that OCR-D has imported
         tune_for_pages()
+        logging.getLogger("ocrd.processor.helpers.run_processor").addFilter(_is_no_refusal)
         try:
             if kwargs["input_file_grp"] and suits_cache(Path(kwargs["working_dir"] or "", kwargs["mets"])):
                 os.environ.setdefault("OCRD_METS_CACHING", "true")  # without it, each page costs a search of the METS

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from importlib.metadata import version
 from pathlib import Path
 
@@ -245,10 +247,12 @@ def test_a_wrong_parameter_fails_before_any_page(bench, wrong):
         bench.run("binarize", "IMG", "BIN", **wrong)
 
 
-def test_a_group_name_that_is_no_id_is_refused_before_any_work(bench):
+def test_a_group_name_that_is_no_id_is_refused_plainly_before_any_work(bench):
     bench.add_scans(2)
-    with pytest.raises(InputError, match="cannot name a file group"):
-        bench.run("segment", "IMG", "1X")
+    program = "from ocrd_histclf.processors.deskew import cli; cli()"
+    command = [sys.executable, "-c", program, "-I", "IMG", "-O", "1X"]
+    result = subprocess.run(command, cwd=bench.folder, capture_output=True, text=True)
+    assert result.returncode == 1 and "cannot name a file group" in result.stderr and "Traceback" not in result.stderr
     assert not (bench.folder / "1X").exists()
 
 
