@@ -13,13 +13,17 @@ STATEMENT = "statement"
 
 Kind = Literal["title-page", "masthead", "colophon", "verso", "dateline"]
 YEAR_RATES: Mapping[Kind, float] = {
-    "title-page": 0.97,
-    "masthead": 0.9,
-    "colophon": 0.9,
-    "verso": 0.85,
-    "dateline": 0.9,
+    "title-page": 0.96,
+    "masthead": 0.96,
+    "colophon": 0.92,
+    "verso": 0.88,
+    "dateline": 0.95,
 }
-"""How often a year that was read there is the document's, the preferred kind first. See benchmarks/imprint.py."""
+"""How often a year that was read there is the document's, the preferred kind first.
+
+These are the rates on training documents, with one more right and one more wrong case each (benchmarks/imprint.py).
+Mastheads were too few to measure, and take that of title pages.
+"""
 REGION_RATE = 0.97
 """How often a stated city lies in the region where the document was made."""
 WRONG_YEAR = 1 / 500

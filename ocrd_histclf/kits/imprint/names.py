@@ -20,7 +20,7 @@ PUBLISHERS = (
 )
 PRINTERS = (
     r"(?:imprimerie|imprenta|imp\.|officina|oficina|t[iy]pogra\w+|\w*drukkerij|stamperia)(?: (?:de|di|da|van))?"
-    r"|typis|literis|excudebat|dr[uv]c?k von|(?:pr[iy]nted|sold) (?:by|at(?= the))|par|per|por|durch|by|door"
+    r"|typis|literis|excudebat|dr[uv]c?k von|(?:pr[iy]nted|sold) (?:by|at(?= the))|par|per|por|durch|be?y|bei|bij|door"
 )
 """What comes before the name of a publisher, and of a printer."""
 TRADE = re.compile(
@@ -133,7 +133,7 @@ def _judged(rows: Sequence[Row], index: int, mention: Mention, plain: str) -> tu
         goes_on = re.match(r", ?[a-z]{2}", after) and not (TRADE.search(after) or mentions(after))
         continues = re.search(r"\b(?:of|at|in|zu|de|te|von)$", previous) or OFFICE.search(previous)
         # The source of a motto may stand right above the imprint.
-        is_above = re.fullmatch(r"[a-z ]{4,16}[:,]", following) and any(found.usual for found in mentions(following))
+        is_above = re.fullmatch(r"[a-z ]{4,16}[:,]", following) and any(cities_in(rows[index + 1]))
         is_close = supported(index - 1, index + 3) or STREET.search(following)
         if is_close or supported(index, index + 5) or index >= len(rows) - 2:
             return int(bool(goes_on or continues or is_above or not is_close)), True
@@ -197,7 +197,7 @@ def find_publisher(rows: Sequence[Row], city: CityRow | None) -> str | None:
     around = [(row, row.text) for row in (*rows[city.index + 1 :][:1], *rows[: city.index][-1:])]
     for row, text in (own, beside), *around:
         name = _firm(text.strip(" ,.:;—–-"))
-        is_city = name and any(found.start <= 4 and found.place.well_known for found in mentions(name))
+        is_city = name and any(found.start <= 4 and found.usual for found in mentions(name))
         if name and not is_city and (len(name.split()) > 1 or names_trade(row)):
             return name if is_sure([row]) else None
     return None

@@ -17,7 +17,7 @@ THOUSAND = r"(?:m(?:il+e?)?|c ?[il1] ?[odc0)]|\( ?[il1] ?\)|ↀ|∞)"
 HALF_THOUSAND = r"(?:d|(?<!m)[il1] ?[od0)]|[o0�](?=[ .,]*c))"
 GAP = r"[ .,·:]{0,3}"
 ROMAN = re.compile(rf"(?<![a-z]){THOUSAND}{GAP}({HALF_THOUSAND}|(?=c{GAP}[cdm]))((?:{GAP}[mdclxvuijy1])*)(?![a-z'’])")
-WELL_FORMED = re.compile(r"m(cm|cd|d?c{0,4})(x{1,2}c|xl|l?x{0,4})(i{1,2}[xlc]|iv|v?i{0,4})")
+WELL_FORMED = re.compile(r"m(cm|cd|d?c{0,4})(xc|xl|l?x{0,4})(i[xlcv]|v?i{0,4})")
 
 MONTH = (
     r"(?:[ij]a[en]|gen+aio|enero|fe[bv]|hornung|ma[ae]?r[csztg]|mar\b|a[pbv]r|ma[iyjg]|mei\b|[ij]u[nli]|giugno|luglio"
@@ -57,6 +57,7 @@ def _roman(plain: str) -> Iterator[int]:
         for count in (len(groups), len(groups) - 1):
             numeral = "m" + "d" * bool(match[1]) + "".join(groups[:count])
             numeral = re.sub(r"(?<=[vi])l+$", lambda tail: "i" * len(tail[0]), numeral)
+            numeral = numeral.replace("iix", "viii").replace("xxc", "lxxx")
             # Degrees such as M.D., L.R.C.P. begin like a short numeral.
             is_degree = len(numeral) <= 3 and (count < len(groups) or re.match(r"\W*[a-z]\.", plain[match.end() :]))
             if count > 0 and not is_degree and WELL_FORMED.fullmatch(numeral):

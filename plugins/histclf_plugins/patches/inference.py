@@ -188,7 +188,7 @@ class PatchClassifier:
         return find_imprint(features.lines, [(line, reading) for line, reading in features.readings if line in foot])
 
     def _display_font(self, scan: Scan, features: PageFeatures, fonts: np.ndarray) -> np.ndarray:
-        """A centred page with much blackletter is in blackletter, though its longest lines are a motto in Antiqua."""
+        """The page's fonts, checked against those of its single lines if it is centred."""
         is_blackletter = np.isin(self.tasks.classes["font"], BLACKLETTER)
         if not is_blackletter.any() or fonts @ is_blackletter > 0.9 or len(features.lines) > MOST_LINES:
             return fonts
@@ -197,10 +197,7 @@ class PatchClassifier:
             return fonts
         own = softmax(self._font_logits(scan, features.lines))
         by_area = np.average(own, axis=0, weights=[row.length * row.size for row in rows])
-        if by_area @ is_blackletter < BLACKLETTER_SHARE:
-            return fonts
-        shares = (by_area + fonts) * np.where(is_blackletter, 1.0, 0.03)
-        return shares / shares.sum()
+        return display_font(fonts, by_area, is_blackletter)
 
     def _font_logits(self, scan: Scan, lines: Sequence[LineGeometry]) -> np.ndarray:
         outputs = self._forward("lines" if "lines" in self.views else "patches", scan, [line.centre for line in lines])
@@ -270,6 +267,14 @@ class PatchClassifier:
             item.line.id: {fonts[k]: round(float(row[k]), 2) for k in np.argsort(-row) if row[k] >= 0.05}
             for item, row in zip(lines, rows, strict=True)
         }
+
+
+def display_font(fonts: np.ndarray, by_area: np.ndarray, is_blackletter: np.ndarray) -> np.ndarray:
+    """A centred page with much blackletter is in blackletter, though its longest lines are a motto in Antiqua."""
+    if by_area @ is_blackletter < BLACKLETTER_SHARE:
+        return fonts
+    shares = (by_area + fonts) * np.where(is_blackletter, 1.0, 0.03)
+    return shares / shares.sum()
 
 
 def _noted(statement: Statement | None) -> dict[str, Any]:
