@@ -90,6 +90,9 @@ class Fake:
         lines = tuple(Line(f"l{number}", box, box[[3, 2]]) for number, box in enumerate(boxes, 1))
         return (Region("r1", rectangle(5, 5, scan.width - 5, scan.height - 5), lines=lines),) if lines else ()
 
+    def analyse_layout(self, scan, page):
+        return page
+
     def recognize(self, pages):
         results = []
         for scan, page in pages:

@@ -33,7 +33,11 @@ class Segmenter(Protocol):
 @runtime_checkable
 class LayoutAnalyser(Protocol):
     def analyse_layout(self, scan: Scan, page: Page) -> Page:
-        """The page with its lines grouped into typed regions, in reading order. Lines may have readings."""
+        """The page with its lines grouped into typed regions, in reading order.
+
+        If any line has a reading, even an empty one, all lines must stay as they are. Otherwise they may be joined,
+        cut or added, and are read afterwards.
+        """
 
 
 @runtime_checkable

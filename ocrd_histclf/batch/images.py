@@ -52,7 +52,7 @@ class ImageTask(engine.Task):
     def origin(self) -> Origin:
         parts = {
             "lines": "segment" in self.plan or self.lines,
-            "text": "recognize" in self.plan,
+            "text": "recognize" in self.plan or self.lines,
             "stamps": "stamps" in self.plan or self.lines,
         }
         return Origin(self.source.path, self.source.frame, [part for part, made in parts.items() if made])
@@ -60,8 +60,9 @@ class ImageTask(engine.Task):
     def load(self) -> tuple[Scan, Page]:
         scan, page = super().load()
         if self.lines:
-            page = read_layout(self.lines, scan).unread()
-            page = page.with_lines({line.id: replace(line, words=()) for line in page.lines})
+            page = read_layout(self.lines, scan)
+        if self.lines and "recognize" in self.plan:
+            page = page.with_lines({line.id: replace(line, words=()) for line in page.lines}).unread()
         return scan, page
 
     def export_images(self, scan: Scan, page: Page, binary: np.ndarray | None) -> Any:
@@ -75,7 +76,8 @@ class ImageTask(engine.Task):
     def export(self, tools: Toolbox, page: Page, images: Any) -> tuple[tuple[str, ...], Any]:
         if "binarize" not in self.plan:
             into = self.lines if self.lines and is_page_file(self.lines) else None
-            content = page_xml(page, self.source.path.absolute(), into=into, level=self.level)
+            new = page.unread() if into and "recognize" not in self.plan else page  # the file keeps its own text
+            content = page_xml(new, self.source.path.absolute(), into=into, regrouped="layout" in self.plan, level=self.level)
             methods = [(str(page.provenance[stage]), choice.parameters) for stage, choice in self.plan.items()]
             settings = digest(VERSION, methods, self.level, self.lines and checksum(self.lines))
             found = {"lines": page.lines, "text": page.text, "stamps": page.stamps}

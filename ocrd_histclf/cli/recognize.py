@@ -23,6 +23,11 @@ from ocrd_histclf.runtime.model import DESCRIPTION
 )
 @click.option("--correct/--no-correct", default=True, help="Correct what was read. [default: correct]")
 @click.option("--stamps/--no-stamps", default=True, help="Keep stamps' lettering out of the text. [default: stamps]")
+@click.option(
+    "--layout/--no-layout",
+    default=None,
+    help="Find the regions' types, tables and the border. [default: layout, except with --lines]",
+)
 @options.deskew
 @click.option(
     "--level",
@@ -43,6 +48,7 @@ def command(
     lines: Path | None,
     correct: bool,
     stamps: bool,
+    layout: bool | None,
     deskew: bool,
     segmenter: str | None,
     corrector: str | None,
@@ -60,6 +66,7 @@ def command(
         "deskew": deskew and not lines,
         "stamps": stamps and not lines,
         "segment": not lines,
+        "layout": not lines if layout is None else layout,
         "recognize": True,
         "correct": correct,
     }

@@ -14,13 +14,14 @@ from ocrd_histclf.registry import Choice
 @options.images
 @options.output
 @options.deskew
+@click.option("--layout/--no-layout", default=True, help="Find the regions' types, tables and the border. [default: layout]")
 @options.overlay
 @options.download
 @options.overwrite
 @options.stage_options
-def command(choice: Choice, deskew: bool, **rest: Any) -> None:
-    """Find regions, lines and their reading order.
+def command(choice: Choice, deskew: bool, layout: bool, **rest: Any) -> None:
+    """Find lines, typed regions and their reading order.
 
     Writes <stem>.xml, a PAGE file, for each of IMAGES.
     """
-    process_images(plan=make_plan(["deskew"] if deskew else [], segment=choice), **rest)
+    process_images(plan=make_plan(["deskew"] * deskew + ["layout"] * layout, segment=choice), **rest)

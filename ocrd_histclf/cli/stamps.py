@@ -37,7 +37,7 @@ def command(choice: Choice, output: Path, examples: Path | None, group: bool, se
             "collect": specimens,
             "conclude": partial(_group, OutputFolder(output / "stamp-groups", rest["overwrite"])),
         }
-    process_images(output=output, plan=make_plan("deskew segment" if segment else "", stamps=choice), **rest)
+    process_images(output=output, plan=make_plan("deskew segment layout" if segment else "", stamps=choice), **rest)
 
 
 def _group(folder: OutputFolder, by_page: list[list[Specimen]]) -> None:

@@ -1,19 +1,25 @@
-"""Groups lines into regions, and puts both in reading order."""
+"""Groups lines into regions, and puts both in reading order.
 
+`arrange` is what a segmenter does by itself. `column_order` serves the layout stage, which knows the lines' types.
+"""
+
+import heapq
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from ocrd_histclf.domain import Line, Points, Region
+from ocrd_histclf.domain import Line, Page, Points, Region
 from ocrd_histclf.domain.geometry import bounds, thickness
+from ocrd_histclf.geometry.strips import Strips, weighted_median
 
 Divided = Callable[[Line, Line], bool]
 """Whether something on the page parts a line from the one below it."""
 WIDEST_LEADING = 1.2
 """Lines of one region have at most this many of their thicknesses between them."""
 WITH_LINES = ("text", "table")
+LEVEL = np.eye(2)
 
 
 def arrange(lines: Sequence[Line], others: Sequence[Region] = (), divided: Divided | None = None) -> tuple[Region, ...]:
@@ -22,9 +28,9 @@ def arrange(lines: Sequence[Line], others: Sequence[Region] = (), divided: Divid
     They come as they are read: down each column, then on to the right, then below what spans the columns.
     """
     level = _levelling([line.outline for line in lines])
-    regions = [*(_region(group, level) for group in _groups(lines, level, divided)), *others]
+    regions = [*(text_region(group, level) for group in _groups(lines, level, divided)), *others]
     boxes = _boxes([region.outline for region in regions], level)
-    return _numbered([regions[index] for index in _cut(boxes, np.arange(len(regions)))])
+    return numbered([regions[index] for index in _cut(boxes, np.arange(len(regions)))])
 
 
 def from_the_right(regions: Sequence[Region], orientation: float | None) -> tuple[Region, ...]:
@@ -34,9 +40,77 @@ def from_the_right(regions: Sequence[Region], orientation: float | None) -> tupl
     return tuple(regions[index] for index in _cut(boxes, np.arange(len(regions))))
 
 
-def _numbered(regions: Sequence[Region]) -> tuple[Region, ...]:
-    """The regions with the ids r1, r2, ..., and their lines with r1_l1, ..."""
-    return tuple(_with_lines(replace(region, id=f"r{n}"), region.lines) for n, region in enumerate(regions, 1))
+def numbered(regions: Sequence[Region], prefix: str = "r") -> tuple[Region, ...]:
+    """The regions with the ids r1, r2, ..., their lines with r1_l1, ..., and the regions in them with r1_r1, ..."""
+    return tuple(
+        _with_lines(replace(r, id=f"{prefix}{n}", regions=numbered(r.regions, f"{prefix}{n}_r")), r.lines)
+        for n, r in enumerate(regions, 1)
+    )
+
+
+def renumbered(page: Page) -> Page:
+    """The page with the ids that `numbered` gives."""
+    regions = numbered(page.regions)
+    pairs = zip(*((inner.id for r in own for inner in r.walk()) for own in (page.regions, regions)), strict=True)
+    return replace(page, regions=regions, order=page.order and page.order.renamed(dict(pairs)))
+
+
+def writing_angle(lines: Sequence[Line]) -> float:
+    """The clockwise turn that levels most of the baselines. Without any, that which levels the outlines."""
+    runs = np.array([own[-1] - own[0] for line in lines if (own := line.baseline) is not None and len(own) > 1])
+    if not len(runs):
+        level = _levelling([line.outline for line in lines])
+        return -float(np.degrees(np.arctan2(level[0, 1], level[0, 0])))
+    runs = runs if np.abs(runs[:, 0]).sum() < np.abs(runs[:, 1]).sum() else runs * np.sign(runs[:, :1] + 0.5)
+    return -weighted_median(np.degrees(np.arctan2(runs[:, 1], runs[:, 0])), np.hypot(*runs.T))
+
+
+def column_order(strips: Strips, unit: float, pitch: float) -> list[int]:
+    """The order of the lines, rules and pictures of running text: down each column, then on to the right.
+
+    Each waits for all that lie right over it, so whatever spans several columns comes after all of them.
+    """
+    strips = _widened(strips, unit, pitch)
+    upper, lower = strips.stacked(unit)
+    follows = (strips.drop(upper, lower) < 2 * pitch) & (np.abs(strips.left[upper] - strips.left[lower]) < 4 * unit)
+    starts, waits = np.searchsorted(upper, np.arange(len(strips) + 1)), np.bincount(lower, minlength=len(strips))
+    lefts, highest = strips.left.tolist(), iter(np.argsort(strips.y, kind="stable").tolist())
+    ready = [(True, lefts[index], index) for index in np.flatnonzero(waits == 0).tolist()]
+    heapq.heapify(ready)
+    order: dict[int, None] = {}
+    while len(order) < len(strips):
+        index = heapq.heappop(ready)[2] if ready else next(highest)  # lines that cross wait for one another
+        if index in order:
+            continue
+        order[index], edges = None, slice(starts[index], starts[index + 1])
+        waits[lower[edges]] -= 1
+        free = [(other, near) for other, near in zip(lower[edges].tolist(), follows[edges], strict=True) if not waits[other]]
+        for other, near in free:
+            heapq.heappush(ready, (not (near and len(free) == 1), lefts[other], other))
+    return list(order)
+
+
+def _widened(strips: Strips, unit: float, pitch: float) -> Strips:
+    """What stands alone in its row is made as wide as the page, unless it is only the end of a longer column."""
+    first, second = strips.abreast(unit, np.maximum(0.42 * pitch, 0.4 * strips.size))
+    alone, ranks = ~np.isin(np.arange(len(strips)), [first, second]), np.argsort(strips.y, kind="stable")
+    first, second = np.array([first, second])[:, np.argsort(strips.y[first] + strips.y[second], kind="stable")]
+    rows, wide = (strips.y[first] + strips.y[second]) / 2, np.zeros(len(strips), bool)
+    for run in np.split(ranks, np.flatnonzero(np.diff(alone[ranks])) + 1):
+        if len(run) and alone[run[0]]:
+            at = int(np.searchsorted(rows, strips.y[run[0]]))
+            near = slice(max(at - 12, 0), at + 12)
+            one, other = strips[first[near]], strips[second[near]]
+            left, middle, right = (side[run, None] for side in (strips.left, strips.x, strips.right))
+            across = (left < one.right - unit / 2) & (right > other.left + unit / 2)
+            between = (left > one.x) & (right < other.x) & (np.abs(middle - (one.right + other.left) / 2) < unit)
+            wide[run] = not len(rows) or (across | between).any()
+    if not wide.any():
+        return strips
+    ends = np.where(wide, strips.left.min(), strips.left), np.where(wide, strips.right.max(), strips.right)
+    slope = np.median(strips.slope)
+    heights = [np.where(wide, strips.y + slope * (x - strips.x), y) for x, y in zip(ends, (strips.left_y, strips.right_y), strict=True)]
+    return Strips(ends[0], ends[1], heights[0], heights[1], strips.size)
 
 
 def distribute(lines: Sequence[Line], regions: Sequence[Region]) -> tuple[Region, ...]:
@@ -105,7 +179,7 @@ def _next_row(boxes: np.ndarray, sizes: np.ndarray, index: int, direction: int) 
     return near[distance[near] < distance[near].min(initial=np.inf) + 0.5 * size[near]].tolist()
 
 
-def _region(lines: Sequence[Line], level: np.ndarray) -> Region:
+def text_region(lines: Sequence[Line], level: np.ndarray = LEVEL) -> Region:
     """An outline in steps around the lines, two pixels wider so that rounding leaves them inside."""
     left, top, right, bottom = (_boxes([line.outline for line in lines], level) + np.array([-2, -2, 2, 2])).T
     size = np.median(bottom - top)
@@ -113,11 +187,16 @@ def _region(lines: Sequence[Line], level: np.ndarray) -> Region:
     sides = []
     for sign, reach in ((1, right), (-1, -left)):
         reach = np.where(reach > reach.max() - size, reach.max(), reach)
-        begun, unfinished = top < ys[1:, None], bottom > ys[:-1, None]
-        xs = sign * np.minimum(*(np.where(rows, reach, -np.inf).max(axis=1) for rows in (begun, unfinished)))
+        xs = sign * np.minimum(_most_before(top, reach, ys[1:]), _most_before(-bottom, reach, -ys[:-1]))
         steps = np.flatnonzero(np.diff(xs)) + 1
         sides.append(np.column_stack([xs[np.r_[0, steps]].repeat(2), ys[np.r_[0, steps.repeat(2), -1]]])[::sign])
     return Region("", (np.vstack(sides) @ level).astype(np.float32), "text", tuple(lines))
+
+
+def _most_before(keys: np.ndarray, values: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """For each limit, the greatest of the values whose keys are below it."""
+    order = np.argsort(keys)
+    return np.maximum.accumulate(values[order])[np.searchsorted(keys[order], limits) - 1]
 
 
 def _cut(boxes: np.ndarray, members: np.ndarray) -> list[int]:

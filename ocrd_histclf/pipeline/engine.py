@@ -50,7 +50,10 @@ def reads_whole_pages(plan: Plan, tools: Toolbox) -> bool:
 
 
 def analyse_scan(plan: Plan, tools: Toolbox, scan: Scan, page: Page) -> Page:
-    """The stages that need the pixels. Stamps come before lines, so that their lettering can be left out."""
+    """The stages that need the pixels. Stamps come before lines, so that their lettering can be left out.
+
+    The layout comes before the text, so that a chain of processors reads the same lines as one pass does.
+    """
     if "deskew" in plan:
         page = stages.deskew(tools("deskew", plan["deskew"]), scan, page)
     if "stamps" in plan:
@@ -58,16 +61,15 @@ def analyse_scan(plan: Plan, tools: Toolbox, scan: Scan, page: Page) -> Page:
     reading, has_layout = plan.get("recognize"), bool(page.regions)
     recognizer = tools("recognize", reading) if reading else None
     if isinstance(recognizer, PageReader) and reads_whole_pages(plan, tools):
-        page = stages.read_page(recognizer, scan, page)
-    else:
-        if "segment" in plan:
-            page = stages.segment(tools("segment", plan["segment"]), scan, page)
-        if isinstance(reading, ByLabel):
-            page = _recognize_by_label(reading, plan, tools, scan, page)
-        elif recognizer:
-            [page] = stages.recognize(recognizer, [(scan, page)])
+        page, recognizer = stages.read_page(recognizer, scan, page), None
+    elif "segment" in plan:
+        page = stages.segment(tools("segment", plan["segment"]), scan, page)
     if "layout" in plan:
-        page = stages.analyse_layout(tools("layout", plan["layout"]), scan, page)
+        page = stages.analyse_layout(tools("layout", plan["layout"]), scan, page, own_lines="segment" in plan)
+    if recognizer and isinstance(reading, ByLabel):
+        page = _recognize_by_label(reading, plan, tools, scan, page)
+    elif recognizer:
+        [page] = stages.recognize(recognizer, [(scan, page)])
     if reading and not has_layout:
         page = in_its_direction(page)
     if "classify" in plan and not (isinstance(reading, ByLabel) and classifier_for(reading, plan) == plan["classify"]):

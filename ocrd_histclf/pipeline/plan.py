@@ -16,7 +16,7 @@ from ocrd_histclf.runtime.files import digest, input_checksum
 
 Plan = Mapping[str, Choice]
 
-DEFAULT_STAGES = tuple(stage for stage in STAGES if stage not in ("binarize", "layout"))
+DEFAULT_STAGES = tuple(stage for stage in STAGES if stage != "binarize")
 NEEDS = {"correct": "recognize", "layout": "segment", "recognize": "segment"}
 BY_LABEL = ("by_label", "by-label", "by label")
 SWITCHES = {"yes": True, "on": True, "true": True, "default": True, "no": False, "off": False, "false": False}

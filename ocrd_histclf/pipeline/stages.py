@@ -15,13 +15,15 @@ from ocrd_histclf.api import (
     Deskewer,
     LayoutAnalyser,
     PageReader,
+    PluginError,
     Recognizer,
     Segmenter,
     StampFinder,
 )
-from ocrd_histclf.domain import Page, Region, Scan
+from ocrd_histclf.domain import Page, Reading, Region, Scan
 from ocrd_histclf.domain.text import mean_by_length
 from ocrd_histclf.geometry.direction import with_directions
+from ocrd_histclf.kits.line_parts import from_parts, in_parts
 from ocrd_histclf.kits.stamps.lettering import lettering, unstamped
 from ocrd_histclf.pipeline.view import upright
 
@@ -59,10 +61,21 @@ def _find_regions(find: Callable[[Scan, Sequence[Region]], Sequence[Region]], sc
     return clip_page(found.without_lines(lettering(scan, found) - known, keep={region.id for region in page.walk()}))
 
 
-def analyse_layout(analyser: LayoutAnalyser, scan: Scan, page: Page) -> Page:
-    """Group, type and order the page's lines."""
-    view = upright(scan, page.orientation, skew=True)
-    return view.leave(analyser.analyse_layout(view.scan, view.enter(page)), page)
+def analyse_layout(analyser: LayoutAnalyser, scan: Scan, page: Page, own_lines: bool = False) -> Page:
+    """Group, type and order the page's lines. They keep their outlines and ids, unless they were only just found."""
+    from ocrd_histclf.geometry.polygons import clip_page
+    from ocrd_histclf.geometry.reading_order import renumbered, writing_angle
+
+    angle = page.orientation if page.orientation is not None or own_lines else writing_angle(page.lines)
+    view = upright(_unstamped(scan, page), angle, skew=True)
+    if own_lines:
+        return clip_page(renumbered(view.leave(analyser.analyse_layout(view.scan, view.enter(page)), page)))
+    lines = {line.id: line for line in page.lines}
+    fixed = page.with_lines({name: replace(line, reading=line.reading or Reading("")) for name, line in lines.items()})
+    found = view.leave(analyser.analyse_layout(view.scan, view.enter(fixed)), page)
+    if sorted(line.id for line in found.lines) != sorted(lines):
+        raise PluginError("the layout method has lost or added lines, where it had to keep them")
+    return found.with_lines(lines)
 
 
 def find_stamps(finder: StampFinder, scan: Scan, page: Page) -> Page:
@@ -76,11 +89,11 @@ def find_stamps(finder: StampFinder, scan: Scan, page: Page) -> Page:
 def recognize(recognizer: Recognizer, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
     """Read every line, except those that are the lettering of one of the page's stamps."""
     views = [upright(_unstamped(scan, page), page.orientation) for scan, page in pages]
-    given = [page.without_lines(lettering(scan, page)) for scan, page in pages]
-    read = recognizer.recognize([(view.scan, view.enter(page)) for view, page in zip(views, given, strict=True)])
+    given = [v.enter(page.without_lines(lettering(scan, page))) for v, (scan, page) in zip(views, pages, strict=True)]
+    read = recognizer.recognize([(view.scan, in_parts(page)) for view, page in zip(views, given, strict=True)])
     results = []
-    for (_, page), view, result in zip(pages, views, read, strict=True):
-        result = view.leave(result, page)
+    for (_, page), view, entered, result in zip(pages, views, given, read, strict=True):
+        result = view.leave(from_parts(result, entered), page)
         whole = replace(result, regions=page.regions, order=page.order)
         results.append(_assessed(whole.with_lines({line.id: line for line in result.lines})))
     return results

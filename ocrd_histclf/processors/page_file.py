@@ -13,7 +13,7 @@ from ocrd_histclf.formats.mets.read import MetsFile
 from ocrd_histclf.formats.page import open_page
 from ocrd_histclf.formats.page.outlines import mend_border, mend_outlines
 from ocrd_histclf.formats.page.read import page_size, read_page
-from ocrd_histclf.formats.page.regions import TURNED, features_of
+from ocrd_histclf.formats.page.regions import TURNED, features_of, has_our_border
 from ocrd_histclf.formats.page.schema import PC
 from ocrd_histclf.formats.page.tree import new_tree, points_of
 from ocrd_histclf.formats.xml import Element, tidy
@@ -65,7 +65,10 @@ class PageFile:
         return scan
 
     def original(self, crop: bool = True) -> View:
-        return cropped(self.scan, self.border) if crop and self.border is not None else View(self.scan)
+        """A border that our layout stage has found cuts nothing off, since in one pass it does not either."""
+        if not crop or self.border is None or has_our_border(self.tree):
+            return View(self.scan)
+        return cropped(self.scan, self.border)
 
     def view(self, crop: bool = True, colour: bool = False) -> View:
         """The newest image that another tool has improved, if there is one, or else the original.

@@ -1,10 +1,11 @@
-"""Find regions, lines and the reading order. Given regions, find the lines in those that have none."""
+"""Find lines, typed regions and the reading order. Given regions, find the lines in those that have none."""
 
 from dataclasses import replace
 
+from ocrd_histclf.api import Choice
 from ocrd_histclf.domain import Page
 from ocrd_histclf.formats.page.outlines import clipped, without_known_lines
-from ocrd_histclf.formats.page.regions import add_lines, add_regions, clear
+from ocrd_histclf.formats.page.regions import add_lines, add_regions, clear, put_border
 from ocrd_histclf.geometry.polygons import clip_page
 from ocrd_histclf.geometry.reading_order import WITH_LINES
 from ocrd_histclf.pipeline.plan import Plan
@@ -19,6 +20,8 @@ def segment_file(processor: StageProcessor, plan: Plan, file: PageFile) -> Page 
     if page.regions and not empty:
         return None
     view = file.view(crop=not empty)
+    if processor.parameter["layout"] and not empty:
+        plan = {**plan, "layout": Choice()}
     found = processor.analyse(file, view, replace(page, regions=empty, order=None), plan)
     if empty:
         found = clipped(found, {region.id: region.outline for region in empty})
@@ -28,7 +31,9 @@ def segment_file(processor: StageProcessor, plan: Plan, file: PageFile) -> Page 
             found = clipped(found, {region.id: border for region in found.regions})
         elif view.transform is not None:
             found = clip_page(found)
-        found = replace(found, regions=add_regions(file.tree, found.regions))
+        if found.border is not None:
+            put_border(file.tree, found.border)
+        found = replace(found, regions=add_regions(file.tree, found.regions, found.given_order), order=None)
     file.warnings += found.warnings
     return found
 

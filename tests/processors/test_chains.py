@@ -37,7 +37,7 @@ def segment(tag, name, points, inner=""):
 def test_the_tool_file_is_valid_and_complete():
     tool = json.loads((ROOT / "ocrd-tool.json").read_text())
     assert OcrdToolValidator.validate(tool).errors == []
-    assert set(tool["tools"]) == {f"ocrd-histclf-{stage}" for stage in (*STAGES, "export") if stage != "layout"}
+    assert set(tool["tools"]) == {f"ocrd-histclf-{stage}" for stage in (*STAGES, "export")}
     assert tool["version"] == version("ocrd_histclf")
 
 

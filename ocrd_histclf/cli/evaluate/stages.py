@@ -23,7 +23,7 @@ from ocrd_histclf.datasets.masks import find_masks, read_masked_page
 from ocrd_histclf.datasets.pairing import pair, walk
 from ocrd_histclf.datasets.transcription import fold, normalise
 from ocrd_histclf.domain import Evidence, Page, PageSource, Scan
-from ocrd_histclf.evaluation import classify, correct, metrics, recognize, segment, stamps
+from ocrd_histclf.evaluation import classify, correct, layout, metrics, recognize, segment, stamps
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.pipeline import engine
@@ -121,6 +121,32 @@ class Segment(Evaluation):
 
     def report(self, results: Results, tools: Toolbox) -> None:
         _show(segment.summary(_by_document(results)))
+
+
+class Layout(Evaluation):
+    """Score the types of lines, their order and their cells against the PAGE or ALTO files in DATA.
+
+    Prints JSON.
+    """
+
+    own_options = (click.option("--true-lines", is_flag=True, help="Start from the true lines, and find none."),)
+
+    def before(self, given: SimpleNamespace) -> dict[str, Choice]:
+        return {} if given.true_lines else {"deskew": Choice(), "segment": Choice()}
+
+    def find(self, data: Sequence[Path]) -> list[Truth]:
+        return ground_truth.find_truth(data, lambda item: item.layout, ground_truth.NO_LAYOUT)
+
+    def read(self, item: Truth) -> Loaded:
+        scan, true = ground_truth.read_truth(item, grey=True)
+        lines = Page.of_lines(true.id, true.width, true.height, true.lines)
+        return scan, true, lines if self.given.true_lines else None
+
+    def score(self, true: Page, found: Page, binary: None) -> layout.Counts:
+        return layout.page_counts(true, found)
+
+    def report(self, results: Results, tools: Toolbox) -> None:
+        _show(layout.summary((str(item.image), counts) for item, counts in results))
 
 
 class Stamps(Evaluation):
@@ -317,6 +343,7 @@ class Classify(Evaluation):
 EVALUATIONS: dict[str, type[Evaluation]] = {
     "binarize": Binarize,
     "segment": Segment,
+    "layout": Layout,
     "stamps": Stamps,
     "recognize": Recognize,
     "correct": Correct,

@@ -15,7 +15,7 @@ from ocrd_histclf.formats.page.classification import (
 from ocrd_histclf.formats.page.conform import conform
 from ocrd_histclf.formats.page.provenance import put_provenance
 from ocrd_histclf.formats.page.read import is_stamp
-from ocrd_histclf.formats.page.regions import add_regions, is_our_stamp, put_image, put_orientation, put_stamps
+from ocrd_histclf.formats.page.regions import add_regions, is_our_stamp, put_border, put_image, put_layout, put_orientation, put_stamps
 from ocrd_histclf.formats.page.schema import PC, REGIONS
 from ocrd_histclf.formats.page.text import put_language, put_readings
 from ocrd_histclf.formats.page.tree import insert, new_tree, put_outline
@@ -34,6 +34,7 @@ def page_xml(
     image_path: Path | str,
     *,
     into: Path | None = None,
+    regrouped: bool = False,
     level: str = "word",
     binarized: Path | str | None = None,
     file_id: str | None = None,
@@ -41,14 +42,19 @@ def page_xml(
 ) -> bytes:
     """A PAGE file with all that `page` holds. Paths and outlines are written as given: see `clip_page`.
 
-    With `into`, the PAGE file that the page's lines were read from is patched instead, and keeps its own layout.
+    With `into`, the PAGE file that the page's lines were read from is patched instead, and keeps its own layout
+    unless the lines were `regrouped`.
     """
     if into:
         tree = open_page(into)[0]
         _put_scan(tree, image_path, (page.width, page.height), page.scale)
+        if regrouped:
+            put_layout(tree, page)
     else:
         tree = new_tree(image_path, page.width, page.height, created)
-        if page.border is not None:
+        if page.border is not None and "layout" in page.provenance:
+            put_border(tree, page.border)
+        elif page.border is not None:
             put_outline(insert(tree, "Border"), page.border)
         page = replace(page, regions=add_regions(tree, page.regions, page.given_order), order=None)
     if page.orientation is not None:

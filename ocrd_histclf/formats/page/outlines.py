@@ -79,6 +79,18 @@ def clipped(page: Page, outlines: dict[str, Points]) -> Page:
     return clip_page(replace(page, regions=regions, warnings=tuple(warnings)))
 
 
+def with_regions_inside(page: Page) -> Page:
+    """The page with its border and its regions cut to fit. Nothing is left out, and the lines stay as they are."""
+    frame = rectangle(0, 0, page.width, page.height)
+    border = None if page.border is None else repair(page.border, frame)
+
+    def fitted(region: Region) -> Region:
+        outline = repair(region.outline, frame if border is None else border) if len(region.outline) else None
+        return region if outline is None else replace(region, outline=outline)
+
+    return replace(page.map_regions(fitted), border=border)
+
+
 def without_known_lines(found: Page, known: Sequence[Line]) -> Page:
     """The page without the lines that lie mostly on known ones, which another tool may have put in any region."""
     index = shapely.STRtree([shape(line.outline) for line in known])

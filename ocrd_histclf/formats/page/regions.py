@@ -4,19 +4,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
 
-from ocrd_histclf.domain import Group, Line, Region, Stamp
+from ocrd_histclf.domain import Group, Line, Page, Points, Region, Stamp
 from ocrd_histclf.formats.page.order import extend_order, prune_references
 from ocrd_histclf.formats.page.read import is_stamp
 from ocrd_histclf.formats.page.schema import CELL_ATTRIBUTES, PC, REGIONS
-from ocrd_histclf.formats.page.text import add_parts
+from ocrd_histclf.formats.page.text import add_parts, text_of
 from ocrd_histclf.formats.page.tree import (
     add_segment,
     free_ids,
     get_labels,
     insert,
     put_labels,
+    put_outline,
     put_style,
     tag_attribute,
+    write_outline,
 )
 from ocrd_histclf.formats.vocabulary import DIRECTIONS, ELEMENTS, TYPES, kind_and_type
 from ocrd_histclf.formats.xml import Element, Ids, add, number, remove, write_points
@@ -72,6 +74,52 @@ def add_lines(page: Element, regions: Sequence[Region]) -> None:
             holder = _text_region(elements[region.id], ids)
             for line in region.lines:
                 _add_line(holder, line, ids)
+
+
+def put_border(page: Element, outline: Points) -> None:
+    """Write a border that the layout stage has found, unless the file has one."""
+    if page.find(PC + "Border") is None:
+        put_outline(insert(page, "Border"), outline)
+        put_labels(page, "layout", {"border": write_outline(outline)})
+
+
+def has_our_border(page: Element) -> bool:
+    """Whether the border is the one that `put_border` wrote."""
+    coords = page.find(f"{PC}Border/{PC}Coords")
+    return coords is not None and coords.get("points") == get_labels(page, "layout").get("border")
+
+
+def put_layout(tree: Element, page: Page) -> None:
+    """Move the file's lines, with all that is in them, into the page's regions. Regions that both have stay whole."""
+    elements = {element.get("id"): element for element in tree.iter(*REGIONS, PC + "TextLine")}
+    kept = {region.id for region in page.walk()}
+    staying = [own for own in tree.iter(*REGIONS) if own.get("id") in kept or is_stamp(own)]
+    unplaced = elements.keys() - {line.id for line in page.lines}  # such as those without an outline
+    staying += [line.getparent() for line in tree.iter(PC + "TextLine") if line.get("id") in unplaced]
+    dissolved = set(tree.iter(*REGIONS)).difference(staying)
+    for element in staying:
+        if element.getparent() in dissolved:
+            tree.append(element)
+    for region in page.regions:
+        if region.id in elements:
+            continue
+        added = _add_region(tree, _without_lines(region), Ids(()))
+        holders = tree.xpath("*[@id=$name]/descendant-or-self::*[@id]", name=added.id)
+        for inner, holder in zip(region.walk(), holders, strict=True):
+            for line in inner.lines:
+                elements[line.id].attrib.pop("index", None)
+                holder.append(elements[line.id])
+            if text := "\n".join(filter(None, (text_of(elements[line.id]) for line in inner.lines))):
+                add(insert(holder, "TextEquiv"), "Unicode", text)
+    remove([*dissolved, *tree.findall(PC + "ReadingOrder")])
+    prune_references(tree)
+    extend_order(tree, page.given_order or Group.of(page.regions))
+    if page.border is not None:
+        put_border(tree, page.border)
+
+
+def _without_lines(region: Region) -> Region:
+    return replace(region, lines=(), regions=tuple(map(_without_lines, region.regions)))
 
 
 def is_our_stamp(region: Element) -> bool:

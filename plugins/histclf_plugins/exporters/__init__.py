@@ -8,6 +8,7 @@ def histclf_export() -> list[Method]:
     return [
         Method("alto", "ALTO 4.4, a file for each page", f"{__name__}.pages:Alto"),
         Method("text", "plain text in reading order, a file for each page", f"{__name__}.pages:Text"),
+        Method("csv", "the cells of tables, a file for each page", f"{__name__}.pages:Csv"),
         Method("hocr", "hOCR 1.2, a file for each page", f"{__name__}.pages:Hocr"),
         Method(
             "pdf",

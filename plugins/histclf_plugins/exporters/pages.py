@@ -1,4 +1,4 @@
-"""ALTO, hOCR and plain text."""
+"""ALTO, hOCR, plain text and CSV."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from ocrd_histclf.domain import Page
 from ocrd_histclf.formats.alto.write import alto_xml
 from ocrd_histclf.formats.hocr.write import hocr_html
 from ocrd_histclf.formats.mets.read import ALTO_TYPE, HOCR_TYPE
-from ocrd_histclf.formats.text import plain_text
+from ocrd_histclf.formats.text import plain_text, tables_csv
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,16 @@ class Text:
 
     def export_page(self, page: Page) -> bytes:
         return plain_text(page).encode()
+
+
+@dataclass(frozen=True)
+class Csv:
+    options: Options
+    suffix = ".csv"
+    media_type = "text/csv"
+
+    def export_page(self, page: Page) -> bytes:
+        return tables_csv(page).encode()
 
 
 @dataclass(frozen=True)
