@@ -77,7 +77,9 @@ class ImageTask(engine.Task):
         if "binarize" not in self.plan:
             into = self.lines if self.lines and is_page_file(self.lines) else None
             new = page.unread() if into and "recognize" not in self.plan else page  # the file keeps its own text
-            content = page_xml(new, self.source.path.absolute(), into=into, regrouped="layout" in self.plan, level=self.level)
+            content = page_xml(
+                new, self.source.path.absolute(), into=into, regrouped="layout" in self.plan, level=self.level
+            )
             methods = [(str(page.provenance[stage]), choice.parameters) for stage, choice in self.plan.items()]
             settings = digest(VERSION, methods, self.level, self.lines and checksum(self.lines))
             found = {"lines": page.lines, "text": page.text, "stamps": page.stamps}

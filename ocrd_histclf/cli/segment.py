@@ -14,7 +14,9 @@ from ocrd_histclf.registry import Choice
 @options.images
 @options.output
 @options.deskew
-@click.option("--layout/--no-layout", default=True, help="Find the regions' types, tables and the border. [default: layout]")
+@click.option(
+    "--layout/--no-layout", default=True, help="Find the regions' types, tables and the border. [default: layout]"
+)
 @options.overlay
 @options.download
 @options.overwrite

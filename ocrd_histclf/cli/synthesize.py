@@ -50,7 +50,7 @@ def command(
     jobs: int,
     **settings: Any,
 ) -> None:
-    """Render degraded lines, pages or glyphs to train on.
+    """Render degraded lines, pages, glyphs, typed layouts or tables to train on.
 
     Each comes with its ground truth. Without --font and --text, a built-in font and a few sentences are used.
     """

@@ -84,7 +84,9 @@ def column_order(strips: Strips, unit: float, pitch: float) -> list[int]:
             continue
         order[index], edges = None, slice(starts[index], starts[index + 1])
         waits[lower[edges]] -= 1
-        free = [(other, near) for other, near in zip(lower[edges].tolist(), follows[edges], strict=True) if not waits[other]]
+        free = [
+            (other, near) for other, near in zip(lower[edges].tolist(), follows[edges], strict=True) if not waits[other]
+        ]
         for other, near in free:
             heapq.heappush(ready, (not (near and len(free) == 1), lefts[other], other))
     return list(order)
@@ -109,7 +111,10 @@ def _widened(strips: Strips, unit: float, pitch: float) -> Strips:
         return strips
     ends = np.where(wide, strips.left.min(), strips.left), np.where(wide, strips.right.max(), strips.right)
     slope = np.median(strips.slope)
-    heights = [np.where(wide, strips.y + slope * (x - strips.x), y) for x, y in zip(ends, (strips.left_y, strips.right_y), strict=True)]
+    heights = [
+        np.where(wide, strips.y + slope * (x - strips.x), y)
+        for x, y in zip(ends, (strips.left_y, strips.right_y), strict=True)
+    ]
     return Strips(ends[0], ends[1], heights[0], heights[1], strips.size)
 
 

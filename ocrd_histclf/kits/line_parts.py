@@ -2,10 +2,12 @@
 
 A line that begins with a drop capital has an outline that covers the capital's region, and a baseline that begins
 after it. The two are read apart. The entries of a table of contents are read whole, and lose their leader dots.
+A figure in a table gets back a decimal sign that was nearly read, if the others in its column have one.
 """
 
 import re
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -18,6 +20,8 @@ BASELINE = 0.27
 """So many of a line's thicknesses lie between its middle and its baseline."""
 DOTS = ".,·…:_-'"
 LEADER = re.compile(rf"(?:[{re.escape(DOTS)}] ?){{3,}}")
+DECIMAL = re.compile(r"\d+([.,])(\d+)")
+TRACE = 0.01
 
 
 def straight_line(name: str, left: float, right: float, left_y: float, right_y: float, size: float) -> Line:
@@ -93,7 +97,11 @@ def _initials(page: Page) -> list[tuple[Region, Line, Line]]:
     for initial, region in pairwise(page.walk()):
         if initial.type == "drop-capital" and not initial.lines and len(initial.outline) > 2 and region.lines:
             line = region.lines[0]
-            if line.baseline is not None and len(line.outline) > 2 and np.any(run := line.baseline[-1] - line.baseline[0]):
+            if (
+                line.baseline is not None
+                and len(line.outline) > 2
+                and np.any(run := line.baseline[-1] - line.baseline[0])
+            ):
                 axis = run / np.hypot(*run)
                 own, start = initial.outline @ axis, line.baseline[0] @ axis
                 if (line.outline @ axis).min() < own.min() + 0.15 * np.ptp(own) and start > own.mean():
@@ -120,14 +128,16 @@ def from_parts(read: Page, given: Page) -> Page:
     for entry in (line for region in given.walk() if region.type == "TOC-entry" for line in region.lines):
         if (own := lines.get(entry.id)) and own.reading:
             lines[entry.id] = replace(own, reading=_without_leader(own.reading))
+    for table in given.walk():
+        lines |= _with_separators(table, lines)
     return replace(read, regions=given.regions, order=given.order).with_lines(lines)
 
 
 def _prefixed(initial: Reading | None, rest: Reading | None) -> Reading | None:
-    letters = [letter for letter in (initial.text if initial else "") if letter.isalpha()]
-    if not (initial and rest and rest.text and letters):
-        return rest
-    letter, words, lattice = letters[0].upper(), rest.words, rest.lattice
+    letter = "".join(filter(str.isalnum, initial.text if initial else "")).capitalize()
+    if not (initial and letter and rest and rest.text):
+        return initial if letter else rest
+    words, lattice = rest.words, rest.lattice
     if words:
         first, own = words[0], initial.words[0] if initial.words else None
         outline = first.outline
@@ -141,8 +151,42 @@ def _prefixed(initial: Reading | None, rest: Reading | None) -> Reading | None:
         symbols, probabilities = np.zeros_like(lattice.symbols[:2]), np.zeros_like(lattice.probabilities[:2])
         symbols[0, 0], probabilities[:, 0] = lattice.alphabet.index(letter), 1
         frames = np.vstack([symbols, lattice.symbols]), np.vstack([probabilities, lattice.probabilities])
-        return replace(rest, text=letter + rest.text, words=words, lattice=replace(lattice, symbols=frames[0], probabilities=frames[1]))
+        return replace(
+            rest,
+            text=letter + rest.text,
+            words=words,
+            lattice=replace(lattice, symbols=frames[0], probabilities=frames[1]),
+        )
     return replace(rest, text=letter + rest.text, words=words, lattice=None)
+
+
+def _with_separators(table: Region, read: Mapping[str, Line]) -> dict[str, Line]:
+    """The figures that lack the decimal sign which their column has, where the recognizer saw some trace of it."""
+    columns, changed = defaultdict(list), {}
+    for cell in table.regions:
+        if cell.cell:
+            columns[cell.cell.column] += [
+                (own, own.reading) for line in cell.lines if (own := read.get(line.id)) and own.reading
+            ]
+    for column in columns.values():
+        forms = Counter((match[1], len(match[2])) for _, own in column if (match := DECIMAL.fullmatch(own.text)))
+        for (sign, places), count in forms.most_common(1):
+            for line, own in column if count >= len(column) / 2 else ():
+                if own.text.isdigit() and len(own.text) > places and _trace(own, sign, len(own.text) - places) > TRACE:
+                    text = own.text[:-places] + sign + own.text[-places:]
+                    words = tuple(replace(word, text=text, glyphs=()) for word in own.words)
+                    changed[line.id] = replace(line, reading=replace(own, text=text, words=words, lattice=None))
+    return changed
+
+
+def _trace(reading: Reading, sign: str, place: int) -> float:
+    """The probability of a sign, summed over the frames between the symbol at `place` and the one before it."""
+    if (lattice := reading.lattice) is None or sign not in lattice.alphabet:
+        return 0.0
+    best = lattice.symbols[:, 0]
+    starts = np.flatnonzero((best != 0) & (best != np.r_[0, best[:-1]]))
+    frames = slice(*starts[place - 1 : place + 1] + 1) if len(starts) == len(reading.text) else slice(0)
+    return float(lattice.probabilities[frames][lattice.symbols[frames] == lattice.alphabet.index(sign)].sum())
 
 
 def _without_leader(reading: Reading) -> Reading:

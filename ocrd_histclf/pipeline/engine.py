@@ -70,8 +70,8 @@ def analyse_scan(plan: Plan, tools: Toolbox, scan: Scan, page: Page) -> Page:
         page = _recognize_by_label(reading, plan, tools, scan, page)
     elif recognizer:
         [page] = stages.recognize(recognizer, [(scan, page)])
-    if reading and not has_layout:
-        page = in_its_direction(page)
+    if reading and not has_layout and (turned := in_its_direction(page)) is not page:
+        page = stages.analyse_layout(tools("layout", plan["layout"]), scan, page) if "layout" in plan else turned
     if "classify" in plan and not (isinstance(reading, ByLabel) and classifier_for(reading, plan) == plan["classify"]):
         [page] = stages.examine(tools("classify", plan["classify"]), [(scan, page)])
     return page

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from ocrd_histclf.domain.letters import letters
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.runtime.outputs import OutputFolder
 from ocrd_histclf.synthesis.fonts import Font
+from ocrd_histclf.synthesis.layouts import render_layout, render_table
 from ocrd_histclf.synthesis.render import RenderSettings, render_glyph, render_line, render_page
 
 CREATED = datetime.fromtimestamp(0, UTC)
@@ -56,9 +57,9 @@ def write_glyph(dataset: Dataset, number: int) -> None:
     _write_pair(dataset, f"{font.name}/{name}", render_glyph(font, letter, dataset.settings, rng), letter)
 
 
-def write_page(dataset: Dataset, number: int) -> None:
+def write_page(dataset: Dataset, number: int, render: Callable[..., Any] = render_page) -> None:
     font, rng, name = dataset.begin(number)
-    pixels, page = render_page(font, dataset.text, dataset.settings, rng, name)
+    pixels, page = render(font, dataset.text, dataset.settings, rng, name)
     image = f"images/{font.name}/{name}.jpg"
     truth = page_xml(page, f"../{image}", created=CREATED)
     dataset.output.add({f"truth/{name}.xml": truth, image: _encoded(pixels, "JPEG", quality=90)}, durable=False)
@@ -74,4 +75,10 @@ def _encoded(pixels: np.ndarray, form: str, **options: Any) -> bytes:
     return buffer.getvalue()
 
 
-WRITERS: dict[str, Callable[[Dataset, int], None]] = {"lines": write_line, "pages": write_page, "glyphs": write_glyph}
+WRITERS: dict[str, Callable[[Dataset, int], None]] = {
+    "lines": write_line,
+    "pages": write_page,
+    "glyphs": write_glyph,
+    "layouts": partial(write_page, render=render_layout),
+    "tables": partial(write_page, render=render_table),
+}

@@ -46,7 +46,7 @@ def render_line(
 ) -> tuple[np.ndarray, str]:
     """A line from a random place in `text`, cut as a segmenter would: some show bits of their neighbours."""
     typography = choose_typography(font, settings.style, rng)
-    words = next(_lines(text, typography, BODY * rng.triangular(1, 18, 24), settings, rng))
+    words = next(text_lines(text, typography, BODY * rng.triangular(1, 18, 24), settings, rng))
     above, below, before, after = (BODY * rng.uniform(0.04, (0.26, 0.2, 0.3, 0.3))).tolist()
     width = before + sum(length(word, typography) + typography.space for word in words) - typography.space + after
     ink = np.zeros((round(above + BODY + below), round(max(width, BODY / 2))), np.float32)
@@ -59,7 +59,7 @@ def render_line(
     tilt = settings.wear * rng.uniform(-4, 4) / max(ink.shape[1], 4 * BODY)
     ink = _sheared(ink, typography.slant, tilt)
     size = max(1, round(ink.shape[1] * settings.height / ink.shape[0] * rng.uniform(0.86, 1.14))), settings.height
-    return _degraded(ink, typography, size, settings, rng), " ".join(words)
+    return degraded(ink, typography, size, settings, rng), " ".join(words)
 
 
 def render_glyph(font: Font, letter: str, settings: RenderSettings, rng: np.random.Generator) -> np.ndarray:
@@ -72,7 +72,7 @@ def render_glyph(font: Font, letter: str, settings: RenderSettings, rng: np.rand
     dx, dy = rng.normal(0, 1.5 * settings.wear, 2)
     paste(ink, bitmap, (side - bitmap.ink.shape[1]) / 2 - bitmap.left + dx, (side - BODY) / 2 + ASCENT + dy)
     ink = _sheared(ink, typography.slant, settings.wear * rng.uniform(-0.04, 0.04))
-    return _degraded(ink, typography, (settings.height, settings.height), settings, rng)
+    return degraded(ink, typography, (settings.height, settings.height), settings, rng)
 
 
 def render_page(
@@ -87,7 +87,7 @@ def render_page(
     ).tolist()
     width, height = 2 * margin + columns * (line_width + gutter) - gutter, 2 * margin + rows * pitch
     ink = np.zeros((round(height), round(width)), np.float32)
-    source = _lines(text, typography, line_width, settings, rng)
+    source = text_lines(text, typography, line_width, settings, rng)
     regions = []
     for column in range(columns):
         left = margin + column * (line_width + gutter)
@@ -103,11 +103,11 @@ def render_page(
     turn = cv2.getRotationMatrix2D((width / 2, height / 2), settings.wear * rng.uniform(-1, 1), 1)
     scale = settings.height / BODY
     size = round(width * scale), round(height * scale)
-    pixels = _degraded(cv2.warpAffine(ink, turn, ink.shape[::-1]), typography, size, settings, rng)
+    pixels = degraded(cv2.warpAffine(ink, turn, ink.shape[::-1]), typography, size, settings, rng)
     return pixels, Page(name, *size, regions=moved(tuple(regions), turn * scale))
 
 
-def _lines(
+def text_lines(
     text: Sequence[str], typography: Typography, line_width: float, settings: RenderSettings, rng: np.random.Generator
 ) -> Iterator[list[str]]:
     for _ in range(ATTEMPTS):
@@ -139,7 +139,7 @@ def _sheared(ink: np.ndarray, slant: float, tilt: float) -> np.ndarray:
     return cv2.warpAffine(ink, matrix, (width, height))
 
 
-def _degraded(
+def degraded(
     ink: np.ndarray, typography: Typography, size: tuple[int, int], settings: RenderSettings, rng: np.random.Generator
 ) -> np.ndarray:
     bent = effects.bend(ink, typography.bending * settings.wear, rng)

@@ -15,7 +15,15 @@ from ocrd_histclf.formats.page.classification import (
 from ocrd_histclf.formats.page.conform import conform
 from ocrd_histclf.formats.page.provenance import put_provenance
 from ocrd_histclf.formats.page.read import is_stamp
-from ocrd_histclf.formats.page.regions import add_regions, is_our_stamp, put_border, put_image, put_layout, put_orientation, put_stamps
+from ocrd_histclf.formats.page.regions import (
+    add_regions,
+    is_our_stamp,
+    put_border,
+    put_image,
+    put_layout,
+    put_orientation,
+    put_stamps,
+)
 from ocrd_histclf.formats.page.schema import PC, REGIONS
 from ocrd_histclf.formats.page.text import put_language, put_readings
 from ocrd_histclf.formats.page.tree import insert, new_tree, put_outline

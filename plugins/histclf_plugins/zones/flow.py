@@ -11,7 +11,7 @@ from ocrd_histclf.geometry.reading_order import column_order, text_region
 from ocrd_histclf.geometry.strips import Neighbours, Strips, components, members
 from ocrd_histclf.kits.line_parts import joined
 
-HEAD = ("header", "page-number")
+HEAD = ("page-number", "header")
 APART = ("marginalia", "footnote", "endnote")
 FOOT = ("footer", "signature-mark", "catch-word")
 TALLEST_HOLE = 7
@@ -47,10 +47,10 @@ class Flow:
         """The heads of the page, its running text, its notes, and what stands at its foot."""
         running = [row for row in rows if row.type not in HEAD + APART + FOOT]
         middle = np.median([row.strip[2] for row in running]) if running else np.inf
-        heads = [row for row in rows if row.type in HEAD and row.strip[2] < middle]
+        heads = ([row for row in rows if row.type == name and row.strip[2] < middle] for name in HEAD)
         feet = [row for row in rows if row.type in FOOT or (row.type in HEAD and row.strip[2] >= middle)]
         notes = ([row for row in rows if row.type == name] for name in APART)
-        parts = [heads, self._across(running), *notes, feet]
+        parts = [*heads, self._across(running), *notes, feet]
         return [region for part in parts if part for region in self._grouped(self._ordered(part))]
 
     def _strips(self, rows: Sequence[Row]) -> Strips:
@@ -69,12 +69,16 @@ class Flow:
         first = first[near.before[near.after[first]] == first]
         first = first[np.abs(strips.drop(first, near.after[first])) < 0.45 * unit]
         second = near.after[first]
-        gaps = Strips(strips.right[first], strips.left[second], strips.right_y[first], strips.left_y[second], strips.size[first])
+        gaps = Strips(
+            strips.right[first], strips.left[second], strips.right_y[first], strips.left_y[second], strips.size[first]
+        )
         # A gap is closed at the top or the bottom by a line that runs across it, at the usual distance.
         closed = np.zeros((2, len(first)), bool)
         for side, (step, far) in enumerate(((near.over, near.rise), (near.under, near.fall))):
             for own in (first, second):
-                across = (strips.left[step[own]] < gaps.left - unit / 2) & (strips.right[step[own]] > gaps.right + unit / 2)
+                across = (strips.left[step[own]] < gaps.left - unit / 2) & (
+                    strips.right[step[own]] > gaps.right + unit / 2
+                )
                 closed[side] |= across & (far[own] < 1.35 * self.pitch)
         at = np.full(len(rows) + 1, -1)
         at[first] = np.arange(len(first))
@@ -116,7 +120,9 @@ class Flow:
             own = rows[start:stop]
             yield from filter(None, (own[0].initial, own[0].region))
             if own[0].lines:
-                is_caption = previous is not None and self._is_caption(own, strips[np.arange(start - 1, stop)], previous)
+                is_caption = previous is not None and self._is_caption(
+                    own, strips[np.arange(start - 1, stop)], previous
+                )
                 direction = "right-to-left" if self.right_to_left else ""
                 region = text_region([line for row in own for line in row.lines])
                 yield replace(region, type="caption" if is_caption else own[0].type, direction=direction)
@@ -127,7 +133,9 @@ class Flow:
         if not (over.is_picture and len(rows) <= 3 and rows[0].type in ("paragraph", "heading")):
             return False
         is_close = strips.boxes[1, 1] - strips.boxes[0, 3] < 2.5 * self.pitch and strips.size[0] > 7 * self.pitch
-        is_inset = strips.length[1:].min() < strips.length[0] - 2 * self.unit and strips.length[1] < 1.3 * strips.length[0]
+        is_inset = (
+            strips.length[1:].min() < strips.length[0] - 2 * self.unit and strips.length[1] < 1.3 * strips.length[0]
+        )
         return bool(is_close and is_inset and np.abs(strips.x[1:] - strips.x[0]).max() < 0.08 * strips.length[0])
 
     def _breaks(self, rows: Sequence[Row], strips: Strips) -> np.ndarray:
@@ -137,7 +145,9 @@ class Flow:
         left, right, drops = strips.left, strips.right, strips.drop(upper, lower)
         size = np.maximum(strips.size[upper], strips.size[lower])
         apart = (np.minimum(right[upper], right[lower]) < np.maximum(left[upper], left[lower])) | (drops < 0)
-        apart |= (types[upper] != types[lower]) | (types[lower] == "") | (drops > np.maximum(2.2 * self.pitch, 2.2 * size))
+        apart |= (
+            (types[upper] != types[lower]) | (types[lower] == "") | (drops > np.maximum(2.2 * self.pitch, 2.2 * size))
+        )
         apart |= np.array([row.initial is not None for row in rows[1:]], bool)
         steps = np.r_[np.inf, np.where(apart, np.inf, drops), np.inf]
         usual = np.minimum(np.minimum(steps[:-2], steps[2:]), np.maximum(1.2 * self.pitch, 1.3 * size))

@@ -48,11 +48,25 @@ def find_initials(ink: Ink, pitch: float, free: np.ndarray, pictures: Sequence[R
         if is_covered or bottom - top > LARGEST_INITIAL * unit or not (0.7 < shape < 1.4 if picture else shape < 1.8):
             continue
         text, start = free & (lines.length > 3 * unit) & (lines.size < 0.7 * (bottom - top)), lines.left_y
-        beside = text & (np.abs(lines.left - right - 0.4 * unit) < 1.2 * unit) & (start > top - 0.3 * unit) & (start < bottom)
-        wraps = text & (np.abs(lines.left - left) < 1.5 * unit) & (start > bottom - 0.3 * unit) & (start < bottom + 2 * pitch)
+        beside = (
+            text
+            & (np.abs(lines.left - right - 0.4 * unit) < 1.2 * unit)
+            & (start > top - 0.3 * unit)
+            & (start < bottom)
+        )
+        wraps = (
+            text
+            & (np.abs(lines.left - left) < 1.5 * unit)
+            & (start > bottom - 0.3 * unit)
+            & (start < bottom + 2 * pitch)
+        )
         first = int(np.where(beside, start, np.inf).argmin())
         is_dropped = beside.sum() > 1 and start[first] < top + 1.3 * pitch and wraps.any()
-        if beside.any() and (is_dropped or (line is not None and (beside.sum() > 1 or wraps.any()))) and first not in found:
+        if (
+            beside.any()
+            and (is_dropped or (line is not None and (beside.sum() > 1 or wraps.any())))
+            and first not in found
+        ):
             found[first] = Initial(rectangle(left, top, right, bottom), first, line, picture)
             taken = np.vstack([taken, (left, top, right, bottom)])
     return list(found.values())
@@ -95,9 +109,13 @@ def find_separators(ink: Ink, paper: Sequence[float], covered: Sequence[Region])
         for box in boxes:
             keep &= ~_inside(x, y, box, (unit / 2, unit / 2))
         kept.append(own := rules[keep])
-        for left, right, left_y, right_y, size in zip(own.left, own.right, own.left_y, own.right_y, own.size, strict=True):
+        for left, right, left_y, right_y, size in zip(
+            own.left, own.right, own.left_y, own.right_y, own.size, strict=True
+        ):
             half = size / 2 + 2
-            outline = np.array([(left, left_y - half), (right, right_y - half), (right, right_y + half), (left, left_y + half)])
+            outline = np.array(
+                [(left, left_y - half), (right, right_y - half), (right, right_y + half), (left, left_y + half)]
+            )
             regions.append(Region("", np.float32(outline[:, ::-1] if vertical else outline), "separator"))
     return regions, kept[0]
 

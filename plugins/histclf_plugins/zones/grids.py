@@ -60,7 +60,9 @@ def ruled_grids(ink: Ink) -> Iterator[Grid]:
             yield _with_gutters(grid, phrases[grid.holds(phrases.x, phrases.y)], unit)
 
 
-def _borders(rules: Strips, top: float, bottom: float, left: float, right: float, unit: float) -> tuple[np.ndarray, ...]:
+def _borders(
+    rules: Strips, top: float, bottom: float, left: float, right: float, unit: float
+) -> tuple[np.ndarray, ...]:
     """The places in a box at which rules, whole or in pieces, run down much of it."""
     covered = (np.minimum(rules.right, bottom) - np.maximum(rules.left, top)).clip(0)
     chosen = np.flatnonzero((covered > 0) & (rules.y > left) & (rules.y < right))
@@ -153,7 +155,9 @@ def unruled_grids(ink: Ink, free: np.ndarray) -> Iterator[Grid]:
         yield _with_gutters(grid, phrases[grid.holds(phrases.x, phrases.y)], unit)
 
 
-def _grown(box: tuple[float, ...], phrases: Strips, is_lined: np.ndarray, pitch: float, unit: float) -> tuple[float, float, float, float]:
+def _grown(
+    box: tuple[float, ...], phrases: Strips, is_lined: np.ndarray, pitch: float, unit: float
+) -> tuple[float, float, float, float]:
     """The box with the rows over and under it that also have several phrases, such as its head."""
     left, top, right, bottom = box
     own = phrases[is_lined & (phrases.right > left) & (phrases.left < right)]
@@ -166,6 +170,10 @@ def _grown(box: tuple[float, ...], phrases: Strips, is_lined: np.ndarray, pitch:
             row = own[(beyond > 0) & (beyond < step + 0.5 * unit)]
             if len(row) < 2 or row.left.min() < left - 4 * unit or row.right.max() > right + 4 * unit:
                 break
-            limit, left, right = limit + sign * (step + 0.55 * unit), min(left, row.left.min()), max(right, row.right.max())
+            limit, left, right = (
+                limit + sign * (step + 0.55 * unit),
+                min(left, row.left.min()),
+                max(right, row.right.max()),
+            )
         limits.append(limit)
     return left - 1, limits[0], right + 1, limits[1]

@@ -15,10 +15,10 @@ from histclf_plugins.zones.graphics import find_initials, find_separators, find_
 from histclf_plugins.zones.leaders import Leaders, entries, find_leaders
 from histclf_plugins.zones.roles import Roles, as_rows
 from histclf_plugins.zones.sheet import Sheet
-from histclf_plugins.zones.tables import ROOM, Read, TableFinder, mirrored
+from histclf_plugins.zones.tables import ROOM, TableFinder, mirrored
 from ocrd_histclf.api import Options, Recognizer
 from ocrd_histclf.domain import Group, Line, Page, Reading, Region, Scan
-from ocrd_histclf.domain.geometry import bounds, rectangle
+from ocrd_histclf.domain.geometry import bounds, moved, rectangle
 from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.geometry.reading_order import arrange
@@ -55,18 +55,23 @@ class ZoneAnalyser:
         rows, separators = [Row.of_region(region) for region in given if region.kind != "separator"], []
         if level:
             rows, separators = self._rows(scan, sheet, near, given, mend, backwards)
-        sideways = _into_cells([line for line in lines if is_sideways(line)], rows)
+        sideways = [line for line in lines if is_sideways(line)]
         rows += [replace(Row.of_region(region), type="marginalia") for region in _sideways_notes(sideways)]
 
         strips, flow = Strips.of_rows(row.strip for row in rows), Flow(sheet.unit, near.pitch, backwards, mend)
         halves = [flow.regions([rows[n] for n in own]) for own, _ in sheet.halves(strips.x)]
-        across = (strips.left < (sheet.fold or 0) - 3 * sheet.unit) & (strips.right > (sheet.fold or 0) + 3 * sheet.unit)
+        across = (strips.left < (sheet.fold or 0) - 3 * sheet.unit) & (
+            strips.right > (sheet.fold or 0) + 3 * sheet.unit
+        )
         if any(rows[n].region and rows[n].region.kind == "table" for n in np.flatnonzero(across)):  # type: ignore[union-attr]
             halves = [flow.regions(rows)]
         names = _free_names(page)
         halves = [[_named(region, names) for region in half] for half in halves]
         rules = [_named(region, names) for region in (*(r for r in given if r.kind == "separator"), *separators)]
-        sides = [replace(Group.of(half), caption=f"{side} page") for half, side in zip(halves, ("left", "right"), strict=False)]
+        sides = [
+            replace(Group.of(half), caption=f"{side} page")
+            for half, side in zip(halves, ("left", "right"), strict=False)
+        ]
         step = -1 if backwards else 1
         regions = (*(region for half in halves[::step] for region in half), *rules)
         order = Group(tuple(side for side in sides[::step] if side.members)) if len(halves) > 1 else Group.of(halves[0])
@@ -86,7 +91,9 @@ class ZoneAnalyser:
         tables = [mirrored(table) if backwards else table for table in finder.tables()] if self.settings.tables else []
         free = finder.free
         rows = _entries(sheet, leaders, free, mend)
-        others = [r for r in given if r.kind != "separator" and not (r.kind == "image" and _is_covered(r, [*staves, *tables]))]
+        others = [
+            r for r in given if r.kind != "separator" and not (r.kind == "image" and _is_covered(r, [*staves, *tables]))
+        ]
         lines, capitals = list(sheet.lines), {}
         pictures = [region for region in others if region.kind == "image" and len(region.outline)]
         marked = [region for region in others if region.type == "drop-capital"]
@@ -96,28 +103,40 @@ class ZoneAnalyser:
             [text] = read([own]) if not initial.picture and (mend or initial.line is not None) else [""]
             if (initial.line is not None and any(map(str.isdigit, text))) or _is_covered(region, marked):
                 continue
-            if mend and len(text) == 1 and text.isalpha() and (whole := with_initial(lines[initial.first], region.outline)) is not lines[initial.first]:
+            is_letter = initial.line is not None or (len(text) == 1 and text.isalpha())
+            if (
+                mend
+                and is_letter
+                and len(text) <= 2
+                and (whole := with_initial(lines[initial.first], region.outline)) is not lines[initial.first]
+            ):
                 lines[initial.first] = whole
             elif initial.line is not None:
                 region = replace(region, outline=lines[initial.line].outline, lines=(lines[initial.line],))
             if initial.line is not None:
                 free[initial.line] = False
             others, capitals[initial.first] = [r for r in others if r is not initial.picture], region
-        table = np.column_stack([getattr(sheet.strips, name) for name in ("left", "right", "left_y", "right_y", "size")])
+        table = np.column_stack(
+            [getattr(sheet.strips, name) for name in ("left", "right", "left_y", "right_y", "size")]
+        )
         for number, name in self._types(sheet, np.flatnonzero(free)):
             name = "paragraph" if number in capitals and name != "heading" else name
             rows.append(Row(table[number], name, (lines[number],), initial=capitals.pop(number, None)))
         blocks = [*others, *staves, *tables, *capitals.values()]
         covered = [*blocks, *(row.initial for row in rows if row.initial)]
         separators, rules = find_separators(ink, sheet.paper, covered)
-        rows += [Row(strip) for strip in zip(rules.left, rules.right, rules.left_y, rules.right_y, rules.size, strict=True)]
+        rows += [
+            Row(strip) for strip in zip(rules.left, rules.right, rules.left_y, rules.right_y, rules.size, strict=True)
+        ]
         has_own = any(region.kind == "separator" for region in given)
         return rows + list(map(Row.of_region, blocks)), [] if has_own else separators
 
     def _types(self, sheet: Sheet, chosen: np.ndarray) -> Iterator[tuple[int, str]]:
         for own, table in sheet.features(chosen):
             probabilities = self.roles.probabilities(as_rows(table, self.roles.features))
-            yield from zip(own.tolist(), self.roles.decide(smoothed(probabilities, table, sheet.strips[own])), strict=True)
+            yield from zip(
+                own.tolist(), self.roles.decide(smoothed(probabilities, table, sheet.strips[own])), strict=True
+            )
 
     def _readings(self, scan: Scan, lines: Sequence[Line]) -> list[Reading]:
         """The lines' own readings, or else those of the default recognizer, which are not kept."""
@@ -134,7 +153,9 @@ class ZoneAnalyser:
         """As the user, the file or the text says. Else if short lines are flush right, in letters that we cannot read."""
         if self.settings.direction != "auto":
             return self.settings.direction == "right-to-left"
-        if stated := [way for region in page.walk() for line in region.lines if (way := line.direction or region.direction)]:
+        if stated := [
+            way for region in page.walk() for line in region.lines if (way := line.direction or region.direction)
+        ]:
             return stated.count("right-to-left") > len(page.lines) / 2
         kinds = [unicodedata.bidirectional(letter) for letter in page.text[:4000]]
         if (backwards := kinds.count("R") + kinds.count("AL")) + kinds.count("L") > 20:
@@ -142,11 +163,19 @@ class ZoneAnalyser:
         strips, unit = sheet.strips, sheet.unit
         upper, lower = near.chains(1.5 * near.pitch)
         upper, lower = np.array([upper, lower])[:, strips.length[upper] > 6 * unit]
-        starts, ends = (strips.left[lower] - strips.left[upper]) / unit, (strips.right[upper] - strips.right[lower]) / unit
-        flush_right, flush_left = (np.count_nonzero((a > 2) & (np.abs(b) < 0.5)) for a, b in ((starts, ends), (ends, starts)))
+        starts, ends = (
+            (strips.left[lower] - strips.left[upper]) / unit,
+            (strips.right[upper] - strips.right[lower]) / unit,
+        )
+        flush_right, flush_left = (
+            np.count_nonzero((a > 2) & (np.abs(b) < 0.5)) for a, b in ((starts, ends), (ends, starts))
+        )
         if flush_right <= 1.5 * flush_left:
             return False
-        sample = [part_of(sheet.lines[n], "", strips.x[n] - 5 * unit, strips.x[n] + 5 * unit) for n in spread(upper.tolist(), 4)]
+        sample = [
+            part_of(sheet.lines[n], "", strips.x[n] - 5 * unit, strips.x[n] + 5 * unit)
+            for n in spread(upper.tolist(), 4)
+        ]
         readings = self._readings(scan, [replace(line, reading=None) for line in sample])
         return sum(FOREIGN in reading.text or not reading.text for reading in readings) > len(readings) / 2
 
@@ -205,18 +234,15 @@ def _is_covered(region: Region, others: Sequence[Region]) -> bool:
     return bool(shared.sum() > 0.4 * (box[2:] - box[:2]).prod())
 
 
-def _into_cells(lines: Sequence[Line], rows: list[Row]) -> list[Line]:
-    """The sideways lines that lie in no table."""
-    return list(lines)
-
-
 def _sideways_notes(lines: Sequence[Line]) -> list[Region]:
     """Each direction's lines, grouped and ordered as they would be on a page that is turned."""
-    from ocrd_histclf.domain.geometry import moved
-
     notes = []
     for sign in (1, -1):
-        own = [line for line in lines if (line.baseline is None or line.baseline[-1, 1] < line.baseline[0, 1]) == (sign > 0)]
+        own = [
+            line
+            for line in lines
+            if (line.baseline is None or line.baseline[-1, 1] < line.baseline[0, 1]) == (sign > 0)
+        ]
         turn = np.array([[0, -sign, 0], [sign, 0, 0]], float)
         tagged = [Line("", moved(line.outline, turn), confidence=n) for n, line in enumerate(own)]
         for region in arrange(tagged) if own else ():

@@ -130,15 +130,21 @@ class Ink:
         first, second = marks.abreast(unit, 0.25 * unit)
         close = marks.left[second] - marks.right[first] < 0.7 * unit
         groups = members(components(len(marks), first[close], second[close]))
-        rows = [(marks.left[g].min(), marks.right[g].max(), *[marks.y[g].mean() + 0.08 * unit] * 2, unit) for g in groups]
-        return Phrases(self.phrases.strips + Strips.of_rows(rows), np.r_[self.phrases.line, [-1] * len(rows)].astype(int))
+        rows = [
+            (marks.left[g].min(), marks.right[g].max(), *[marks.y[g].mean() + 0.08 * unit] * 2, unit) for g in groups
+        ]
+        return Phrases(
+            self.phrases.strips + Strips.of_rows(rows), np.r_[self.phrases.line, [-1] * len(rows)].astype(int)
+        )
 
     def is_clear(self, rules: Strips, vertical: bool = False) -> np.ndarray:
         """Which rules keep out of the lines, unlike an underline or a stroke of the pen."""
         along = np.linspace(rules.left, rules.right, 12, axis=1)
         across = np.linspace(rules.left_y, rules.right_y, 12, axis=1)
         places = (along, across) if vertical else (across, along)
-        rows, columns = ((p * self.scale).astype(int).clip(0, n - 1) for p, n in zip(places, self.grey.shape, strict=True))
+        rows, columns = (
+            (p * self.scale).astype(int).clip(0, n - 1) for p, n in zip(places, self.grey.shape, strict=True)
+        )
         return (self.owners[rows, columns] > 0).mean(axis=1) < 0.35
 
     def band(self, start: tuple[float, float], end: tuple[float, float], above: float, below: float) -> np.ndarray:

@@ -44,20 +44,33 @@ def find_leaders(ink: Ink) -> Leaders:
         kept[group] = len(group) >= LEAST_ENTRIES and np.median(gaps[first[group]]) > 2.5 * unit
     first, second = first[kept], second[kept]
 
-    spans = Strips(strips.right[first], strips.left[second], strips.right_y[first], strips.left_y[second], strips.size[first])
+    spans = Strips(
+        strips.right[first], strips.left[second], strips.right_y[first], strips.left_y[second], strips.size[first]
+    )
     dots = np.setdiff1d(np.arange(len(ink.lines)), ink.mark_lines[~ink.is_dot]) if len(first) else first
     leaders = _leaders_under(ink, spans, dots)
     return Leaders(first, second, dots[leaders >= 0], leaders[leaders >= 0])
 
 
 def _is_dotted(ink: Ink, strips: Strips, first: int, second: int) -> bool:
-    ends = (strips.right[first], strips.right_y[first]), (strips.left[second], strips.left_y[second])
-    band = ink.band(*ends, 0.2 * ink.unit, 0.42 * ink.unit)
-    edges = np.flatnonzero(np.diff(np.r_[False, band.any(axis=0), False]))
-    unit = ink.unit * ink.scale
-    if len(edges) < 6 or np.diff(np.r_[0, edges, band.shape[1]])[::2].max() > WIDEST_STEP * unit:
+    """The height of a lone figure's line is unsure, so a level path is tried too."""
+    start, (x, y) = (strips.right[first], strips.right_y[first]), (strips.left[second], strips.left_y[second])
+    ends = [(x, y), (x, start[1])][: 1 + (abs(y - start[1]) > 0.1 * ink.unit)]
+    return any(_is_leader(ink.band(start, end, 0.35 * ink.unit, 0.48 * ink.unit), ink.unit * ink.scale) for end in ends)
+
+
+def _is_leader(band: np.ndarray, unit: float) -> bool:
+    """Whether the ink is small marks at even steps, in one row from end to end."""
+    starts, stops = np.flatnonzero(np.diff(np.r_[False, band.any(axis=0), False])).reshape(-1, 2).T
+    if len(starts) < 3 or (np.r_[starts, band.shape[1]] - np.r_[0, stops]).max() > WIDEST_STEP * unit:
         return False
-    return bool(np.median(np.diff(edges)[::2]) < 0.6 * unit and np.median(band.sum(axis=0)[edges[::2]]) < 0.3 * unit)
+    dots, steps = np.logical_or.reduceat(band, starts, axis=1), np.diff(starts + stops) / 2
+    heights = dots.sum(axis=0)
+    levels, step = np.arange(len(band)) @ dots / heights, np.median(steps)
+    is_small = (heights < 0.33 * unit) & (stops - starts < 0.7 * unit)
+    is_even = (np.abs(steps - step) <= 0.15 * step + 1) & (np.abs(np.diff(levels)) <= 0.07 * unit)
+    is_filled = max(starts[0], band.shape[1] - stops[-1]) < 1.5 * step + 0.8 * unit
+    return bool(is_small.mean() > 0.9 and is_even.mean() > 0.7 and is_filled)
 
 
 def _leaders_under(ink: Ink, spans: Strips, chosen: np.ndarray) -> np.ndarray:

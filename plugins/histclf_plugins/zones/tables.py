@@ -119,10 +119,16 @@ class TableFinder:
         level = np.abs(both.y[first] - both.y[second]) < 0.4 * unit
         rows = components(len(both), first[level], second[level])
         with_lines, usual = set(rows[:count].tolist()), np.bincount(columns, minlength=1)
-        beside = dict(zip(first[level & (second < count)].tolist(), second[level & (second < count)].tolist(), strict=True))
+        beside = dict(
+            zip(first[level & (second < count)].tolist(), second[level & (second < count)].tolist(), strict=True)
+        )
         for n in range(count, len(both)):
             if rows[n] in with_lines and not is_part[n] and usual[columns[n]] > 1:
-                y = both.y[n] if n not in beside else np.clip(both.y[beside[n]], both.y[n] - 0.15 * unit, both.y[n] + 0.15 * unit)
+                y = (
+                    both.y[n]
+                    if n not in beside
+                    else np.clip(both.y[beside[n]], both.y[n] - 0.15 * unit, both.y[n] + 0.15 * unit)
+                )
                 ends = both.left[n] - ROOM * unit, both.right[n] + ROOM * unit
                 yield straight_line(f"cell_{round(both.x[n])}_{round(y)}", *ends, y, y, unit)
 
@@ -154,14 +160,27 @@ class TableFinder:
             return []
         if grid.ruled.any():
             share = sum(strips.length[own].sum() for own, is_narrow in zip(columns, narrow, strict=True) if is_narrow)
-            is_crossed = rules >= 3 and rules >= 0.6 * (rows.max() + 1) and np.count_nonzero(filled > 1) >= 0.7 * len(filled)
+            is_crossed = (
+                rules >= 3 and rules >= 0.6 * (rows.max() + 1) and np.count_nonzero(filled > 1) >= 0.7 * len(filled)
+            )
             is_crossed &= len(rows) < 5 * filled.sum() and (narrow.any() or len(rows) < 3 * filled.sum())
             inner = np.count_nonzero(narrow[1:-1])
-            if is_crossed or (inner >= 1 and narrow.sum() >= 2 and share > 0.08 * strips.length.sum() and grid.ruled.sum() >= 0.5 * (count - 1)):
+            if is_crossed or (
+                inner >= 1
+                and narrow.sum() >= 2
+                and share > 0.08 * strips.length.sum()
+                and grid.ruled.sum() >= 0.5 * (count - 1)
+            ):
                 return whole
-        if np.count_nonzero(filled >= 0.6 * count) < max(LEAST_ROWS + (count == 2), 0.4 * len(filled)) or not narrow.any():
+        if (
+            np.count_nonzero(filled >= 0.6 * count) < max(LEAST_ROWS + (count == 2), 0.4 * len(filled))
+            or not narrow.any()
+        ):
             return []
-        texts = [self._sample(pieces, own[1:] if len(own) > SAMPLES else own) if is_narrow else [] for own, is_narrow in zip(columns[:8], narrow, strict=False)]
+        texts = [
+            self._sample(pieces, own[1:] if len(own) > SAMPLES else own) if is_narrow else []
+            for own, is_narrow in zip(columns[:8], narrow, strict=False)
+        ]
         figures = [sum(map(_is_figure, sample)) > 0.6 * len(sample) for sample in texts]
         if count == 2:
             return whole if figures[1] or (figures[0] and narrow[1]) else []
@@ -180,7 +199,9 @@ class TableFinder:
 
     def _is_sorted(self, pieces: Pieces, columns: Sequence[np.ndarray]) -> bool:
         """Whether the columns, one after the other, are in the order of the alphabet."""
-        letters = [text[:1].casefold() for own in columns[:3] for text in self._sample(pieces, own) if text[:1].isalpha()]
+        letters = [
+            text[:1].casefold() for own in columns[:3] for text in self._sample(pieces, own) if text[:1].isalpha()
+        ]
         return len(letters) > SAMPLES and np.mean([one <= other for one, other in pairwise(letters)]) >= 0.85
 
 
@@ -228,7 +249,11 @@ def _rows(pieces: Pieces, rules: Strips, unit: float) -> np.ndarray:
         parted = np.zeros(len(strips), int)
         for own in members(bands):
             inner = np.unique(levels[own])
-            if len(inner) > 2 and (fill[inner] >= 0.6 * full).all() and np.median(strips.length[own]) < NARROW * unit / 2:
+            if (
+                len(inner) > 2
+                and (fill[inner] >= 0.6 * full).all()
+                and np.median(strips.length[own]) < NARROW * unit / 2
+            ):
                 parted[own] = levels[own]
         return np.unique(bands * len(fill) + parted, return_inverse=True)[1]
     steps = np.diff(ys)
@@ -243,7 +268,10 @@ def _rows(pieces: Pieces, rules: Strips, unit: float) -> np.ndarray:
 def _table(pieces: Pieces, rows: np.ndarray, chosen: np.ndarray, frame: Sequence[float] | None) -> Region:
     rows = np.unique(rows[chosen], return_inverse=True)[1]
     used = np.unique(pieces.columns[chosen])
-    columns, lasts = np.searchsorted(used, pieces.columns[chosen]), np.searchsorted(used, pieces.last_columns[chosen], "right") - 1
+    columns, lasts = (
+        np.searchsorted(used, pieces.columns[chosen]),
+        np.searchsorted(used, pieces.last_columns[chosen], "right") - 1,
+    )
     strips, held = pieces.strips[chosen], defaultdict(list)
     for n in np.argsort(strips.y, kind="stable").tolist():
         held[int(rows[n]), int(columns[n])].append(n)
@@ -254,7 +282,9 @@ def _table(pieces: Pieces, rows: np.ndarray, chosen: np.ndarray, frame: Sequence
         span = 1
         while column + span <= lasts[own].max() and (row, column + span) not in held:
             span += 1
-        cells.append(Region("", _around([line.outline for line in lines]), lines=lines, cell=Cell(row, column, 1, span)))
+        cells.append(
+            Region("", _around([line.outline for line in lines]), lines=lines, cell=Cell(row, column, 1, span))
+        )
     outline = _around([*(cell.outline for cell in cells), *([rectangle(*frame)] if frame else [])])
     return Region("", outline, "table", regions=tuple(cells))
 
@@ -266,5 +296,9 @@ def _around(outlines: Sequence[np.ndarray]) -> np.ndarray:
 def mirrored(table: Region) -> Region:
     """The table with its columns counted from the right."""
     count = max(r.cell.column + r.cell.column_span for r in table.regions if r.cell)
-    cells = [replace(r, cell=replace(r.cell, column=count - r.cell.column - r.cell.column_span)) for r in table.regions if r.cell]
+    cells = [
+        replace(r, cell=replace(r.cell, column=count - r.cell.column - r.cell.column_span))
+        for r in table.regions
+        if r.cell
+    ]
     return replace(table, regions=tuple(sorted(cells, key=lambda r: (r.cell.row, r.cell.column) if r.cell else ())))

@@ -133,7 +133,9 @@ def fit(model: Model, examples: Sequence[Examples], rounds: int, seed: int, star
             model.save_arrays(file, fit_trees(rows[chosen], classes, weights[chosen], rounds, seed))
             forests.append({"file": file, "family": family, "types": names})
     if len(forests) == (len(start.config["forests"]) if start else 0):
-        raise InputError(f"the regions need at least two types, such as paragraph and heading, with {FEWEST_LINES} lines each")
+        raise InputError(
+            f"the regions need at least two types, such as paragraph and heading, with {FEWEST_LINES} lines each"
+        )
     return replace(model, config={"features": features, "forests": forests})
 
 
