@@ -20,6 +20,7 @@ from ocrd_histclf.pipeline.run import run
 @click.option("--export", metavar="NAME,NAME", multiple=True, help="Formats to write besides ALTO and text.")
 @options.base_url
 @options.download
+@click.option("--split-openings", is_flag=True, help="Make two pages of each scan that shows two.")
 @options.overwrite
 @partial(plan_options, exports=True)
 def command(output: Path, export: tuple[str, ...], base_url: str | None, settings: dict[str, str], **rest: Any) -> None:

@@ -22,6 +22,8 @@ class PageSource:
     """The index of the page in a PDF or a multi-page TIFF."""
     layout: Path | None = None
     """The newest PAGE or ALTO file that a METS has for the page."""
+    part: tuple[float, float] | None = None
+    """For half of an opening: where it begins and ends, as shares of the scan's width."""
     url: str = ""
     """Where a remote page comes from. `path` is then in the cache."""
     fetch: Callable[[], None] | None = field(default=None, compare=False)

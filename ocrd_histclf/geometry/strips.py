@@ -49,6 +49,10 @@ class Strips:
         return Strips(-self.right, -self.left, self.right_y, self.left_y, self.size)
 
     @cached_property
+    def rows(self) -> list[list[float]]:
+        return np.column_stack([getattr(self, field.name) for field in fields(self)]).tolist()
+
+    @cached_property
     def length(self) -> np.ndarray:
         return self.right - self.left
 

@@ -92,6 +92,10 @@ def read_scan(
                 if others:
                     raise InputError(f"it holds {len(others) + 1} pages, where one image is needed")
             scan = _decode(file, kind, frame, exif, max_pixels)
+        if isinstance(source, PageSource) and source.part:
+            left, right = (round(share * scan.width) for share in source.part)
+            aspect, scan = scan.aspect, Scan(np.ascontiguousarray(scan.pixels[:, left:right]))
+            scan.aspect = aspect
     if grey:
         aspect, scan = scan.aspect, Scan(scan.grey)
         scan.aspect = aspect
@@ -160,6 +164,8 @@ def pixel_aspect(source: Source, *, exif: bool = True) -> float:
 
 def is_plain(source: Source) -> bool:
     """Whether the file is one page that OCR-D's own loader reads just as `read_scan` does."""
+    if isinstance(source, PageSource) and source.part:
+        return False
     with _opened(source) as (file, kind):
         if kind == TIFF:
             from ocrd_histclf.imaging import tiff

@@ -171,21 +171,21 @@ def _with_separators(table: Region, read: Mapping[str, Line]) -> dict[str, Line]
     for column in columns.values():
         forms = Counter((match[1], len(match[2])) for _, own in column if (match := DECIMAL.fullmatch(own.text)))
         for (sign, places), count in forms.most_common(1):
-            for line, own in column if count >= len(column) / 2 else ():
-                if own.text.isdigit() and len(own.text) > places and _trace(own, sign, len(own.text) - places) > TRACE:
-                    text = own.text[:-places] + sign + own.text[-places:]
-                    words = tuple(replace(word, text=text, glyphs=()) for word in own.words)
+            for line, own in column if count >= max(2, len(column) / 3) else ():
+                match = re.fullmatch(rf"(\d+)[., ]?(\d{{{places}}})", own.text)
+                if match and (text := sign.join(match.groups())) != own.text and _trace(own, sign, places) > TRACE:
+                    words = (replace(own.words[0], text=text, glyphs=()),) if len(own.words) == 1 else ()
                     changed[line.id] = replace(line, reading=replace(own, text=text, words=words, lattice=None))
     return changed
 
 
-def _trace(reading: Reading, sign: str, place: int) -> float:
-    """The probability of a sign, summed over the frames between the symbol at `place` and the one before it."""
+def _trace(reading: Reading, sign: str, places: int) -> float:
+    """The probability of a sign, summed over the frames just before the last so many digits."""
     if (lattice := reading.lattice) is None or sign not in lattice.alphabet:
         return 0.0
     best = lattice.symbols[:, 0]
-    starts = np.flatnonzero((best != 0) & (best != np.r_[0, best[:-1]]))
-    frames = slice(*starts[place - 1 : place + 1] + 1) if len(starts) == len(reading.text) else slice(0)
+    starts = [n for n in np.flatnonzero(best != np.r_[0, best[:-1]]) if lattice.alphabet[best[n]].isdigit()]
+    frames = slice(starts[-places - 1], starts[-places] + 1) if len(starts) > places else slice(0)
     return float(lattice.probabilities[frames][lattice.symbols[frames] == lattice.alphabet.index(sign)].sum())
 
 

@@ -11,7 +11,7 @@ from ocrd_histclf.api import Choice
 from ocrd_histclf.domain import DocumentSource, Record
 from ocrd_histclf.domain.decisions import decided_record, standing
 from ocrd_histclf.formats.decisions import read_history
-from ocrd_histclf.pipeline import engine
+from ocrd_histclf.pipeline import engine, openings
 from ocrd_histclf.pipeline.downloads import Permission, open_source, with_pages_fetched
 from ocrd_histclf.pipeline.exporters import choose_formats, page_exporters
 from ocrd_histclf.pipeline.plan import Plan, fingerprints, make_plan
@@ -71,6 +71,7 @@ def run(
     link: bool = False,
     export: str | Iterable[str | Choice] = (),
     overwrite: bool = False,
+    split_openings: bool = False,
     download: Permission = False,
 ) -> list[Record]:
     """Write a workspace for each document, `documents.csv` and `index.html`, and return the documents' records.
@@ -84,6 +85,10 @@ def run(
     inputs, found = Inputs(progress), list[DocumentSource]()
     for source in (as_source(s) for s in sources if is_url(s) or not is_result(Path(s), output)):
         found += inputs.open(source, download)
+    found = open_documents((s for s in sources if is_url(s) or not is_result(Path(s), output)), progress, download)
+    if split_openings:
+        backwards = plan.get("layout", Choice()).parameters.get("direction") == "right-to-left"
+        found = openings.split_openings(found, jobs, backwards)
     workers = Workers(device, jobs, sum(len(document.pages) for document in found))
     engine.prepare(plan, workers.tools)
     page_exporters(formats, workers.tools)

@@ -98,7 +98,7 @@ def _named(region: Region, name: str) -> Region:
 def render_layout(
     font: Font, text: Sequence[str], settings: RenderSettings, rng: np.random.Generator, name: str = "page"
 ) -> tuple[np.ndarray, Page]:
-    """A book's page, by chance with a running head, a page number, headings, notes, a signature mark and a catchword."""
+    """A book's page, by chance with a running head, a number, headings, notes, a signature mark and a catchword."""
     columns, count = 1 + (rng.random() < 0.25), int(rng.integers(12, 28))
     column, gutter, pitch = BODY * rng.uniform((14, 1, 1.1), (24, 2, 1.7)) / (columns**0.8, 1, 1)
     width, margin, notes = columns * (column + gutter) - gutter, BODY * rng.uniform(2, 4), BODY * rng.uniform(3.5, 6)

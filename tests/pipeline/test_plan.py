@@ -29,7 +29,7 @@ def test_stages_bring_what_they_need_and_take_away_what_needs_them():
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace("  ", "\t"),
         "---\n# ours\nStamps: 'No'\nBINARIZE : sauvola \n\nSegment:\n  Method: rlsa\n  parameters: {gap: 3}\n",
-        "stages: binarize, deskew, correct, classify\nbinarize: sauvola\nsegment: {method: rlsa, gap: 3}\n",
+        "stages: binarize, deskew, layout, correct, classify\nbinarize: sauvola\nsegment: {method: rlsa, gap: 3}\n",
         "skip: [stamps]\nclassify:\nbinarize: {method: sauvola}\nsegment: {method: rlsa, gap: 3}\n",
     ],
 )

@@ -8,6 +8,8 @@ from ocrd_histclf.geometry.strips import Neighbours, Strips, components, members
 FAR = 60.0
 """In thicknesses of the usual line: the distance of a neighbour that is not there."""
 INK_FEATURES = ("density", "height", "stroke", "even", "rule_over", "rule_length", "rule_under", "rule_above", "gap")
+BLOCK = "block"
+"""The number of a line's block. It is in the table, but is no feature."""
 Table = dict[str, np.ndarray]
 
 
@@ -112,7 +114,8 @@ def blocks_of(lines: Strips, near: Neighbours) -> np.ndarray:
 def _blocks(lines: Strips, near: Neighbours, own: Table) -> Table:
     names = "lines share width size pitch rise fall mass outside top foot inset height stroke rule".split()  # noqa: SIM905
     rows, place, total = np.zeros((len(lines), len(names))), np.zeros((2, len(lines))), lines.length.sum()
-    for block in members(blocks_of(lines, near), lines.y):
+    blocks = blocks_of(lines, near)
+    for block in members(blocks, lines.y):
         first, last, weights = block[0], block[-1], lines.length[block] / lines.length[block].sum()
         mean = {name: own[name][block] @ weights for name in ("size", "mass", "outside", "inset", "height", "stroke")}
         pitch = (lines.y[last] - lines.y[first]) / max(len(block) - 1, 1) / near.pitch
@@ -123,7 +126,7 @@ def _blocks(lines: Strips, near: Neighbours, own: Table) -> Table:
         )
         place[:, block] = np.arange(len(block)), np.arange(len(block))[::-1]
     table = {f"block_{name}": values for name, values in zip(names, rows.T, strict=True)}
-    return table | {"block_before": place[0], "block_after": place[1]}
+    return table | {"block_before": place[0], "block_after": place[1], BLOCK: blocks}
 
 
 def ink_features(ink: Ink) -> np.ndarray:

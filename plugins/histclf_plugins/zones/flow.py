@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,6 +17,7 @@ APART = ("marginalia", "footnote", "endnote")
 FOOT = ("footer", "signature-mark", "catch-word")
 TALLEST_HOLE = 7
 """In rows."""
+NEAREST_GAPS = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +33,23 @@ class Row:
     """The drop capital that it begins with."""
 
     @classmethod
+    def of_line(cls, line: Line, name: str) -> "Row":
+        return cls(Strips.of_lines([line]).rows[0], name, (line,))
+
+    @classmethod
     def of_region(cls, region: Region) -> "Row":
         left, top, right, bottom = bounds(region.outline) if len(region.outline) else (0, 0, 1, 1)
         return cls((left, right, (top + bottom) / 2, (top + bottom) / 2, bottom - top), region=region)
+
+
+def gutters(gaps: Strips, xs: np.ndarray, ys: np.ndarray, reach: float) -> np.ndarray:
+    """For each place, how many of the nearest gaps between lines lie right over it and right under it."""
+    order = np.argsort(gaps.y)
+    ranks = np.searchsorted(gaps.y[order], ys)[:, None] + np.arange(-NEAREST_GAPS, NEAREST_GAPS)
+    near = np.r_[order, -1][np.where((ranks >= 0) & (ranks < len(order)), ranks, -1)]
+    left, right, y = (np.r_[values, np.inf][near] for values in (gaps.left, gaps.right, gaps.y))
+    found = (left < xs[:, None]) & (xs[:, None] < right) & (np.abs(y - ys[:, None]) < reach)
+    return found.reshape(len(xs), 2, NEAREST_GAPS).sum(axis=2)
 
 
 @dataclass(frozen=True)
@@ -47,7 +63,10 @@ class Flow:
         """The heads of the page, its running text, its notes, and what stands at its foot."""
         running = [row for row in rows if row.type not in HEAD + APART + FOOT]
         middle = np.median([row.strip[2] for row in running]) if running else np.inf
-        heads = ([row for row in rows if row.type == name and row.strip[2] < middle] for name in HEAD)
+        high = [row for row in rows if row.type in HEAD and row.strip[2] < middle]
+        first = min((row.strip[2] for row in high), default=0) + 1.5 * self.pitch
+        heads = [[row for row in high if row.type == name and row.strip[2] < first] for name in HEAD]
+        heads.append([row for row in high if row.strip[2] >= first])
         feet = [row for row in rows if row.type in FOOT or (row.type in HEAD and row.strip[2] >= middle)]
         notes = ([row for row in rows if row.type == name] for name in APART)
         parts = [*heads, self._across(running), *notes, feet]
@@ -86,13 +105,14 @@ class Flow:
         upper = np.flatnonzero((below >= 0) & ~closed[1])
         blocks = components(len(rows), *near.chains(2.5 * self.pitch))
         heights = np.bincount(blocks)[blocks]
+        in_gutter = gutters(gaps, gaps.x, gaps.y, 12 * self.pitch).sum(axis=1) > TALLEST_HOLE
         is_hole, is_row = np.zeros(len(first), bool), np.zeros(len(first), bool)
         for own in members(components(len(first), upper, below[upper]), gaps.y):
-            if len(own) <= TALLEST_HOLE and closed[0, own[0]] and closed[1, own[-1]]:
+            if len(own) <= TALLEST_HOLE and closed[0, own[0]] and closed[1, own[-1]] and not in_gutter[own].any():
                 is_hole[own] = True
             elif len(own) <= 2:
                 is_low = np.minimum(heights[first[own]], heights[second[own]]) <= 2
-                is_row[own] = is_low & (closed[:, own].any() | (gaps.length[own] < 1.2 * unit))
+                is_row[own] = is_low & ~in_gutter[own] & (closed[:, own].any() | (gaps.length[own] < 1.2 * unit))
         is_row |= (strips.length[first] < 2.2 * unit) & (gaps.length < 1.5 * unit)  # a label or a detached first letter
         tied, holes = is_hole | is_row, set(first[is_hole & (gaps.length > 0)].tolist())
         groups = members(components(len(rows), first[tied], second[tied]), strips.left)
@@ -116,7 +136,7 @@ class Flow:
         breaks = self._breaks(rows, strips)
         starts = [0, *(np.flatnonzero(breaks) + 1).tolist(), len(rows)]
         previous = None
-        for start, stop in zip(starts, starts[1:], strict=False):
+        for start, stop in pairwise(starts):
             own = rows[start:stop]
             yield from filter(None, (own[0].initial, own[0].region))
             if own[0].lines:

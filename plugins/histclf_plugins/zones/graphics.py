@@ -28,7 +28,7 @@ class Initial:
 
 
 def find_initials(ink: Ink, pitch: float, free: np.ndarray, pictures: Sequence[Region]) -> list[Initial]:
-    """Large letters with lines that begin right beside them. The segmenter may have seen a line, a picture or nothing."""
+    """Large letters with lines right beside them. The segmenter may have seen a line, a picture or nothing."""
     lines, unit = ink.lines, ink.unit
     large = np.flatnonzero(free & (lines.size > SMALLEST_INITIAL * unit) & (lines.length < 1.8 * lines.size))
     heights = ink.marks[:, 3] - ink.marks[:, 1]

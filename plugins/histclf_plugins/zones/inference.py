@@ -1,6 +1,6 @@
 """The layout stage: from a page's lines to typed regions in reading order."""
 
-import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,18 +9,18 @@ from typing import Literal
 
 import numpy as np
 
-from histclf_plugins.zones.features import blocks_of
-from histclf_plugins.zones.flow import Flow, Row
+from histclf_plugins.zones.flow import HEAD, Flow, Row, gutters
 from histclf_plugins.zones.graphics import find_initials, find_separators, find_staves
 from histclf_plugins.zones.leaders import Leaders, entries, find_leaders
-from histclf_plugins.zones.roles import Roles, as_rows
+from histclf_plugins.zones.roles import Roles
 from histclf_plugins.zones.sheet import Sheet
-from histclf_plugins.zones.tables import ROOM, TableFinder, mirrored
+from histclf_plugins.zones.tables import ROOM, Read, TableFinder, mirrored
 from ocrd_histclf.api import Options, Recognizer
 from ocrd_histclf.domain import Group, Line, Page, Reading, Region, Scan
 from ocrd_histclf.domain.geometry import bounds, moved, rectangle
 from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.domain.sampling import spread
+from ocrd_histclf.geometry.direction import RIGHT_TO_LEFT, direction_of
 from ocrd_histclf.geometry.reading_order import arrange
 from ocrd_histclf.geometry.strips import Neighbours, Strips, is_sideways, members
 from ocrd_histclf.kits.line_parts import initial_line, part_of, straight_line, with_initial
@@ -116,27 +116,26 @@ class ZoneAnalyser:
             if initial.line is not None:
                 free[initial.line] = False
             others, capitals[initial.first] = [r for r in others if r is not initial.picture], region
-        table = np.column_stack(
-            [getattr(sheet.strips, name) for name in ("left", "right", "left_y", "right_y", "size")]
-        )
+        cuts = _across_gutters(sheet, near) if mend else {}
         for number, name in self._types(sheet, np.flatnonzero(free)):
             name = "paragraph" if number in capitals and name != "heading" else name
-            rows.append(Row(table[number], name, (lines[number],), initial=capitals.pop(number, None)))
+            row = Row(sheet.strips.rows[number], name, (lines[number],), initial=capitals.pop(number, None))
+            if mend and name in HEAD:
+                rows += _with_page_number(row, number, sheet, read)
+            elif number in cuts and name == "paragraph" and not row.initial:
+                rows += [Row.of_line(part, name) for part in _parts(lines[number], cuts[number], ROOM * sheet.unit)]
+            else:
+                rows.append(row)
         blocks = [*others, *staves, *tables, *capitals.values()]
         covered = [*blocks, *(row.initial for row in rows if row.initial)]
         separators, rules = find_separators(ink, sheet.paper, covered)
-        rows += [
-            Row(strip) for strip in zip(rules.left, rules.right, rules.left_y, rules.right_y, rules.size, strict=True)
-        ]
+        rows += map(Row, rules.rows)
         has_own = any(region.kind == "separator" for region in given)
         return rows + list(map(Row.of_region, blocks)), [] if has_own else separators
 
     def _types(self, sheet: Sheet, chosen: np.ndarray) -> Iterator[tuple[int, str]]:
         for own, table in sheet.features(chosen):
-            probabilities = self.roles.probabilities(as_rows(table, self.roles.features))
-            yield from zip(
-                own.tolist(), self.roles.decide(smoothed(probabilities, table, sheet.strips[own])), strict=True
-            )
+            yield from zip(own.tolist(), self.roles.types_of(table), strict=True)
 
     def _readings(self, scan: Scan, lines: Sequence[Line]) -> list[Reading]:
         """The lines' own readings, or else those of the default recognizer, which are not kept."""
@@ -150,16 +149,15 @@ class ZoneAnalyser:
         return [r.text if r.confidence is None or r.confidence >= SURE else "" for r in self._readings(scan, lines)]
 
     def _is_right_to_left(self, scan: Scan, page: Page, sheet: Sheet, near: Neighbours) -> bool:
-        """As the user, the file or the text says. Else if short lines are flush right, in letters that we cannot read."""
+        """As the user, the file or the text says. Else if short lines are flush right, in foreign letters."""
         if self.settings.direction != "auto":
             return self.settings.direction == "right-to-left"
         if stated := [
             way for region in page.walk() for line in region.lines if (way := line.direction or region.direction)
         ]:
             return stated.count("right-to-left") > len(page.lines) / 2
-        kinds = [unicodedata.bidirectional(letter) for letter in page.text[:4000]]
-        if (backwards := kinds.count("R") + kinds.count("AL")) + kinds.count("L") > 20:
-            return backwards > kinds.count("L")
+        if way := direction_of(page.text[:4000].replace(FOREIGN, "")):
+            return way == RIGHT_TO_LEFT
         strips, unit = sheet.strips, sheet.unit
         upper, lower = near.chains(1.5 * near.pitch)
         upper, lower = np.array([upper, lower])[:, strips.length[upper] > 6 * unit]
@@ -178,14 +176,6 @@ class ZoneAnalyser:
         ]
         readings = self._readings(scan, [replace(line, reading=None) for line in sample])
         return sum(FOREIGN in reading.text or not reading.text for reading in readings) > len(readings) / 2
-
-
-def smoothed(probabilities: np.ndarray, table: dict[str, np.ndarray], strips: Strips) -> np.ndarray:
-    """Each line's probabilities, mixed with those of its block. The first and the last line count more for themselves."""
-    blocks = blocks_of(strips, Neighbours(strips, strips.unit))
-    means = np.array([probabilities[own].mean(axis=0) for own in members(blocks)])[blocks]
-    own = np.where(np.minimum(table["block_before"], table["block_after"]) == 0, 0.9, 0.5)[:, None]
-    return own * probabilities + (1 - own) * means
 
 
 def _taken_apart(page: Page) -> tuple[list[Region], list[Line]]:
@@ -226,6 +216,46 @@ def _entries(sheet: Sheet, leaders: Leaders, free: np.ndarray, mend: bool) -> li
     return rows
 
 
+def _across_gutters(sheet: Sheet, near: Neighbours) -> dict[int, list[tuple[float, float]]]:
+    """The gaps at which lines run from one column into the next: the rows over and under them are parted there."""
+    assert sheet.ink
+    lines, phrases, unit = sheet.strips, sheet.ink.phrases, sheet.unit
+    first = np.flatnonzero((near.after >= 0) & (np.minimum(lines.length, lines.length[near.after]) > 5 * unit))
+    ends = lines.right[first] - unit / 2, lines.left[near.after[first]] + unit / 2
+    gaps = Strips(*ends, lines.right_y[first], lines.right_y[first], lines.size[first])
+    own = np.flatnonzero(np.diff(phrases.line) == 0)
+    number, start, stop = phrases.line[own], phrases.strips.right[own], phrases.strips.left[own + 1]
+    counts = gutters(gaps, (start + stop) / 2, phrases.strips.right_y[own], 8 * near.pitch)
+    is_cut = (counts.min(axis=1) >= 2) & (counts.sum(axis=1) >= 7)
+    is_cut &= np.minimum(start - lines.left[number], lines.right[number] - stop) > 2 * unit
+    cuts = defaultdict(list)
+    for line, *gap in zip(*(values[is_cut].tolist() for values in (number, start, stop)), strict=True):
+        cuts[line].append((gap[0], gap[1]))
+    return cuts
+
+
+def _parts(line: Line, gaps: Sequence[tuple[float, float]], room: float) -> list[Line]:
+    left, _, right, _ = bounds(line.outline)
+    starts = [left, *(max(stop - room, (start + stop) / 2) for start, stop in gaps)]
+    stops = [*(min(start + room, (start + stop) / 2) for start, stop in gaps), right]
+    spans = enumerate(zip(starts, stops, strict=True))
+    return [part_of(line, f"{line.id}_{n}" if n else line.id, *span) for n, span in spans]
+
+
+def _with_page_number(row: Row, number: int, sheet: Sheet, read: Read) -> list[Row]:
+    """A running head and the page number at one of its ends, where the segmenter has made one line of them."""
+    assert sheet.ink
+    own, line, room = sheet.ink.phrases.strips[sheet.ink.phrases.line == number], row.lines[0], ROOM * sheet.unit
+    for end, gap in ((0, 0), (-1, len(own) - 2)) if len(own) > 1 else ():
+        before, after = _parts(line, [(own.right[gap], own.left[gap + 1])], room)
+        figure, head = (after, before) if end else (before, after)
+        if own.length[end] < 2.5 * sheet.unit < own.length.sum() - own.length[end] and any(
+            map(str.isdigit, read([figure])[0])
+        ):
+            return [Row.of_line(figure, "page-number"), Row.of_line(head, "header")]
+    return [row]
+
+
 def _is_covered(region: Region, others: Sequence[Region]) -> bool:
     """Whether the others' boxes cover much of the region's."""
     boxes = np.array([bounds(other.outline) for other in others if len(other.outline)]).reshape(-1, 4)
@@ -263,4 +293,4 @@ def _named(region: Region, names: Iterator[str]) -> Region:
 def _border(sheet: Sheet, page: Page) -> np.ndarray:
     """The paper, and whatever was found outside it."""
     points = np.vstack([rectangle(*sheet.paper), *(part.outline for part in (*page.walk(), *page.stamps))])
-    return rectangle(*(np.array(bounds(points)) + (-3, -3, 3, 3)))
+    return rectangle(*(np.array(bounds(points)) + np.array([-3, -3, 3, 3])))

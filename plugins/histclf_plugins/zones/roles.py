@@ -6,7 +6,7 @@ ground truth, make no difference between its members.
 
 import numpy as np
 
-from histclf_plugins.zones.features import Table
+from histclf_plugins.zones.features import BLOCK, Table
 from ocrd_histclf.api import ModelError
 from ocrd_histclf.runtime.boosting import run_trees
 from ocrd_histclf.runtime.model import Model
@@ -14,8 +14,12 @@ from ocrd_histclf.runtime.model import Model
 PARAGRAPH = "paragraph"
 FAMILIES = {"heading": PARAGRAPH, "footnote": "marginalia", "catch-word": "signature-mark"}
 """The type that each of these has where the ground truth does not tell them apart."""
+SINGLE_LINES = ("header", "page-number", "signature-mark", "catch-word")
+"""No full line in a block of running text has one of these types."""
 TOP = "families"
 MISSING = -99.0
+CAUTION = 3.0
+"""A mistake about a marginal note breaks the running text, so the odds of its side of the margin are raised so much."""
 NEWER = 0.7
 """The weight of trees that were added to a model, against those that it had."""
 
@@ -34,6 +38,21 @@ class Roles:
         self.forests = [(forest, model.arrays(forest["file"])) for forest in model.config["forests"]]
         self.types = list(dict.fromkeys([PARAGRAPH, *(name for forest, _ in self.forests for name in forest["types"])]))
         self.least = model.thresholds.get("min_probability", 0.5)
+
+    def types_of(self, table: Table) -> np.ndarray:
+        """A line's probabilities are mixed with those of its block, but less so in the first and the last line."""
+        found, blocks = self.probabilities(as_rows(table, self.features)), table[BLOCK]
+        means = np.column_stack([np.bincount(blocks, column) for column in found.T]) / np.bincount(blocks)[:, None]
+        own = np.where(np.minimum(table["block_before"], table["block_after"]) == 0, 0.9, 0.5)[:, None]
+        found = own * found + (1 - own) * means[blocks]
+        if "marginalia" in self.types:
+            in_margin = (table["outside"] > 0) & (table["mass"] < 0.4) & (table["beside_mass"] > 0.6)
+            in_text = (table["outside"] < 0) & (table["mass"] > 0.75) & (table["rise"] < 1.3)
+            found[:, self.types.index("marginalia")] *= np.select([in_margin, in_text], [CAUTION, 1 / CAUTION], 1)
+        is_running = (table["block_lines"] > 3) & (table["filled"] > 0.9) & (table["width"] > 0.9)
+        is_running &= np.abs(table["size"] / table["block_size"] - 1) < 0.15
+        found[np.ix_(is_running, np.isin(self.types, SINGLE_LINES))] = 1e-9
+        return self.decide(found / found.sum(axis=1, keepdims=True))
 
     def probabilities(self, rows: np.ndarray) -> np.ndarray:
         """A column for each of `types`."""

@@ -290,7 +290,7 @@ def _table(pieces: Pieces, rows: np.ndarray, chosen: np.ndarray, frame: Sequence
 
 
 def _around(outlines: Sequence[np.ndarray]) -> np.ndarray:
-    return rectangle(*(np.array(bounds(np.vstack(outlines))) + (-2, -2, 2, 2)))
+    return rectangle(*(np.array(bounds(np.vstack(outlines))) + np.array([-2, -2, 2, 2])))
 
 
 def mirrored(table: Region) -> Region:

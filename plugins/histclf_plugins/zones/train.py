@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
+from histclf_plugins.zones.features import BLOCK
 from histclf_plugins.zones.roles import FAMILIES, PARAGRAPH, TOP, Roles, as_rows
 from histclf_plugins.zones.sheet import Sheet
 from ocrd_histclf.api import InputError, Tools, TrainingRun
@@ -70,7 +71,7 @@ def examples_of(document: str, true: Page, scan: Scan | None = None, found: Sequ
     sheet, types = Sheet([line for line, _ in pairs], scan, (true.width, true.height)), [name for _, name in pairs]
     examples, random = [], np.random.default_rng(len(pairs))
     for own, table in sheet.features(np.arange(len(pairs))):
-        names = np.array(types, object)[own]
+        names, features = np.array(types, object)[own], [name for name in table if name != BLOCK]
         inner = (names == PARAGRAPH) & (np.minimum(table["block_before"], table["block_after"]) > 0)
         inner &= (table["block_share"] > 0.25) & (table["filled"] > 0.8)
         share = min(INNER_LINES / max(inner.sum(), 1), 1)
@@ -78,7 +79,7 @@ def examples_of(document: str, true: Page, scan: Scan | None = None, found: Sequ
         weights = np.where(inner, share**-0.5, 1) * (FOUND_WEIGHT if found else 1)
         counts = Counter(names)
         weights *= [1 if name == PARAGRAPH else min((8 / counts[name]) ** 0.5, 1) for name in names]
-        examples.append(Examples(document, list(table), as_rows(table, list(table))[kept], names[kept], weights[kept]))
+        examples.append(Examples(document, features, as_rows(table, features)[kept], names[kept], weights[kept]))
     return examples
 
 
