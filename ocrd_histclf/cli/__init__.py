@@ -10,7 +10,19 @@ import click
 from ocrd_histclf.cli.lazy import LazyGroup
 
 COMMANDS = (
-    *("run", "review", "search", "apply", "classify", "binarize", "segment", "layout", "stamps", "recognize", "cluster"),
+    *(
+        "run",
+        "review",
+        "search",
+        "apply",
+        "classify",
+        "binarize",
+        "segment",
+        "layout",
+        "stamps",
+        "recognize",
+        "cluster",
+    ),
     *("train", "evaluate", "synthesize", "mods", "export", "serve", "plugins"),
 )
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 120}

@@ -6,10 +6,10 @@ A figure in a table gets back a decimal sign that was nearly read, if the others
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -20,8 +20,8 @@ BASELINE = 0.27
 """So many of a line's thicknesses lie between its middle and its baseline."""
 DOTS = ".,·…:_-'"
 LEADER = re.compile(rf"(?:[{re.escape(DOTS)}] ?){{3,}}")
-DECIMAL = re.compile(r"\d+([.,])(\d+)")
-TRACE = 0.01
+FIGURE = re.compile(r"\d+[., ]?\d+")
+TRACE = 0.003
 
 
 def straight_line(name: str, left: float, right: float, left_y: float, right_y: float, size: float) -> Line:
@@ -169,13 +169,16 @@ def _with_separators(table: Region, read: Mapping[str, Line]) -> dict[str, Line]
                 (own, own.reading) for line in cell.lines if (own := read.get(line.id)) and own.reading
             ]
     for column in columns.values():
-        forms = Counter((match[1], len(match[2])) for _, own in column if (match := DECIMAL.fullmatch(own.text)))
-        for (sign, places), count in forms.most_common(1):
-            for line, own in column if count >= max(2, len(column) / 3) else ():
-                match = re.fullmatch(rf"(\d+)[., ]?(\d{{{places}}})", own.text)
-                if match and (text := sign.join(match.groups())) != own.text and _trace(own, sign, places) > TRACE:
-                    words = (replace(own.words[0], text=text, glyphs=()),) if len(own.words) == 1 else ()
-                    changed[line.id] = replace(line, reading=replace(own, text=text, words=words, lattice=None))
+        figures = [(line, own) for line, own in column if FIGURE.fullmatch(own.text)]
+        traces = {form: [min(_trace(own, *form), 1) for _, own in figures] for form in product(".,", (1, 2, 3))}
+        (sign, places), seen = max(traces.items(), key=lambda item: sum(item[1]))
+        if sum(seen) < max(0.9, 0.15 * len(figures)):
+            continue
+        for (line, own), trace in zip(figures, seen, strict=True):
+            match = re.fullmatch(rf"(\d+)[., ]?(\d{{{places}}})", own.text)
+            if match and trace > TRACE and (text := sign.join(match.groups())) != own.text:
+                words = (replace(own.words[0], text=text, glyphs=()),) if len(own.words) == 1 else ()
+                changed[line.id] = replace(line, reading=replace(own, text=text, words=words, lattice=None))
     return changed
 
 

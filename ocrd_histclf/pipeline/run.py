@@ -85,10 +85,6 @@ def run(
     inputs, found = Inputs(progress), list[DocumentSource]()
     for source in (as_source(s) for s in sources if is_url(s) or not is_result(Path(s), output)):
         found += inputs.open(source, download)
-    found = open_documents((s for s in sources if is_url(s) or not is_result(Path(s), output)), progress, download)
-    if split_openings:
-        backwards = plan.get("layout", Choice()).parameters.get("direction") == "right-to-left"
-        found = openings.split_openings(found, jobs, backwards)
     workers = Workers(device, jobs, sum(len(document.pages) for document in found))
     engine.prepare(plan, workers.tools)
     page_exporters(formats, workers.tools)
@@ -98,6 +94,8 @@ def run(
         if is_table_edited(output):
             attempt(take_table, output)  # if it cannot be taken, that is reported at the end
         for document in with_pages_fetched(found, download):
+            if split_openings:
+                document = openings.split_openings(document, plan, jobs)
             folder = OutputFolder(folders.claim(document), overwrite)
             workspaces += inputs.attempt(document, open_workspace, folder, document, plan, settings)
         note_unopened(output, inputs.failed, [])
