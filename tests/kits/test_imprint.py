@@ -75,7 +75,7 @@ def test_a_title_page():
         ),
         ("SMITH, ELDER, AND CO. | 39 PATERNOSTER ROW, LONDON | NEW YORK | 1665", "London", "SMITH, ELDER, AND CO"),
         ("TE WORKUM, | Gedrukt bij H. BRANDENBURGH. | 1665", "Workum", "H. BRANDENBURGH"),
-        ("Helsingissä, | Otava Oy. | 1665", "Helsinki", "Otava Oy."),
+        ("Helsingissä, | Otava Oy. | 1665", "Helsinki", "Otava Oy"),
     ],
 )
 def test_cities_and_publishers(foot, city, publisher):

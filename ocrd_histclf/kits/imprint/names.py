@@ -15,8 +15,8 @@ PRINTED = (
 )
 PUBLISHERS = (
     r"(?:pr[iy]nted|published|\w\.|,) for|^for|^pour|published (?:and sold )?by|(?<!\w )verlag (?:von|der|des)"
-    r"|und verlag (?:von|der)|verleg(?:ts|ung|t (?:bei|bey|von|durch))|uit ?gegeven (?:door|bij)|chez|chés|apud"
-    r"|s[uv]m[pt]+ib(?:us|\.)|impensis|(?:ap)?presso|en casa de|(?<=[,.:/] )(?:be[iy]|bij|hos)|^(?:be[iy]|bij|hos)"
+    r"|und verlag (?:von|der)|verleg(?:ts|ung|t (?:bei|bey|von|durch))|uit ?gegeven (?:door|bij)|\bche[sz]|\bapud"
+    r"|s[uv]m[pt]+ib(?:us|\.)|impensis|\b(?:ap)?presso|en casa de|(?<=[,.:/] )(?:be[iy]|bij|hos)|^(?:be[iy]|bij|hos)"
 )
 PRINTERS = (
     r"(?:imprimerie|imprenta|imp\.|officina|oficina|t[iy]pogra\w+|\w*drukkerij|stamperia)(?: (?:de|di|da|van))?"
@@ -197,7 +197,9 @@ def find_publisher(rows: Sequence[Row], city: CityRow | None) -> str | None:
     around = [(row, row.text) for row in (*rows[city.index + 1 :][:1], *rows[: city.index][-1:])]
     for row, text in (own, beside), *around:
         name = _firm(text.strip(" ,.:;—–-"))
-        is_city = name and any(found.start <= 4 and found.usual for found in mentions(name))
+        is_city = name and any(
+            found.start <= 4 and found.usual and CLOSED.match(folded(name), found.end) for found in mentions(name)
+        )
         if name and not is_city and (len(name.split()) > 1 or names_trade(row)):
             return name if is_sure([row]) else None
     return None

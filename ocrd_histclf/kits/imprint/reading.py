@@ -123,4 +123,4 @@ def _resized(line: Line, scale: float) -> Line:
         return line
     box, middle = Row.of(line), line.outline.mean(axis=0)
     stretch = np.array([1 + box.size / max(box.length, 1), scale])
-    return replace(line, outline=np.float32((line.outline - middle) * stretch + middle), baseline=None)
+    return replace(line, outline=((line.outline - middle) * stretch + middle).astype(np.float32), baseline=None)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ocrd_histclf.datasets.gazetteer import Place, mentions
 from ocrd_histclf.domain import Imprint
@@ -87,33 +88,45 @@ def title_page(rows: Sequence[Row]) -> Statement | None:
     foot = [Row(row.left, row.right, row.y, row.size) if _is_event(rows, k) else row for k, row in enumerate(rows)]
     city = find_city(foot, first)
     dated = _year_row(foot, first, city)
-    marks = [index for index in (city and city.index, dated) if index is not None]
-    if not marks or (city and dated is None and not (city.mention.usual or city.place.well_known)):
+    if dated is None and not (city and city.place.well_known):
         return None
+    start, end = _extent(rows, first, city, dated)
+    above, stating = rows[:start], rows[start:end]
+    author, author_rows = find_author(above)
+    is_formal = dated is not None and bool(re.search("[a-z]{3}", rows[dated].plain))
+    if not _is_title_like(rows, stating, bool(city) and dated is not None, is_formal or bool(author)):
+        return None
+    place, year = _place_of(city), foot[dated].years[0] if dated is not None else None
+    publisher = find_publisher(stating, replace(city, index=city.index - start) if city else None)
+    longest = max(row.length for row in rows)
+    if sum(row.length > 0.85 * longest for row in above) > 0.5 * len(above) > 2 and contrast(rows) < 1.5:
+        return _statement("colophon", stating, place, year, publisher=publisher)
+    title = find_title(above, author_rows)
+    return _statement("title-page", stating, place, year, title=title, author=author, publisher=publisher)
+
+
+def _place_of(city: CityRow | None) -> Place | None:
+    return city.place if city else None
+
+
+def _extent(rows: Sequence[Row], first: int, city: CityRow | None, dated: int | None) -> tuple[int, int]:
+    """The rows of the statement: from the city to the year, and those beside them that name the trade."""
+    marks = [index for index in (city.index if city else None, dated) if index is not None]
     start, end = min(marks), max(marks) + 1
     while start > max(first, min(marks) - 2) and names_trade(rows[start - 1]) and not _leads_trade(rows, city):
         start -= 1
     following = range(end, min(len(rows), min(marks) + STATEMENT_ROWS, end + (1 if dated == end - 1 else 3)))
     end = max((index + 1 for index in following if _continues_statement(rows[index])), default=end)
-    if city and city.index == end - 1 < len(rows) - 1 and STREET.search(rows[end].plain):
-        end += 1
-    has_trade = any(names_trade(row) for row in rows[start:end])
-    is_centred, is_varied = centred_share(rows) >= 0.6, contrast(rows) >= 1.3
-    year = foot[dated].years[0] if dated is not None else None
-    if has_trade + is_centred + is_varied + (len(marks) == 2) < 3 - (is_centred and has_trade):
-        is_formal = dated is not None and bool(re.search("[a-z]{3}", rows[dated].plain))
-        if not (is_centred and is_varied and (is_formal or find_author(rows[:start])[0])):
-            return None
-    above = rows[:start]
-    author, author_rows = find_author(above)
-    longest = max(row.length for row in rows)
-    is_text = sum(row.length > 0.85 * longest for row in above) > 0.5 * len(above) > 2 and contrast(rows) < 1.5
-    own_city = city and CityRow(city.index - start, city.mention, city.leads)
-    names = {"title": find_title(above, author_rows), "author": author}
-    publisher = find_publisher(rows[start:end], own_city)
-    if is_text:
-        return _statement("colophon", rows[start:end], city and city.place, year, publisher=publisher)
-    return _statement("title-page", rows[start:end], city and city.place, year, publisher=publisher, **names)
+    has_address = city is not None and city.index == end - 1 < len(rows) - 1 and STREET.search(rows[end].plain)
+    return start, end + bool(has_address)
+
+
+def _is_title_like(rows: Sequence[Row], stating: Sequence[Row], has_city_and_year: bool, has_other_sign: bool) -> bool:
+    """A centred page needs a trade's name, or large type and one more sign. Any other page needs all of them."""
+    has_trade, is_varied = any(map(names_trade, stating)), contrast(rows) >= 1.3
+    if centred_share(rows) >= 0.6:
+        return has_trade or (is_varied and (has_city_and_year or has_other_sign))
+    return has_trade and is_varied and has_city_and_year
 
 
 def _is_event(rows: Sequence[Row], index: int) -> bool:
@@ -167,7 +180,7 @@ def _verso(rows: Sequence[Row]) -> Statement | None:
         or any(CITATION.search(row.plain) for row in stating)
     ):
         return None
-    return _statement("verso", stating, city and city.place, max(years, default=None))
+    return _statement("verso", stating, _place_of(city), max(years, default=None))
 
 
 def colophon(rows: Sequence[Row]) -> Statement | None:
@@ -190,7 +203,7 @@ def colophon(rows: Sequence[Row]) -> Statement | None:
             end = max(k for k, row in enumerate(rest) if row.years or names_trade(row) or k == (city and city.index))
             publisher = find_publisher(rest[: end + 1], city)
             return _statement(
-                "colophon", rest[: end + 1], city and city.place, max(years, default=None), publisher=publisher
+                "colophon", rest[: end + 1], _place_of(city), max(years, default=None), publisher=publisher
             )
     return None
 
