@@ -1,4 +1,4 @@
-# The shipped glyph classifier. docs/train-recognize.md gives the command and how its data folders are made.
+# The shipped glyph classifier: 12,000 synthetic glyphs, and a quarter of the printed and typed training pages.
 method: glyphs
 steps: 1664
 channels: [16, 32, 64]

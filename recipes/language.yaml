@@ -1,4 +1,4 @@
-# The shipped language models. docs/correct.md gives the command; gather_texts.py makes its data.
+# The shipped language models. docs/model-card.md gives the command; gather_texts.py makes its data.
 method: contextual
 order: 7
 ngrams: 1690000

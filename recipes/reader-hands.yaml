@@ -1,4 +1,4 @@
-# The shipped recognizer for handwriting, which goes on from the one of reader.yaml. See docs/train-recognize.md.
+# The shipped recognizer for handwriting, which goes on from the one of reader.yaml. See docs/model-card.md.
 method: reader
 minutes: 96
 columns: 14336

@@ -1,4 +1,4 @@
-# The shipped recognizer. docs/train-recognize.md gives the command and how its data folders are made.
+# The shipped recognizer. docs/model-card.md gives the command.
 method: reader
 minutes: 8.2
 architecture: default

@@ -1,4 +1,4 @@
-# The last part of the shipped stamp detector's training, on a CPU. See docs/stamps.md for the commands.
+# The last part of the shipped stamp detector's training, on a CPU. See docs/model-card.md for the commands.
 method: stampnet
 steps: 560
 batch: 16

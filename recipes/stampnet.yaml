@@ -1,4 +1,4 @@
-# The shipped stamp detector. See docs/stamps.md for the commands.
+# The shipped stamp detector. See docs/model-card.md for the commands.
 method: stampnet
 minutes: 4.2
 batch: 64
