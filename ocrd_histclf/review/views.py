@@ -4,7 +4,6 @@ import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from heapq import nlargest
 from pathlib import Path
 from typing import Any
@@ -122,6 +121,9 @@ class Stored:
         return page, placed, [decision for decision in own if decision not in placed.values()]
 
 
+_read: dict[Path, tuple[object, Stored]] = {}
+
+
 def open_stored(output: Path, name: str) -> Stored:
     folder = output / name
     if name.startswith(".") or "/" in name or "\0" in name or len(name) > 255 or not (folder / ROW).is_file():
@@ -132,13 +134,11 @@ def open_stored(output: Path, name: str) -> Stored:
 
 
 def stored_of(folder: Path) -> Stored:
-    files = (folder / ROW, folder / DECISIONS)
-    return _stored(folder, *(part for file in files if file.is_file() for part in file_version(file)))
-
-
-@lru_cache(50_000)
-def _stored(folder: Path, *version: int) -> Stored:
-    return Stored(folder)
+    """Read again only if its row or its decisions have changed."""
+    version = [file_version(file) for file in (folder / ROW, folder / DECISIONS) if file.is_file()]
+    if (known := _read.get(folder)) is None or known[0] != version:
+        known = _read[folder] = version, Stored(folder)
+    return known[1]
 
 
 def by_doubt(summary: models.Summary) -> tuple[float, float]:

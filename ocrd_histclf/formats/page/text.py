@@ -178,8 +178,9 @@ def _has_words(reading: Reading) -> bool:
 
 
 def _paired(tree: Element, lines: Iterable[Line]) -> list[tuple[Element, Line]]:
+    """Without the lines whose text a cataloguer has checked, which no stage may change."""
     elements = {element.get("id"): element for element in tree.iter(PC + "TextLine")}
-    return [(elements[line.id], line) for line in lines]
+    return [(elements[line.id], line) for line in lines if not get_labels(elements[line.id], "checked")]
 
 
 def _add_text(segment: Element, text: str, confidence: float | None) -> Element:

@@ -130,7 +130,18 @@ def _verdict(votes: Votes, rule: Rule, imprints: Sequence[Mapping[str, Any]]) ->
     candidates = {name: round(probability, 4) for name, probability in ranked if probability >= LEAST_CANDIDATE}
     is_sure, pair = confidence >= rule.threshold, dict(ranked[:2])
     shortlist = (label,) if is_sure else tuple(pair) if sum(pair.values()) >= SHORTLIST_SHARE else ()
+    if not is_sure:
+        reason = _withheld(confidence, rule.threshold)
     return Verdict(label if is_sure else None, round(confidence, 4), candidates, reason, shortlist)
+
+
+def _withheld(confidence: float, threshold: float) -> str:
+    """Each task and kind of document has its own threshold, so a lower confidence may be enough elsewhere."""
+    if threshold >= 1:
+        return "withheld: for such documents the model is too often wrong on this, however sure it is"
+    digits = 1 if round(100 * confidence) == round(100 * threshold) else 0
+    needed, reached = f"{threshold:.{digits}%}", f"{confidence:.{digits}%}"
+    return f"withheld: for such documents this needs {needed} to be reliable, and has {reached}"
 
 
 def _date(

@@ -1,5 +1,6 @@
 """The output folder as a whole: its lock, its table, its report, its index, and the inputs that failed."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from ocrd_histclf.domain.decisions import Decision
 from ocrd_histclf.formats.decisions import DECISIONS, pending
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.search.index import complete_index
+from ocrd_histclf.pipeline.search.query import INDEX
 from ocrd_histclf.pipeline.workspace.decisions import publish
 from ocrd_histclf.pipeline.workspace.state import ROW, UNOPENED, workspaces
 from ocrd_histclf.pipeline.workspace.table import TABLE, Corrections, read_corrections, table_csv
@@ -172,8 +174,10 @@ def apply_table(output: Path, table: Path, new_labels: bool = False) -> dict[str
 
 
 def prepare_search(output: Path) -> None:
-    """Bring the index up to date, as far as a run that is writing allows."""
-    if pending(require_collection(output)):
+    """Bring the index up to date, as far as a run that is writing, or a read-only folder, allows."""
+    if (require_collection(output) / INDEX).is_file() and not os.access(output / STATE, os.W_OK):
+        return
+    if pending(output):
         with suppress(Busy):
             catch_up([output], Progress())
     complete_index(output)
