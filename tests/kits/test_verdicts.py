@@ -36,6 +36,7 @@ def test_a_record_has_only_the_tasks_that_apply_and_withholds_doubtful_labels():
     found = record(page(), Evidence()).as_json()
     assert (found["font"]["label"], found["script"], found["date"]["year"]) == ("fraktur", None, 1640)
     candidates = {"german-lands": 0.55, "italy": 0.45}
+    assert "needs 80% to be reliable, and has 55%" in found["place"].pop("reason")
     assert found["place"] == {"label": None, "shortlist": [*candidates], "confidence": 0.55, "candidates": candidates}
     assert found["pages"][1] == {"page": "2"} | dict.fromkeys(["medium", "script", "font", "place", "imprint", "date"])
 
