@@ -76,7 +76,7 @@ def _from_decisions(folder: Path, workspaces: Sequence[Path]) -> list[Labelled]:
         decided = decided_classification(Classification(), read_decisions(workspace).values())
         labels: dict[str, tuple[str, ...]] = {task: (v.label,) for task, v in decided.labels.items() if v.label}
         if (labels or decided.date) and (workspace / "mets.xml").is_file():
-            date = decided.date and (decided.date.not_before, decided.date.not_after)
+            date = (decided.date.not_before, decided.date.not_after) if decided.date else None
             found.append(Labelled(open_document(workspace / "mets.xml"), labels, date))
     if not found:
         raise InputError(

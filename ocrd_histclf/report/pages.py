@@ -23,6 +23,7 @@ def _line_json(line: Line) -> dict[str, Any]:
         "text": reading and reading.text,
         "confidence": round(float(reading.confidence), 3) if reading and reading.confidence is not None else None,
         "original": line.original and line.original.text,
+        "checked": line.checked or None,
     }
 
 

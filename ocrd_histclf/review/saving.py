@@ -44,7 +44,7 @@ def decisions_of(stored: Stored, changes: Sequence[Change], known: Labels) -> li
         except ValueError as error:
             raise InputError(f"{change.field}: {error}") from error
         own = machine.get(change.field)
-        is_same_city = change.field == "imprint_city" and own and value == {"name": own["name"], "geonames": None}
+        is_same_city = change.field == "imprint_city" and own and change.value == own["name"]
         decisions.append(Decision(change.field, own if is_same_city else value, own))
     return decisions
 

@@ -12,8 +12,12 @@ import pytest
 from lxml import etree
 
 from fakes import PLAN, Fake, histclf, write_page
+from ocrd_histclf.domain import Reading
 from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.formats.page import open_page
+from ocrd_histclf.formats.page.read import read_page
+from ocrd_histclf.formats.page.text import put_corrections, put_readings
 from ocrd_histclf.pipeline import run as running
 from ocrd_histclf.pipeline.failures import Incomplete
 from ocrd_histclf.pipeline.run import run
@@ -64,6 +68,7 @@ def test_decisions_reach_every_result_marked_as_checked(scans, out, review, tmp_
     assert_decided(out)
     client.decide(STAMP, imprint_title="Postilla", imprint_city="Basel", language="Latin")
     assert [row(out)[column] for column in ("stamps", "imprint_city", "language")] == ["Abbey", "Basel", "lat"]
+    assert row(out)["imprint_geonames"] == "2661604"
     alto = etree.parse(next(out.glob("volume/OCR-D-OCR-ALTO/*1.xml")))
     assert alto.xpath("//*[@CS='true']/*/@CONTENT") == HERS.split()
     mods = read(out, "OCR-D-OCR-MODS/*")
@@ -109,6 +114,15 @@ def test_decisions_outlive_a_run_in_a_moved_folder(scans, out, decided, review, 
     client.save("undo", "volume", keys=[client.view(page="page_1")["regions"][0]["lines"][1]["decision"], "font"])
     word = "new" if again.get("plan", {}).get("recognize") else "tbe"
     assert texts(moved / "volume")[0].splitlines()[1] == f"{word} l2" and row(moved)["font"] == "antiqua"
+
+
+def test_no_stage_changes_a_checked_line(out, decided):
+    path = next(out.glob("volume/OCR-D-OCR/*1.xml"))
+    page, (tree, _) = read_layout(path), open_page(path)
+    again = {line.id: replace(line, original=line.reading, reading=Reading("again")) for line in page.lines}
+    for put in (put_corrections, put_readings):
+        put(tree, page.with_lines(again))
+        assert read_page(tree, "page").text.splitlines() == ["again", HERS, "again"]
 
 
 def segmenting(monkeypatch, change):

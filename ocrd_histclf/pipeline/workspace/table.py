@@ -196,7 +196,7 @@ class _Comparison:
         rows = self.rows if self.is_exact else [row for row in self.rows if name not in _checked(row)]
         is_changed = all(self._changed(columns, row) for row in rows)
         was_checked = self.is_exact and name in _checked(self.rows[0])
-        if not is_changed and was_checked and "checked" in self.cells and not is_marked:
+        if not is_changed and was_checked and "checked" in self.cells and not self.marks & {name, *YES}:
             if current and current.revision <= int(self.revision[1:].partition("-")[0]):
                 yield Decision(name, None, undo=True, table_row=self.revision)
         elif is_changed or (is_marked and not is_empty and not was_checked and not (current and self.is_exact)):

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
+from ocrd_histclf.datasets.gazetteer import mentions
 from ocrd_histclf.datasets.label_names import NO_VALUE, labels_in
 from ocrd_histclf.datasets.years import LATEST, parse_years
 from ocrd_histclf.domain.decisions import DATE, LANGUAGE, OTHER_FIELDS, STAMPS
@@ -53,7 +54,8 @@ def checked_value(field: str, value: Any, known: Labels, new_labels: bool = Fals
     if field == "imprint_year":
         return _year(text)
     if field == "imprint_city":
-        return {"name": text, "geonames": None}
+        named = (found.place.city for found in mentions(text) if found.usual and found.end - found.start == len(text))
+        return {"name": text, "geonames": next((city.geonames for city in named), None)}
     if field == LANGUAGE:
         return _language(text)
     return text if field in OTHER_FIELDS else _label(field, text, known[field], new_labels)
