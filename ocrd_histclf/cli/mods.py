@@ -37,7 +37,7 @@ def command(mets: tuple[Path, ...], group: str | None, overwrite: bool) -> None:
 def _attach(path: Path, group: str | None, overwrite: bool) -> str:
     """The record of a workspace with decisions is attached already, and no estimate may replace it."""
     file = path / "mets.xml" if path.is_dir() else path
-    is_decided = collection_of(path) and read_decisions(file.parent)
+    is_decided = read_decisions(file.parent)
     if is_decided and group not in (None, MODS):
         raise InputError(f"a cataloguer's decisions are attached, which the results of {group} would replace")
     if is_decided or collection_of(path) == path.resolve():
