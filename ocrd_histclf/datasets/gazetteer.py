@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +56,7 @@ class Mention:
     """Whether this is a well-known city under a name that imprints give it, and not a rare one or a misreading."""
 
 
+@lru_cache(4096)
 def name_key(name: str) -> str:
     """What the spellings of a name have in common: `Franckfurth` and `FRANKFVRT` give the same."""
     letters = re.sub(r"[^a-z]", "", re.sub(r"\b(?:saint|sankt|sint)\b", "st", plain_letters(name)))

@@ -287,8 +287,12 @@ def find_title(rows: Sequence[Row], author: range) -> str | None:
 
 def _unspaced(text: str) -> str:
     """Joins the pieces in which letter-spaced capitals are read, as far as a piece is too short to be a word."""
+    if not text.isupper():
+        return text
+    text = re.sub(r"(?<=\b[LD]['’]\w) (?=\w)", "", text)
+    text = re.sub(r"\b([^\W\d]{2}) ([B-HK-UWZ])\b(?![.'’])", _joined_piece, text)
     words, joins_next = list[str](), False
-    for word in text.split() if text.isupper() else [text]:
+    for word in text.split():
         is_initial = word.endswith(".") and not text.endswith(word)
         is_piece = re.fullmatch(r"[^\W\d]{1,2}\W?", word) and not (is_initial or SHORT_WORD.fullmatch(folded(word)))
         if words and words[-1][-1].isalpha() and (joins_next or is_piece):
@@ -298,6 +302,10 @@ def _unspaced(text: str) -> str:
             words.append(word)
             joins_next = bool(is_piece)
     return " ".join(words)
+
+
+def _joined_piece(pair: re.Match[str]) -> str:
+    return pair[0] if SHORT_WORD.fullmatch(folded(pair[1])) else pair[1] + pair[2]
 
 
 def _is_words(row: Row) -> bool:

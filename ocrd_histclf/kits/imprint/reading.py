@@ -95,7 +95,9 @@ class ImprintReader:
         head = [line for line, box in self.boxes.items() if box.y < start and box.y not in body]
         size = float(np.median([box.size for box in boxes]))
         has_heading = any(self.boxes[line].size >= 1.4 * size for line in head)
-        is_masthead = len(head) >= 3 and (has_heading or (has_columns and len(boxes) > 2 * MOST_LINES))
+        is_masthead = sum(self.boxes[line].length > 4 * self.boxes[line].size for line in head) >= 3 and (
+            has_heading or (has_columns and len(boxes) > 2 * MOST_LINES)
+        )
         return head[:MASTHEAD_LINES] if is_masthead else [], has_columns
 
     def _rows(self, lines: Sequence[Line], again: bool = False) -> list[Row]:

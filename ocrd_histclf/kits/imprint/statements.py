@@ -76,6 +76,8 @@ def title_page(rows: Sequence[Row]) -> Statement | None:
     """Of a page with few rows or centred ones. It may turn out to be a verso."""
     if not rows or any(OTHER_HEADING.match(row.plain) for row in rows[:2]):
         return None
+    if not any(row.years or names_trade(row) for row in rows) and (centred_share(rows) < 0.6 or contrast(rows) < 1.3):
+        return None
     worded = [row for row in rows if re.search("[a-z]{3}", row.plain)]
     is_notice = len(worded) <= 4 and any(names_trade(row) for row in worded[:2])
     if (is_notice or any(COPYRIGHT.search(row.plain) for row in rows)) and contrast(worded) < 1.4:
@@ -185,7 +187,8 @@ def _verso(rows: Sequence[Row]) -> Statement | None:
 
 def colophon(rows: Sequence[Row]) -> Statement | None:
     """Of the last rows of a page of text. They must begin a sentence on the printing, or begin with the city."""
-    if any(CITATION.search(row.plain) for row in rows):
+    speaks = any(PRINTING.search(row.plain) or SELLING.search(row.plain) for row in rows)
+    if not speaks or any(CITATION.search(row.plain) for row in rows):
         return None
     for start, row in enumerate(rows):
         rest = rows[start:]

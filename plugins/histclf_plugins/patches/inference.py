@@ -33,8 +33,6 @@ from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 from ocrd_histclf.runtime.perceptron import softmax
 
-TITLE_PAGE_WEIGHT = 0.25
-"""Display type tells less of a book than its text does."""
 BLACKLETTER_SHARE = 0.4
 """Of the area of a centred page's lines. A book in Antiqua has at most a line or two of blackletter there."""
 DATELINES_FROM = 1550
@@ -163,8 +161,7 @@ class PatchClassifier:
         }
         if "font" in applying and self.model.format > 1:
             scores = {**scores, "font": self._display_font(scan, features, scores["font"])}
-        weight = features.weight * (TITLE_PAGE_WEIGHT if statement and statement.kind == "title-page" else 1)
-        evidence = Evidence(self.fusion.named(scores), round(weight, 3), notes=notes | _noted(statement))
+        evidence = Evidence(self.fusion.named(scores), round(features.weight, 3), notes=notes | _noted(statement))
         if "font" in applying:
             evidence = replace(evidence, line_fonts=self._line_fonts(scan, page, scores["font"]))
         return evidence, outputs
