@@ -69,7 +69,9 @@ def analyse_layout(analyser: LayoutAnalyser, scan: Scan, page: Page, own_lines: 
     angle = page.orientation if page.orientation is not None or own_lines else writing_angle(page.lines)
     view = upright(_unstamped(scan, page), angle, skew=True)
     if own_lines:
-        return clip_page(renumbered(view.leave(analyser.analyse_layout(view.scan, view.enter(page)), page)))
+        found = view.leave(analyser.analyse_layout(view.scan, view.enter(page)), page)
+        is_regrouped = [region.id for region in found.walk()] != [region.id for region in page.walk()]
+        return clip_page(renumbered(found) if is_regrouped else found)
     lines = {line.id: line for line in page.lines}
     fixed = page.with_lines({name: replace(line, reading=line.reading or Reading("")) for name, line in lines.items()})
     found = view.leave(analyser.analyse_layout(view.scan, view.enter(fixed)), page)

@@ -68,7 +68,7 @@ def test_options_win_over_the_file(tmp_path):
     options = "--method segment projection --method stamps colour -P binarize k 0.3 --skip recognize,classify"
     CliRunner().invoke(command, ["-c", str(tmp_path / "plan.yaml"), *options.split()], catch_exceptions=False)
     binarize = Choice("sauvola", parameters={"k": "0.3"})
-    assert plans == [make_plan("deskew", binarize=binarize, segment="projection", stamps="colour")]
+    assert plans == [make_plan("deskew layout", binarize=binarize, segment="projection", stamps="colour")]
 
 
 def test_a_path_among_the_settings_is_found_from_the_file_too(tmp_path):

@@ -32,7 +32,9 @@ def values(path, expression):
     return etree.parse(path).xpath(expression)
 
 
-@pytest.mark.parametrize("stages", ["classify", "stamps", "deskew segment", "deskew stamps segment recognize correct"])
+@pytest.mark.parametrize(
+    "stages", ["classify", "stamps", "deskew segment", "deskew stamps segment layout recognize correct"]
+)
 def test_fewer_stages_change_nothing(done, stages):
     (volume, out), before = done, contents(done[1])
     run([volume], out, {stage: PLAN[stage] for stage in stages.split()}, jobs=1)

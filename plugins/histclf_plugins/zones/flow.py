@@ -31,6 +31,8 @@ class Row:
     region: Region | None = None
     initial: Region | None = None
     """The drop capital that it begins with."""
+    stays: bool = False
+    """It is a note that is read where it stands, since it interrupts nothing."""
 
     @classmethod
     def of_line(cls, line: Line, name: str) -> "Row":
@@ -61,16 +63,38 @@ class Flow:
 
     def regions(self, rows: Sequence[Row]) -> list[Region]:
         """The heads of the page, its running text, its notes, and what stands at its foot."""
-        running = [row for row in rows if row.type not in HEAD + APART + FOOT]
+        rows = self._in_place(rows)
+        running = [row for row in rows if row.stays or row.type not in HEAD + APART + FOOT]
         middle = np.median([row.strip[2] for row in running]) if running else np.inf
         high = [row for row in rows if row.type in HEAD and row.strip[2] < middle]
         first = min((row.strip[2] for row in high), default=0) + 1.5 * self.pitch
         heads = [[row for row in high if row.type == name and row.strip[2] < first] for name in HEAD]
         heads.append([row for row in high if row.strip[2] >= first])
         feet = [row for row in rows if row.type in FOOT or (row.type in HEAD and row.strip[2] >= middle)]
-        notes = ([row for row in rows if row.type == name] for name in APART)
+        notes = ([row for row in rows if row.type == name and not row.stays] for name in APART)
         parts = [*heads, self._across(running), *notes, feet]
         return [region for part in parts if part for region in self._grouped(self._ordered(part))]
+
+    def _in_place(self, rows: Sequence[Row]) -> list[Row]:
+        """The rows, with what follows from the running text around each note."""
+        strips = self._strips(rows)
+        is_text = np.array([bool(row.lines) and row.type not in HEAD + APART + FOOT for row in rows], bool)
+        if not is_text.any():
+            return [replace(row, type="paragraph") if row.type in APART and row.lines else row for row in rows]
+        ys = np.r_[-np.inf, np.sort(strips.y[is_text]), np.inf]
+        at = np.searchsorted(ys, strips.y)
+        is_alone = np.minimum(strips.y - ys[at - 1], ys[at] - strips.y) > 0.8 * self.pitch
+        is_alone &= (strips.right > strips.left[is_text].min()) & (strips.left < strips.right[is_text].max())
+        upper, lower = strips.stacked(self.unit)
+        over_text = np.zeros(len(rows), bool)
+        for one, other in sorted(zip(upper.tolist(), lower.tolist(), strict=True), key=lambda pair: -strips.y[pair[0]]):
+            over_text[one] |= over_text[other] or (is_text[other] and strips.length[other] > 8 * self.unit)
+        return [
+            replace(row, type="paragraph")
+            if row.type == "footnote" and over
+            else replace(row, stays=row.type == "marginalia" and bool(row.lines and alone))
+            for row, alone, over in zip(rows, is_alone.tolist(), over_text.tolist(), strict=True)
+        ]
 
     def _strips(self, rows: Sequence[Row]) -> Strips:
         strips = Strips.of_rows(row.strip for row in rows)
@@ -114,6 +138,8 @@ class Flow:
                 is_low = np.minimum(heights[first[own]], heights[second[own]]) <= 2
                 is_row[own] = is_low & ~in_gutter[own] & (closed[:, own].any() | (gaps.length[own] < 1.2 * unit))
         is_row |= (strips.length[first] < 2.2 * unit) & (gaps.length < 1.5 * unit)  # a label or a detached first letter
+        is_large = np.minimum(strips.size[first], strips.size[second]) > 1.5 * unit
+        is_row |= is_large & (gaps.y < np.percentile(np.r_[strips.y, np.inf], 6, method="lower"))  # a masthead
         tied, holes = is_hole | is_row, set(first[is_hole & (gaps.length > 0)].tolist())
         groups = members(components(len(rows), first[tied], second[tied]), strips.left)
         return others + [self._one_row([rows[n] for n in own], holes.issuperset(own[:-1].tolist())) for own in groups]

@@ -8,9 +8,9 @@ import numpy as np
 from histclf_plugins.zones.ink import Ink
 from ocrd_histclf.domain import Points, Region
 from ocrd_histclf.domain.geometry import bounds, rectangle
-from ocrd_histclf.geometry.strips import Strips, components, members
+from ocrd_histclf.geometry.strips import Strips, components, members, weighted_median
 
-MOST_INITIALS = 60
+MOST_INITIALS = MOST_BARRIERS = 60
 # In thicknesses of the usual line:
 SMALLEST_INITIAL, LARGEST_INITIAL = 1.55, 12
 SHORTEST_SEPARATOR = 3.5
@@ -118,6 +118,24 @@ def find_separators(ink: Ink, paper: Sequence[float], covered: Sequence[Region])
             )
             regions.append(Region("", np.float32(outline[:, ::-1] if vertical else outline), "separator"))
     return regions, kept[0]
+
+
+def barriers(rules: Strips, lines: Strips, pitch: float) -> Strips:
+    """Horizontal rules as they part the columns: pieces in one row are one, and go on where no text is in the way."""
+    first, second = rules.abreast(lines.unit, 0.3 * pitch)
+    close = rules.left[second] - rules.right[first] < 3 * lines.unit
+    groups = members(components(len(rules), first[close], second[close]), rules.left)
+    rules = Strips.of_rows(
+        (rules.left[g[0]], rules.right[g[-1]], rules.left_y[g[0]], rules.right_y[g[-1]], 1) for g in groups
+    )
+    rows = [list(row) for row in rules.rows]
+    across = np.flatnonzero(rules.length > 1.6 * weighted_median(lines.length, lines.length))
+    for n in across[:MOST_BARRIERS].tolist():
+        blocking = lines[np.abs(lines.y - rules.y_at(n, lines.x)) < 0.6 * pitch]
+        left = min(blocking.right[blocking.x < rules.left[n]].max(initial=lines.left.min()), rules.left[n])
+        right = max(blocking.left[blocking.x > rules.right[n]].min(initial=lines.right.max()), rules.right[n])
+        rows[n][:4] = left, right, float(rules.y_at(n, left)), float(rules.y_at(n, right))
+    return Strips.of_rows(rows)
 
 
 def _inside(x: np.ndarray, y: np.ndarray, box: Sequence[float], room: Sequence[float]) -> np.ndarray:

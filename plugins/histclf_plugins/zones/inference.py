@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from histclf_plugins.zones.flow import HEAD, Flow, Row, gutters
-from histclf_plugins.zones.graphics import find_initials, find_separators, find_staves
+from histclf_plugins.zones.graphics import barriers, find_initials, find_separators, find_staves
 from histclf_plugins.zones.leaders import Leaders, entries, find_leaders
 from histclf_plugins.zones.roles import Roles
 from histclf_plugins.zones.sheet import Sheet
@@ -129,7 +129,7 @@ class ZoneAnalyser:
         blocks = [*others, *staves, *tables, *capitals.values()]
         covered = [*blocks, *(row.initial for row in rows if row.initial)]
         separators, rules = find_separators(ink, sheet.paper, covered)
-        rows += map(Row, rules.rows)
+        rows += map(Row, barriers(rules, sheet.strips, near.pitch).rows)
         has_own = any(region.kind == "separator" for region in given)
         return rows + list(map(Row.of_region, blocks)), [] if has_own else separators
 

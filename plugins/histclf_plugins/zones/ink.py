@@ -14,6 +14,8 @@ UNIT = 18
 MOST_PIXELS = 6e6
 INK, FAINT = 0.36, 0.16
 """How dark writing and rules must be, as shares of the darkest strokes."""
+DARKEST_PAPER = 0.72
+"""As a share of the brightness of the paper under the writing."""
 # In thicknesses of the usual line:
 SHORTEST_RULE = 2.2
 THICKEST_RULE = 0.5
@@ -44,6 +46,8 @@ class Ink:
         faint, ink = ((dark > share * contrast).view(np.uint8) for share in (FAINT, INK))
         self.horizontal, across = self._rules(faint, ink)
         self.vertical, down = self._rules(cv2.transpose(faint), cv2.transpose(ink))
+        self.horizontal = self.horizontal[self._is_on_paper(self.horizontal, False)]
+        self.vertical = self.vertical[self._is_on_paper(self.vertical, True)]
         self.mask = ink
         ink = cv2.subtract(ink, across | cv2.transpose(down))
         _, _, stats, _ = cv2.connectedComponentsWithStatsWithAlgorithm(ink, 8, cv2.CV_32S, cv2.CCL_SPAGHETTI)
@@ -139,13 +143,21 @@ class Ink:
 
     def is_clear(self, rules: Strips, vertical: bool = False) -> np.ndarray:
         """Which rules keep out of the lines, unlike an underline or a stroke of the pen."""
+        return (self.owners[self._along(rules, vertical)] > 0).mean(axis=1) < 0.35
+
+    def _is_on_paper(self, rules: Strips, vertical: bool) -> np.ndarray:
+        """Which rules have paper on both sides, unlike the edge of a picture or of the leaf."""
+        written = self.grey[::3, ::3][self.owners[::3, ::3] > 0]
+        least = DARKEST_PAPER * np.percentile(written, 75) if len(written) else 0
+        sides = (np.sort(self.grey[self._along(rules, vertical, side * self.unit)], axis=1) for side in (-0.5, 0.5))
+        return np.minimum(*(side[:, 8] for side in sides)) > least
+
+    def _along(self, rules: Strips, vertical: bool, aside: float = 0) -> tuple[np.ndarray, ...]:
+        """The rows and columns of twelve pixels along each rule."""
         along = np.linspace(rules.left, rules.right, 12, axis=1)
-        across = np.linspace(rules.left_y, rules.right_y, 12, axis=1)
-        places = (along, across) if vertical else (across, along)
-        rows, columns = (
-            (p * self.scale).astype(int).clip(0, n - 1) for p, n in zip(places, self.grey.shape, strict=True)
-        )
-        return (self.owners[rows, columns] > 0).mean(axis=1) < 0.35
+        across = np.linspace(rules.left_y, rules.right_y, 12, axis=1) + aside
+        places = zip((along, across) if vertical else (across, along), self.grey.shape, strict=True)
+        return tuple((place * self.scale).astype(int).clip(0, side - 1) for place, side in places)
 
     def band(self, start: tuple[float, float], end: tuple[float, float], above: float, below: float) -> np.ndarray:
         """The ink along a straight path, straightened."""

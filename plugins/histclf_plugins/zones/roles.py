@@ -16,6 +16,8 @@ FAMILIES = {"heading": PARAGRAPH, "footnote": "marginalia", "catch-word": "signa
 """The type that each of these has where the ground truth does not tell them apart."""
 SINGLE_LINES = ("header", "page-number", "signature-mark", "catch-word")
 """No full line in a block of running text has one of these types."""
+SMALLER = 0.93
+"""In two of its three measures of size, a footnote has less than this share of the usual line's."""
 TOP = "families"
 MISSING = -99.0
 CAUTION = 3.0
@@ -52,6 +54,10 @@ class Roles:
         is_running = (table["block_lines"] > 3) & (table["filled"] > 0.9) & (table["width"] > 0.9)
         is_running &= np.abs(table["size"] / table["block_size"] - 1) < 0.15
         found[np.ix_(is_running, np.isin(self.types, SINGLE_LINES))] = 1e-9
+        sizes = table["block_size"], table["block_height"], np.where(table["block_pitch"] > 0, table["block_pitch"], 1)
+        is_smaller = np.sort(np.nan_to_num(sizes, nan=1), axis=0)[1] < SMALLER
+        is_note = is_smaller & (table["block_top"] >= 3)
+        found[np.ix_(~is_note, np.isin(self.types, ["footnote"]))] = 1e-9
         return self.decide(found / found.sum(axis=1, keepdims=True))
 
     def probabilities(self, rows: np.ndarray) -> np.ndarray:

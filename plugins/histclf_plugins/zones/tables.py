@@ -61,6 +61,8 @@ class TableFinder:
             return
         rules = self._row_rules(grid)
         rows = _rows(pieces, rules, self.ink.unit)
+        if grid.ruled.sum() > 5 and np.count_nonzero(pieces.last_columns > pieces.columns) > 0.4 * len(rows):
+            return  # writing on squared paper
         if not (parts := self._judged(grid, pieces, rows, len(rules))):
             return
         self.free[inside] = False
@@ -158,19 +160,20 @@ class TableFinder:
         phrases = self.ink.with_loose.strips[self.leaders.first]
         if np.count_nonzero(grid.holds(phrases.x, phrases.y)) > 0.3 * len(rows):
             return []
-        if grid.ruled.any():
+        is_cut = (np.diff(pieces.sources) == 0) & (pieces.sources[1:] >= 0)
+        touching = np.count_nonzero(is_cut & (strips.left[1:] - strips.right[:-1] < 0.15 * unit))
+        is_squared = len(grid.edges) > 7 and np.percentile(np.diff(grid.edges), 85) < 2.5 * unit and not narrow.all()
+        prose = sum(_is_prose(strips.length[own] / unit) for own in columns)
+        if touching > 0.2 * len(rows) or is_squared or prose > 1 or (prose and narrow.sum() < 3):
+            return []
+        if grid.ruled.sum() >= 0.5 * (count - 1):
             share = sum(strips.length[own].sum() for own, is_narrow in zip(columns, narrow, strict=True) if is_narrow)
             is_crossed = (
                 rules >= 3 and rules >= 0.6 * (rows.max() + 1) and np.count_nonzero(filled > 1) >= 0.7 * len(filled)
             )
             is_crossed &= len(rows) < 5 * filled.sum() and (narrow.any() or len(rows) < 3 * filled.sum())
             inner = np.count_nonzero(narrow[1:-1])
-            if is_crossed or (
-                inner >= 1
-                and narrow.sum() >= 2
-                and share > 0.08 * strips.length.sum()
-                and grid.ruled.sum() >= 0.5 * (count - 1)
-            ):
+            if is_crossed or (inner >= 1 and narrow.sum() >= 2 and share > 0.08 * strips.length.sum()):
                 return whole
         if (
             np.count_nonzero(filled >= 0.6 * count) < max(LEAST_ROWS + (count == 2), 0.4 * len(filled))
@@ -203,6 +206,14 @@ class TableFinder:
             text[:1].casefold() for own in columns[:3] for text in self._sample(pieces, own) if text[:1].isalpha()
         ]
         return len(letters) > SAMPLES and np.mean([one <= other for one, other in pairwise(letters)]) >= 0.85
+
+
+def _is_prose(lengths: np.ndarray) -> bool:
+    """Whether a column has many long lines of one length."""
+    usual = np.percentile(lengths, 75)
+    return bool(
+        usual > 1.4 * NARROW and np.count_nonzero(np.abs(lengths - usual) < 0.03 * usual) > max(8, 0.55 * len(lengths))
+    )
 
 
 def _is_figure(text: str) -> bool:
@@ -257,9 +268,12 @@ def _rows(pieces: Pieces, rules: Strips, unit: float) -> np.ndarray:
                 parted[own] = levels[own]
         return np.unique(bands * len(fill) + parted, return_inverse=True)[1]
     steps = np.diff(ys)
-    starts = np.r_[True, (fill[1:] >= max(0.55 * full, 2)) | (steps > 1.5 * np.percentile(np.r_[steps, unit], 40))]
-    first = np.bincount(levels, pieces.columns == pieces.columns.min()) > 0
-    starts |= first & (fill > 1)
+    # An entry begins in the columns before the widest one. Those after it may be filled at its end, like a sum.
+    widest = np.bincount(pieces.columns, strips.length).argmax()
+    begun = np.bincount(levels, pieces.columns < max(widest, pieces.columns.min() + 1)) > 0
+    is_full = (fill >= max(0.55 * full, 2)) & (begun | (widest == pieces.columns.min()))
+    starts = np.r_[True, steps > 1.5 * np.percentile(np.r_[steps, unit], 40)] | is_full
+    starts |= (np.bincount(levels, pieces.columns == pieces.columns.min()) > 0) & (fill > 1)
     if not is_guide:
         starts[1:] |= np.diff(np.rint(np.bincount(levels, bands) / np.bincount(levels))) > 0
     return (starts.cumsum() - 1)[levels]

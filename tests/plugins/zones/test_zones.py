@@ -203,6 +203,16 @@ def test_an_index_in_two_columns_is_read_down_each():
     assert page.is_in_order(page.laid_out())
 
 
+def test_writing_on_squared_paper_is_no_table():
+    page = Drawing()
+    for place in range(30, 990, 36):
+        page.draw.line((place, 0, place, 900), 150, 1)
+        page.draw.line((0, place + 20, 1000, place + 20), 150, 1)
+    page.column(60, 900, 80, 20)
+    found = page.read()
+    assert len(found.lines) == 20 and not any(region.kind == "table" for region in found.regions)
+
+
 def test_staves_are_music():
     page = Drawing()
     page.column(60, 900, 80, 4)
