@@ -33,6 +33,8 @@ from ocrd_histclf.pipeline.plan import DEFAULT_STAGES, make_plan
 DIES, RAISES, UNREADABLE, WAITS, TURNED = range(200, 205)
 MARKUP = '<img src=x onerror="document.title=1"></script>&amp;'
 PLAN = make_plan(**dict.fromkeys(DEFAULT_STAGES, "fake"))
+LINE_PLAN = {stage: choice for stage, choice in PLAN.items() if stage != "layout"}
+"""Its lines keep the ids l1, l2 and so on."""
 OPTIONS = [word for stage in DEFAULT_STAGES for word in ("--method", stage, "fake")]
 
 

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 from fastapi.testclient import TestClient
 
-from fakes import PLAN, write_document, write_page
+from fakes import LINE_PLAN, write_document, write_page
 from ocrd_histclf.pipeline.run import run
 from ocrd_histclf.review.app import create_app
 
@@ -19,7 +19,7 @@ def scans(tmp_path):
 
 @pytest.fixture
 def out(scans, tmp_path, fake_plugin):
-    run(scans, tmp_path / "out", PLAN, jobs=1)
+    run(scans, tmp_path / "out", LINE_PLAN, jobs=1)
     return tmp_path / "out"
 
 

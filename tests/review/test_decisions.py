@@ -11,7 +11,7 @@ import httpx
 import pytest
 from lxml import etree
 
-from fakes import PLAN, Fake, histclf, write_page
+from fakes import LINE_PLAN, Fake, histclf, write_page
 from ocrd_histclf.domain import Reading
 from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.formats.layout import read_layout
@@ -61,7 +61,7 @@ def decided(out, review):
 
 
 def test_decisions_reach_every_result_marked_as_checked(scans, out, review, tmp_path):
-    run(scans, out, PLAN, jobs=1, export="fulltext,tei,marc,hocr")
+    run(scans, out, LINE_PLAN, jobs=1, export="fulltext,tei,marc,hocr")
     client = review(out)
     client.write("l2", HERS)
     assert client.decide(font="Schwabacher", date="16th century")["written"]
@@ -99,7 +99,7 @@ def test_undoing_brings_back_the_machines_files(out, review):
     "again",
     [
         {},
-        {"plan": {**PLAN, "recognize": OTHER}},
+        {"plan": {**LINE_PLAN, "recognize": OTHER}},
         {"plan": {"classify": OTHER}},
         {"overwrite": True},
         {"export": "hocr"},
@@ -107,7 +107,7 @@ def test_undoing_brings_back_the_machines_files(out, review):
 )
 def test_decisions_outlive_a_run_in_a_moved_folder(scans, out, decided, review, tmp_path, again):
     moved = Path(shutil.copytree(out, tmp_path / "moved"))
-    record = run(scans, moved, **{"plan": PLAN, "jobs": 1, **again})[0]
+    record = run(scans, moved, **{"plan": LINE_PLAN, "jobs": 1, **again})[0]
     assert_decided(moved)
     assert record.classification.labels["font"].label == "schwabacher"
     client = review(moved)
@@ -140,7 +140,7 @@ def test_a_line_follows_its_place_and_not_its_id(scans, out, decided, monkeypatc
             yield replace(line, id=f"l{len(lines) + 1 - number}", outline=line.outline + rectangle(-4, -3, 3, 3))
 
     segmenting(monkeypatch, renamed)
-    run(scans, out, {**PLAN, "segment": OTHER}, jobs=1)
+    run(scans, out, {**LINE_PLAN, "segment": OTHER}, jobs=1)
     assert_decided(out)
 
 
@@ -155,12 +155,12 @@ def test_a_decision_whose_line_is_split_is_kept_shown_and_placed_again(scans, ou
 
     with monkeypatch.context() as patch:
         segmenting(patch, halves)
-        run(scans, out, {**PLAN, "segment": OTHER}, jobs=1)
+        run(scans, out, {**LINE_PLAN, "segment": OTHER}, jobs=1)
     assert "mehr" not in texts(out / "volume")[0] and "mehr" in (out / "index.html").read_text()
     for view in (decided.view(), decided.view(page="page_1")):
         assert [decision["value"] for decision in view["unplaced"]] == [HERS]
     assert decided.get("/api/collection").json()["documents"][0]["doubts"][0]["kind"] == "unplaced"
-    run(scans, out, PLAN, jobs=1)
+    run(scans, out, LINE_PLAN, jobs=1)
     assert_decided(out)
     assert decided.view()["unplaced"] == []
 
@@ -168,7 +168,7 @@ def test_a_decision_whose_line_is_split_is_kept_shown_and_placed_again(scans, ou
 def test_a_decision_follows_its_image_to_another_name_and_stays_off_another_image(scans, out, decided):
     (scans[0] / "1.png").rename(scans[0] / "3.png")
     write_page(scans[0] / "1.png", 5)
-    run(scans, out, PLAN, jobs=1)
+    run(scans, out, LINE_PLAN, jobs=1)
     assert ["mehr" in text for text in texts(out / "volume")] == [False, False, True]
 
 
@@ -183,7 +183,7 @@ def test_what_is_decided_during_a_run_shows_at_once_and_is_written_by_it(scans, 
         return store(workspace, *rest)
 
     monkeypatch.setattr(running, "store_document", decide_meanwhile)
-    run(scans, out, {**PLAN, "recognize": OTHER, "classify": OTHER}, jobs=1)
+    run(scans, out, {**LINE_PLAN, "recognize": OTHER, "classify": OTHER}, jobs=1)
     assert seen == [False, "schwabacher", HERS] and "new l3" in texts(out / "volume")[0]
     assert_decided(out)
 
@@ -226,11 +226,11 @@ def test_a_released_folder_is_searched_and_corrected(release, review, tmp_path):
 def test_an_input_that_failed_stays_listed_until_it_succeeds(scans, out, review):
     (broken := scans[0].with_name("broken.png")).write_bytes(b"no image")
     with pytest.raises(Incomplete) as error:
-        run([broken], out, PLAN, jobs=1)
-    run(scans, out, PLAN, jobs=1)
+        run([broken], out, LINE_PLAN, jobs=1)
+    run(scans, out, LINE_PLAN, jobs=1)
     client = review(out)
     listed = client.get("/api/collection").json()
     causes = [entry["cause"] for entry in listed["failed"]] + listed["documents"][0]["causes"]
     assert causes == [error.value.failures[0].cause] and "broken.png" in (out / "index.html").read_text()
-    run([write_page(broken)], out, PLAN, jobs=1)
+    run([write_page(broken)], out, LINE_PLAN, jobs=1)
     assert client.get("/api/collection").json()["failed"] == []

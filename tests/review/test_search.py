@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from fakes import PLAN, Fake, Plugin, histclf, write_document
+from fakes import LINE_PLAN, Fake, Plugin, histclf, write_document
 from ocrd_histclf.domain import Reading
 from ocrd_histclf.pipeline.run import run
 from ocrd_histclf.pipeline.search.query import INDEX, Search
@@ -31,7 +31,7 @@ def book(tmp_path_factory):
     registry().add("fake", Plugin)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Fake, "recognize", recognize)
-        plan = {stage: PLAN[stage] for stage in ("segment", "recognize")}
+        plan = {stage: LINE_PLAN[stage] for stage in ("segment", "recognize")}
         run([write_document(folder / "book", map(len, PAGES))], folder / "out", plan, jobs=1)
     registry.cache_clear()
     return folder / "out"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fakes import PLAN, bars
+from fakes import LINE_PLAN, bars
 from ocrd_histclf.pipeline.run import run
 
 
@@ -66,7 +66,7 @@ def test_tiles_have_the_scans_own_pixels(suffix, tmp_path, fake_plugin, review):
     pixels = np.full((601, 1100, 3), 255, np.uint8)
     pixels[:300, :200], pixels[500:, 1000:] = bars(), np.random.default_rng(0).integers(150, 255, (101, 100, 3))
     Image.fromarray(pixels).save(scan := tmp_path / f"scan{suffix}")
-    run([scan], tmp_path / "out", PLAN, jobs=1)
+    run([scan], tmp_path / "out", LINE_PLAN, jobs=1)
     client = review(tmp_path / "out")
     image = client.view("scan", "scan")["image"]
 
@@ -98,7 +98,7 @@ def test_other_sites_cannot_write_or_read(out, review):
 
 
 def test_nothing_outside_the_folder_is_read_or_written(scans, tmp_path, fake_plugin, review):
-    run(scans, out := tmp_path / "out", PLAN, jobs=1, link=True)
+    run(scans, out := tmp_path / "out", LINE_PLAN, jobs=1, link=True)
     (tmp_path / "private.txt").write_text("private")
     (out / "link.txt").symlink_to(tmp_path / "private.txt")
     (out / "elsewhere").symlink_to(shutil.move(out / "other", tmp_path / "other"))

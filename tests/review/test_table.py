@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from openpyxl import Workbook
 
-from fakes import PLAN, histclf, write_page
+from fakes import LINE_PLAN, histclf, write_page
 from ocrd_histclf.api import InputError
 from ocrd_histclf.datasets.ground_truth import find_transcribed, read_transcribed
 from ocrd_histclf.datasets.labels import read_collection
@@ -47,7 +47,7 @@ def test_the_folders_own_table_is_taken_and_keeps_her_columns(scans, out, then):
         assert histclf("mods", out if "DIR" in then else out / "volume/mets.xml").exit_code == 0
         assert "Hybrida" in (out / "volume/mets.xml").read_text()
     write_page(scans[0] / "3.png")
-    run(scans, out, PLAN, jobs=1, overwrite="overwrite" in then)
+    run(scans, out, LINE_PLAN, jobs=1, overwrite="overwrite" in then)
     assert decided(out) == {"volume": {"script": "hybrida", "date": "1475 (1475-1475)"}}
     row = table(path)[2]
     assert [row[c] for c in ("script", "font", "Shelf mark", "Date")] == ["hybrida", "fraktur", "'=A 12", "Monday"]
@@ -68,7 +68,7 @@ def test_a_table_with_a_mistake_stays_as_it_is(scans, out):
     path = save(out / "documents.csv", edited(table(out / "documents.csv"), volume={"font": "frakture"}))
     hers = path.read_bytes()
     with pytest.raises(Incomplete) as error:
-        run(scans, out, PLAN, jobs=1, overwrite=True)
+        run(scans, out, LINE_PLAN, jobs=1, overwrite=True)
     assert "row 4 (volume), font" in error.value.failures[0].cause and path.read_bytes() == hers
 
 
@@ -88,7 +88,7 @@ def test_an_old_copy_takes_back_nothing_that_came_later(scans, out, review, tmp_
     client = review(out)
     client.decide(name="leaf", font="hebrew"), client.decide(name="other", font="rotunda")
     write_page(scans[0] / "3.png")
-    run(scans, out, PLAN, jobs=1)
+    run(scans, out, LINE_PLAN, jobs=1)
     apply(out, copy)
     assert decided(out) == {"leaf": {"font": "hebrew"}, "other": {"font": "rotunda"}}
     apply(out, save(copy, edited(table(out / "documents.csv"), other={"checked": ""})))
@@ -96,7 +96,7 @@ def test_an_old_copy_takes_back_nothing_that_came_later(scans, out, review, tmp_
 
 
 def test_a_workbook_of_her_own_with_names_that_became_numbers(out, tmp_path):
-    run([write_page(tmp_path / "0012.png")], out, PLAN, jobs=1)
+    run([write_page(tmp_path / "0012.png")], out, LINE_PLAN, jobs=1)
     book = Workbook()
     for cells in (["Document", "Font", "Date"], [12, None, 1499], ["VOLUME", "antiqua", "15th century"]):
         book.active.append(cells)
