@@ -70,7 +70,7 @@ def column_order(strips: Strips, unit: float, pitch: float) -> list[int]:
 
     Each waits for all that lie right over it, so whatever spans several columns comes after all of them.
     """
-    strips = _widened(strips, unit, pitch)
+    count, strips = len(strips), _widened(strips, unit, pitch) + _blank_bands(strips, unit, pitch)
     upper, lower = strips.stacked(unit)
     follows = (strips.drop(upper, lower) < 2 * pitch) & (np.abs(strips.left[upper] - strips.left[lower]) < 4 * unit)
     starts, waits = np.searchsorted(upper, np.arange(len(strips) + 1)), np.bincount(lower, minlength=len(strips))
@@ -89,7 +89,25 @@ def column_order(strips: Strips, unit: float, pitch: float) -> list[int]:
         ]
         for other, near in free:
             heapq.heappush(ready, (not (near and len(free) == 1), lefts[other], other))
-    return list(order)
+    return [index for index in order if index < count]
+
+
+def _blank_bands(strips: Strips, unit: float, pitch: float) -> Strips:
+    """A strip in each blank band across the page at which the columns change, as they do under a masthead."""
+    strips = strips[strips.size > 0.3 * unit]
+    order = np.argsort(strips.boxes[:, 1])
+    tops, reach = strips.boxes[order, 1], np.maximum.accumulate(strips.boxes[order, 3])
+    ys = ((tops[1:] + reach[:-1]) / 2)[tops[1:] - reach[:-1] > 0.5 * pitch]
+    upper, lower = strips.stacked(unit)
+    bands, is_long = np.searchsorted(ys, strips.y), strips.length > 4 * unit
+    chosen = (bands[lower] == bands[upper] + 1) & is_long[upper] & is_long[lower]
+    changes = np.zeros(len(ys), bool)
+    for own, other, shift in ((upper[chosen], lower[chosen], 0), (lower[chosen], upper[chosen], 1)):
+        first_end, last_start = np.full(len(strips), np.inf), np.full(len(strips), -np.inf)
+        np.minimum.at(first_end, own, strips.right[other])
+        np.maximum.at(last_start, own, strips.left[other])
+        changes[bands[first_end < last_start + unit / 2] - shift] = True
+    return Strips.of_rows((strips.left.min(), strips.right.max(), y, y, 1) for y in ys[changes].tolist())
 
 
 def _widened(strips: Strips, unit: float, pitch: float) -> Strips:
@@ -106,7 +124,9 @@ def _widened(strips: Strips, unit: float, pitch: float) -> Strips:
             left, middle, right = (side[run, None] for side in (strips.left, strips.x, strips.right))
             across = (left < one.right - unit / 2) & (right > other.left + unit / 2)
             between = (left > one.x) & (right < other.x) & (np.abs(middle - (one.right + other.left) / 2) < unit)
-            wide[run] = not len(rows) or (across | between).any()
+            spanning = np.flatnonzero((across | between).any(axis=1))
+            # What follows the last spanning line may be the top of a column that begins higher than the others.
+            wide[run[: spanning.max(initial=-1) + 1] if at < len(rows) else run] = not len(rows) or len(spanning) > 0
     if not wide.any():
         return strips
     ends = np.where(wide, strips.left.min(), strips.left), np.where(wide, strips.right.max(), strips.right)

@@ -129,7 +129,7 @@ class Flow:
         upper = np.flatnonzero((below >= 0) & ~closed[1])
         blocks = components(len(rows), *near.chains(2.5 * self.pitch))
         heights = np.bincount(blocks)[blocks]
-        in_gutter = gutters(gaps, gaps.x, gaps.y, 12 * self.pitch).sum(axis=1) > TALLEST_HOLE
+        in_gutter = gutters(gaps, gaps.x, gaps.y, 40 * self.pitch).sum(axis=1) > TALLEST_HOLE
         is_hole, is_row = np.zeros(len(first), bool), np.zeros(len(first), bool)
         for own in members(components(len(first), upper, below[upper]), gaps.y):
             if len(own) <= TALLEST_HOLE and closed[0, own[0]] and closed[1, own[-1]] and not in_gutter[own].any():

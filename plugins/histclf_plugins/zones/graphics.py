@@ -116,7 +116,7 @@ def find_separators(ink: Ink, paper: Sequence[float], covered: Sequence[Region])
             outline = np.array(
                 [(left, left_y - half), (right, right_y - half), (right, right_y + half), (left, left_y + half)]
             )
-            regions.append(Region("", np.float32(outline[:, ::-1] if vertical else outline), "separator"))
+            regions.append(Region("", (outline[:, ::-1] if vertical else outline).astype(np.float32), "separator"))
     return regions, kept[0]
 
 
@@ -136,6 +136,14 @@ def barriers(rules: Strips, lines: Strips, pitch: float) -> Strips:
         right = max(blocking.left[blocking.x > rules.right[n]].min(initial=lines.right.max()), rules.right[n])
         rows[n][:4] = left, right, float(rules.y_at(n, left)), float(rules.y_at(n, right))
     return Strips.of_rows(rows)
+
+
+def is_covered(region: Region, others: Sequence[Region]) -> bool:
+    """Whether the others' boxes cover much of the region's."""
+    boxes = np.array([bounds(other.outline) for other in others if len(other.outline)]).reshape(-1, 4)
+    box = np.array(bounds(region.outline) if len(region.outline) else (0, 0, 0, 0))
+    shared = (np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0).prod(axis=1)
+    return bool(shared.sum() > 0.4 * (box[2:] - box[:2]).prod())
 
 
 def _inside(x: np.ndarray, y: np.ndarray, box: Sequence[float], room: Sequence[float]) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The layout stage: from a page's lines to typed regions in reading order."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,12 +8,13 @@ from typing import Literal
 
 import numpy as np
 
-from histclf_plugins.zones.flow import HEAD, Flow, Row, gutters
-from histclf_plugins.zones.graphics import barriers, find_initials, find_separators, find_staves
-from histclf_plugins.zones.leaders import Leaders, entries, find_leaders
+from histclf_plugins.zones.flow import HEAD, Flow, Row
+from histclf_plugins.zones.graphics import barriers, find_separators, find_staves, is_covered
+from histclf_plugins.zones.leaders import find_leaders
+from histclf_plugins.zones.mending import across_gutters, entry_rows, parted, take_initials, with_page_number
 from histclf_plugins.zones.roles import Roles
 from histclf_plugins.zones.sheet import Sheet
-from histclf_plugins.zones.tables import ROOM, Read, TableFinder, mirrored
+from histclf_plugins.zones.tables import ROOM, TableFinder, mirrored
 from ocrd_histclf.api import Options, Recognizer
 from ocrd_histclf.domain import Group, Line, Page, Reading, Region, Scan
 from ocrd_histclf.domain.geometry import bounds, moved, rectangle
@@ -22,8 +22,8 @@ from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.geometry.direction import RIGHT_TO_LEFT, direction_of
 from ocrd_histclf.geometry.reading_order import arrange
-from ocrd_histclf.geometry.strips import Neighbours, Strips, is_sideways, members
-from ocrd_histclf.kits.line_parts import initial_line, part_of, straight_line, with_initial
+from ocrd_histclf.geometry.strips import Neighbours, Strips, is_sideways
+from ocrd_histclf.kits.line_parts import part_of
 from ocrd_histclf.runtime.model import Model
 
 SURE = 0.7
@@ -52,7 +52,7 @@ class ZoneAnalyser:
         mend = self.settings.mend_lines and not any(line.reading for line in lines)
         near = Neighbours(sheet.strips, sheet.unit)
         backwards = self._is_right_to_left(scan, page, sheet, near)
-        rows, separators = [Row.of_region(region) for region in given if region.kind != "separator"], []
+        rows, separators = [Row.of_region(region) for region in given if region.kind != "separator"], list[Region]()
         if level:
             rows, separators = self._rows(scan, sheet, near, given, mend, backwards)
         sideways = [line for line in lines if is_sideways(line)]
@@ -90,40 +90,20 @@ class ZoneAnalyser:
         finder.boxes += [bounds(staff.outline) for staff in staves]
         tables = [mirrored(table) if backwards else table for table in finder.tables()] if self.settings.tables else []
         free = finder.free
-        rows = _entries(sheet, leaders, free, mend)
+        rows = entry_rows(sheet, leaders, free, mend)
         others = [
-            r for r in given if r.kind != "separator" and not (r.kind == "image" and _is_covered(r, [*staves, *tables]))
+            r for r in given if r.kind != "separator" and not (r.kind == "image" and is_covered(r, [*staves, *tables]))
         ]
-        lines, capitals = list(sheet.lines), {}
-        pictures = [region for region in others if region.kind == "image" and len(region.outline)]
-        marked = [region for region in others if region.type == "drop-capital"]
-        for initial in [] if backwards else find_initials(ink, near.pitch, free, pictures):
-            region = Region("", initial.outline, type="drop-capital")
-            own = initial_line("initial", initial.outline) if initial.line is None or mend else lines[initial.line]
-            [text] = read([own]) if not initial.picture and (mend or initial.line is not None) else [""]
-            if (initial.line is not None and any(map(str.isdigit, text))) or _is_covered(region, marked):
-                continue
-            is_letter = initial.line is not None or (len(text) == 1 and text.isalpha())
-            if (
-                mend
-                and is_letter
-                and len(text) <= 2
-                and (whole := with_initial(lines[initial.first], region.outline)) is not lines[initial.first]
-            ):
-                lines[initial.first] = whole
-            elif initial.line is not None:
-                region = replace(region, outline=lines[initial.line].outline, lines=(lines[initial.line],))
-            if initial.line is not None:
-                free[initial.line] = False
-            others, capitals[initial.first] = [r for r in others if r is not initial.picture], region
-        cuts = _across_gutters(sheet, near) if mend else {}
+        lines = list(sheet.lines)
+        capitals = {} if backwards else take_initials(sheet, near.pitch, lines, free, others, read, mend)
+        cuts = across_gutters(sheet, near) if mend else {}
         for number, name in self._types(sheet, np.flatnonzero(free)):
             name = "paragraph" if number in capitals and name != "heading" else name
             row = Row(sheet.strips.rows[number], name, (lines[number],), initial=capitals.pop(number, None))
             if mend and name in HEAD:
-                rows += _with_page_number(row, number, sheet, read)
+                rows += with_page_number(row, number, sheet, read)
             elif number in cuts and name == "paragraph" and not row.initial:
-                rows += [Row.of_line(part, name) for part in _parts(lines[number], cuts[number], ROOM * sheet.unit)]
+                rows += [Row.of_line(part, name) for part in parted(lines[number], cuts[number], ROOM * sheet.unit)]
             else:
                 rows.append(row)
         blocks = [*others, *staves, *tables, *capitals.values()]
@@ -180,7 +160,7 @@ class ZoneAnalyser:
 
 def _taken_apart(page: Page) -> tuple[list[Region], list[Line]]:
     """The regions that stay as they are, and the lines of all others."""
-    kept, lines = [], []
+    kept, lines = list[Region](), list[Line]()
 
     def sort(regions: Sequence[Region]) -> None:
         for region in regions:
@@ -194,74 +174,6 @@ def _taken_apart(page: Page) -> tuple[list[Region], list[Line]]:
 
     sort(page.regions)
     return kept, lines
-
-
-def _entries(sheet: Sheet, leaders: Leaders, free: np.ndarray, mend: bool) -> list[Row]:
-    """A row for each entry with a leader. Its lines are taken out of `free`."""
-    assert sheet.ink
-    phrases, rows, used = sheet.ink.with_loose, [], set()
-    dots = {int(leaders.first[leaders.dot_leaders[own[0]]]): leaders.dots[own] for own in members(leaders.dot_leaders)}
-    for group, is_entry in entries(sheet.ink, leaders, free) if len(leaders.first) else ():
-        own, room = phrases.strips[group], ROOM * sheet.unit
-        numbers = [*phrases.line[group].tolist(), *(n for phrase in group.tolist() for n in dots.get(phrase, ()))]
-        numbers = sorted({n for n in numbers if n >= 0 and free[n]}, key=sheet.strips.left.__getitem__)
-        strip = own.left[0] - room, own.right[-1] + room, own.left_y[0], own.right_y[-1], own.size[own.length.argmax()]
-        if mend:
-            lines: tuple[Line, ...] = (straight_line(f"entry_{group[0]}", *strip),)
-        else:
-            lines = tuple(sheet.lines[n] for n in numbers if n not in used)
-        used.update(numbers)
-        rows += [Row(strip, "TOC-entry" if is_entry else "paragraph", lines)] * bool(lines)
-    free[list(used)] = False
-    return rows
-
-
-def _across_gutters(sheet: Sheet, near: Neighbours) -> dict[int, list[tuple[float, float]]]:
-    """The gaps at which lines run from one column into the next: the rows over and under them are parted there."""
-    assert sheet.ink
-    lines, phrases, unit = sheet.strips, sheet.ink.phrases, sheet.unit
-    first = np.flatnonzero((near.after >= 0) & (np.minimum(lines.length, lines.length[near.after]) > 5 * unit))
-    ends = lines.right[first] - unit / 2, lines.left[near.after[first]] + unit / 2
-    gaps = Strips(*ends, lines.right_y[first], lines.right_y[first], lines.size[first])
-    own = np.flatnonzero(np.diff(phrases.line) == 0)
-    number, start, stop = phrases.line[own], phrases.strips.right[own], phrases.strips.left[own + 1]
-    counts = gutters(gaps, (start + stop) / 2, phrases.strips.right_y[own], 8 * near.pitch)
-    is_cut = (counts.min(axis=1) >= 2) & (counts.sum(axis=1) >= 7)
-    is_cut &= np.minimum(start - lines.left[number], lines.right[number] - stop) > 2 * unit
-    cuts = defaultdict(list)
-    for line, *gap in zip(*(values[is_cut].tolist() for values in (number, start, stop)), strict=True):
-        cuts[line].append((gap[0], gap[1]))
-    return cuts
-
-
-def _parts(line: Line, gaps: Sequence[tuple[float, float]], room: float) -> list[Line]:
-    left, _, right, _ = bounds(line.outline)
-    starts = [left, *(max(stop - room, (start + stop) / 2) for start, stop in gaps)]
-    stops = [*(min(start + room, (start + stop) / 2) for start, stop in gaps), right]
-    spans = enumerate(zip(starts, stops, strict=True))
-    return [part_of(line, f"{line.id}_{n}" if n else line.id, *span) for n, span in spans]
-
-
-def _with_page_number(row: Row, number: int, sheet: Sheet, read: Read) -> list[Row]:
-    """A running head and the page number at one of its ends, where the segmenter has made one line of them."""
-    assert sheet.ink
-    own, line, room = sheet.ink.phrases.strips[sheet.ink.phrases.line == number], row.lines[0], ROOM * sheet.unit
-    for end, gap in ((0, 0), (-1, len(own) - 2)) if len(own) > 1 else ():
-        before, after = _parts(line, [(own.right[gap], own.left[gap + 1])], room)
-        figure, head = (after, before) if end else (before, after)
-        if own.length[end] < 2.5 * sheet.unit < own.length.sum() - own.length[end] and any(
-            map(str.isdigit, read([figure])[0])
-        ):
-            return [Row.of_line(figure, "page-number"), Row.of_line(head, "header")]
-    return [row]
-
-
-def _is_covered(region: Region, others: Sequence[Region]) -> bool:
-    """Whether the others' boxes cover much of the region's."""
-    boxes = np.array([bounds(other.outline) for other in others if len(other.outline)]).reshape(-1, 4)
-    box = np.array(bounds(region.outline) if len(region.outline) else (0, 0, 0, 0))
-    shared = (np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0).prod(axis=1)
-    return bool(shared.sum() > 0.4 * (box[2:] - box[:2]).prod())
 
 
 def _sideways_notes(lines: Sequence[Line]) -> list[Region]:
@@ -282,7 +194,7 @@ def _sideways_notes(lines: Sequence[Line]) -> list[Region]:
 
 
 def _free_names(page: Page) -> Iterator[str]:
-    taken = {part.id for part in (*page.walk(), *page.lines, *page.stamps)}
+    taken = {part.id for parts in (page.walk(), page.lines, page.stamps) for part in parts}
     return (name for number in count(1) if (name := f"zone{number}") not in taken)
 
 
@@ -292,5 +204,7 @@ def _named(region: Region, names: Iterator[str]) -> Region:
 
 def _border(sheet: Sheet, page: Page) -> np.ndarray:
     """The paper, and whatever was found outside it."""
-    points = np.vstack([rectangle(*sheet.paper), *(part.outline for part in (*page.walk(), *page.stamps))])
+    points = np.vstack(
+        [rectangle(*sheet.paper), *(part.outline for parts in (page.walk(), page.stamps) for part in parts)]
+    )
     return rectangle(*(np.array(bounds(points)) + np.array([-3, -3, 3, 3])))

@@ -62,14 +62,15 @@ def _is_dotted(ink: Ink, strips: Strips, first: int, second: int) -> bool:
 def _is_leader(band: np.ndarray, unit: float) -> bool:
     """Whether the ink is small marks at even steps, in one row from end to end."""
     starts, stops = np.flatnonzero(np.diff(np.r_[False, band.any(axis=0), False])).reshape(-1, 2).T
-    if len(starts) < 3 or (np.r_[starts, band.shape[1]] - np.r_[0, stops]).max() > WIDEST_STEP * unit:
+    if len(starts) < 3 or (starts[1:] - stops[:-1]).max() > WIDEST_STEP * unit:
         return False
     dots, steps = np.logical_or.reduceat(band, starts, axis=1), np.diff(starts + stops) / 2
     heights = dots.sum(axis=0)
     levels, step = np.arange(len(band)) @ dots / heights, np.median(steps)
     is_small = (heights < 0.33 * unit) & (stops - starts < 0.7 * unit)
     is_even = (np.abs(steps - step) <= 0.15 * step + 1) & (np.abs(np.diff(levels)) <= 0.07 * unit)
-    is_filled = max(starts[0], band.shape[1] - stops[-1]) < 1.5 * step + 0.8 * unit
+    bare = starts[0], band.shape[1] - stops[-1]
+    is_filled = max(bare) < 1.5 * step + (4 if len(starts) > 4 and sum(bare) < band.shape[1] / 2 else 0.8) * unit
     return bool(is_small.mean() > 0.9 and is_even.mean() > 0.7 and is_filled)
 
 

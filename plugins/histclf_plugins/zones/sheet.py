@@ -37,7 +37,7 @@ class Sheet:
         return None if boxes is None else (*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0))
 
     def _crossing(self, x: float) -> int:
-        return np.count_nonzero((self.strips.left < x - self.unit) & (self.strips.right > x + self.unit))
+        return int(((self.strips.left < x - self.unit) & (self.strips.right > x + self.unit)).sum())
 
     def halves(self, xs: np.ndarray) -> list[tuple[np.ndarray, Box]]:
         """For each page of the sheet, from the left: which of the places lie on it, and its box."""

@@ -166,7 +166,9 @@ class TableFinder:
         prose = sum(_is_prose(strips.length[own] / unit) for own in columns)
         if touching > 0.2 * len(rows) or is_squared or prose > 1 or (prose and narrow.sum() < 3):
             return []
-        if grid.ruled.sum() >= 0.5 * (count - 1):
+        lines = self.ink.lines[np.unique(pieces.sources[pieces.sources >= 0])]
+        crossing = grid.column(lines.left + unit, lines.y) < grid.column(lines.right - unit, lines.y)
+        if grid.ruled.sum() >= 0.5 * (count - 1) and crossing.mean() < 0.4:
             share = sum(strips.length[own].sum() for own, is_narrow in zip(columns, narrow, strict=True) if is_narrow)
             is_crossed = (
                 rules >= 3 and rules >= 0.6 * (rows.max() + 1) and np.count_nonzero(filled > 1) >= 0.7 * len(filled)
@@ -205,7 +207,7 @@ class TableFinder:
         letters = [
             text[:1].casefold() for own in columns[:3] for text in self._sample(pieces, own) if text[:1].isalpha()
         ]
-        return len(letters) > SAMPLES and np.mean([one <= other for one, other in pairwise(letters)]) >= 0.85
+        return len(letters) > SAMPLES and sum(a <= b for a, b in pairwise(letters)) >= 0.85 * (len(letters) - 1)
 
 
 def _is_prose(lengths: np.ndarray) -> bool:

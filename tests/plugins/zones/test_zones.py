@@ -107,6 +107,15 @@ def test_a_rule_or_a_heading_parts_the_columns_of_a_newspaper(barrier):
     assert page.is_in_order(page.laid_out())
 
 
+def test_a_masthead_comes_before_all_columns():
+    page = Drawing(1700, 1700)
+    page.column(50, 820, 80, 2)
+    page.column(850, 1620, 80, 2)
+    for n in range(4):
+        page.column(50 + 400 * n, 420 + 400 * n, 200, 12)
+    assert page.is_in_order(page.laid_out())
+
+
 def test_lines_are_read_across_a_hole():
     page = Drawing()
     page.column(60, 900, 80, 5)
