@@ -1,6 +1,6 @@
 """Finds the entries of a table of contents or an index, whose parts are tied by leader dots."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def find_leaders(ink: Ink) -> Leaders:
     second = after[first]
 
     ends = strips[second]
-    upper, lower = ends.stacked(unit)
+    upper, lower = replace(ends, left=ends.left - unit, right=ends.right + unit).stacked(unit)
     aligned = np.minimum(*(np.abs(side[upper] - side[lower]) for side in (ends.left, ends.right))) < unit
     aligned &= ends.drop(upper, lower) < 12 * unit
     kept = np.zeros(len(first), bool)
