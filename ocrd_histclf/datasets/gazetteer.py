@@ -72,7 +72,8 @@ def _data() -> dict[str, Any]:
 
 def _place(ids: Sequence[int], following: str) -> Place:
     """The first of the cities of one name, unless the text that follows names another's state."""
-    rows, state = [(number, *_data()["cities"][str(number)]) for number in ids], "".join(WORD.findall(following))
+    rows: list[tuple[Any, ...]] = [(number, *_data()["cities"][str(number)]) for number in ids]
+    state = "".join(WORD.findall(following))
     named = (row for row in rows if state.lower().startswith(tuple(_long_enough(STATES.get(row[3], ""), state))))
     number, name, regions, _, rank = next(named, rows[0])
     return Place(City(name, number), tuple(regions.split()), rank)

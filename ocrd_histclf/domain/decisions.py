@@ -111,8 +111,8 @@ def decided_classification(machine: Classification, decisions: Iterable[Decision
         if field == DATE:
             date = value and DateEstimate(**value, reason=CHECKED)
         elif field in IMPRINT_FIELDS:
-            value = City(**value) if value and field == "imprint_city" else value
-            imprint = replace(imprint or Imprint(), **{IMPRINT_FIELDS[field]: value})
+            stated: Any = City(**value) if value and field == "imprint_city" else value
+            imprint = replace(imprint or Imprint(), **{IMPRINT_FIELDS[field]: stated})
         elif value is None:
             labels.pop(field, None)
         elif field not in OTHER_FIELDS:

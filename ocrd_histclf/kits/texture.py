@@ -132,7 +132,7 @@ def _grown(windows: np.ndarray, probes: list[tuple[int, int]]) -> np.ndarray:
             continue
         periods[row, column] = texture.period
         for near in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
-            if near not in seen and 0 <= near[0] < len(periods) and 0 <= near[1] < periods.shape[1]:
+            if near not in seen and 0 <= near[0] < len(periods) and 0 <= near[1] < len(periods[0]):
                 seen.add(near)
                 waiting.append((near, texture))
     return periods

@@ -56,7 +56,7 @@ def is_stamp(region: Element) -> bool:
 
 def read_stamp(region: Element) -> Stamp:
     labels, confidence = get_labels(region, "stamp"), _confidence(region)
-    traits = {name: labels[name] for name in ("shape", "colour", "name") if name in labels}
+    traits: dict[str, str] = {name: labels[name] for name in ("shape", "colour", "name") if name in labels}
     traits["checked"] = get_labels(region, "checked").get("time", "")
     return Stamp(region.get("id"), points_of(region), 1.0 if confidence is None else confidence, **traits)
 

@@ -181,7 +181,7 @@ class _PageWriter:
     ) -> dict[str, Decision]:
         page = read_page(tree, self.key, words=bool(own))
         placed = place_decisions(page, own, image_identity(self.output.path, self.key)) if own else {}
-        labels = {}
+        labels: dict[str, object] = {}
         for decision in whole:
             labels |= {decision.field: decision.in_words, f"{decision.field}-time": decision.time}
         if placed:

@@ -110,7 +110,7 @@ def table_row(record: Record, counts: Mapping[str, Any], history: Sequence[Decis
     """The row of the machine's `record` with the decisions. `counts` are the cells that no record has."""
     decided = decided_record(record, standing(history).values())
     checked = "; ".join(field for field in decided.classification.checked if field != STAMP)
-    row = record_row(decided) | counts | {"checked": checked}
+    row = {**record_row(decided), **counts, "checked": checked}
     revision = max((decision.revision for decision in history if not decision.place), default=0)
     return row | {"revision": row_revision(row, revision)}
 

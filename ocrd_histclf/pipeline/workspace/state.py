@@ -125,7 +125,8 @@ def search_lines(page: Page) -> list[SearchLine]:
     for line, text in lines:
         outlines = (word.outline for word in placed_words(line, page.orientation))
         boxes = [list(map(round, bounds(outline))) for outline in outlines if outline is not None and len(outline)]
-        found.append((line.id, text, boxes, *following.get(line.id, (None, False))))
+        after, in_region = following.get(line.id, (None, False))
+        found.append((line.id, text, boxes, after, in_region))
     return found
 
 

@@ -36,7 +36,7 @@ def other_centre_lines(
 
 def may_be_negative(crop: LineCrop) -> bool:
     """Light writing on a dark ground lies beyond the paper's end of a line image's grey scale."""
-    return np.count_nonzero(crop.image) < (1 - LIGHT_SHARE) * crop.image.size
+    return int(np.count_nonzero(crop.image)) < (1 - LIGHT_SHARE) * crop.image.size
 
 
 def is_better(other: Reading, first: Reading, thresholds: Mapping[str, float]) -> bool:

@@ -50,7 +50,7 @@ def test_tiles_leave_no_seams(monkeypatch):
 
 def test_a_higher_threshold_gives_less_ink():
     assert binarize(aged(PAGE), threshold=0.9).sum() < binarize(aged(PAGE), threshold=0.1).sum()
-    with pytest.raises(InputError, match="threshold: .* less than 1"):
+    with pytest.raises(InputError, match=r"threshold: .* less than 1"):
         binarize(PAGE, threshold=128)
 
 

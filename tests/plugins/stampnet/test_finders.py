@@ -70,7 +70,7 @@ def test_bad_examples_and_settings_are_refused_before_any_page(tmp_path):
     (tmp_path / "bad.png").write_text("not an image")
     with pytest.raises(InputError, match=r"bad\.png"):
         TOOLS("stamps", Choice(parameters={"examples": tmp_path}))
-    with pytest.raises(InputError, match="threshold: .* less than 1"):
+    with pytest.raises(InputError, match=r"threshold: .* less than 1"):
         TOOLS("stamps", Choice(parameters={"threshold": "80"}))
 
 
