@@ -23,6 +23,7 @@ def _line_json(line: Line) -> dict[str, Any]:
         "text": reading and reading.text,
         "confidence": round(float(reading.confidence), 3) if reading and reading.confidence is not None else None,
         "original": line.original and line.original.text,
+        **({"checked": line.checked} if line.checked else {}),
         "checked": line.checked or None,
     }
 
@@ -33,6 +34,7 @@ def page_json(page: Page) -> dict[str, Any]:
         {
             "id": r.id,
             "kind": r.kind,
+            "type": r.type,
             "outline": whole_points(r.outline).tolist(),
             "lines": list(map(_line_json, r.lines)),
         }
@@ -46,7 +48,7 @@ def page_json(page: Page) -> dict[str, Any]:
         }
         for stamp in page.stamps
     ]
-    plain = ("id", "width", "height", "orientation", "language", "unreadable", "warnings", "text")
+    plain = ("id", "number", "width", "height", "orientation", "language", "unreadable", "warnings", "text")
     return {
         **{name: getattr(page, name) for name in (*plain, "expected_accuracy", "unreliable")},
         "regions": regions,

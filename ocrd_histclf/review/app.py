@@ -17,9 +17,10 @@ from ocrd_histclf.domain.taxonomy import name_of
 from ocrd_histclf.formats.decisions import Conflict, pending, save_decisions
 from ocrd_histclf.pipeline.search.index import complete_index
 from ocrd_histclf.pipeline.search.query import Search, is_current
-from ocrd_histclf.pipeline.workspace.collection import read_unopened, report_html, require_collection
+from ocrd_histclf.pipeline.workspace.collection import read_unopened, require_collection
 from ocrd_histclf.pipeline.workspace.state import IMAGE, UNOPENED, workspaces
 from ocrd_histclf.pipeline.workspace.values import known_labels
+from ocrd_histclf.report.index import review_html
 from ocrd_histclf.review import images, models, views
 from ocrd_histclf.review.saving import Writer, check_own_files, decisions_of
 from ocrd_histclf.review.views import NotFound, Stored
@@ -184,8 +185,8 @@ def search(
 @router.get("/", include_in_schema=False)
 @router.get("/index.html", include_in_schema=False)
 def report(review: Reviewed) -> HTMLResponse:
-    """Made anew, since the folder's own may be that of an earlier release."""
-    return HTMLResponse(report_html(review.output, (document.note for document in review.documents())))
+    """The report with its forms, in place of the folder's own."""
+    return HTMLResponse(review_html(review.output.name))
 
 
 @router.get("/{name:path}", include_in_schema=False)

@@ -30,6 +30,7 @@ class Summary(BaseModel):
     revision: int
     row: dict[str, Any] = Field(description="Its cells in documents.csv, with all decisions. Empty ones are left out.")
     cover: str | None = Field(description="The URL of a thumbnail.")
+    parts: list[dict[str, Any]] = Field(description="Of a composite volume, each as a row with `first` and `last`.")
     doubts: list[Doubt] = Field(description="What still needs a person.")
     causes: list[str] = Field(description="Of its failed pages and unplaced decisions, in full.")
     confidence: float | None = Field(description="The lowest among the labels that nobody has checked.")

@@ -26,7 +26,6 @@ from ocrd_histclf.domain.decisions import (
 from ocrd_histclf.domain.taxonomy import best, name_of
 from ocrd_histclf.formats.decisions import DECISIONS, read_history
 from ocrd_histclf.formats.layout import read_layout
-from ocrd_histclf.formats.records import CONTRADICTION, tasks_in
 from ocrd_histclf.pipeline.workspace.decisions import decisions_by_page, image_identity
 from ocrd_histclf.pipeline.workspace.documents import page_entry, table_row
 from ocrd_histclf.pipeline.workspace.state import (
@@ -41,13 +40,12 @@ from ocrd_histclf.pipeline.workspace.state import (
     workspaces,
 )
 from ocrd_histclf.pipeline.workspace.table import MORE
+from ocrd_histclf.report.index import counted, summary, urgency
 from ocrd_histclf.report.pages import DOCUMENT_SCRIPT, page_json
 from ocrd_histclf.review import models
 from ocrd_histclf.runtime.files import file_version, inside, read_state
 
 SIMILAR, SUPPORTING_PAGES, HISTORY = 5, 12, 200
-URGENCY = {"failed": 8, "unplaced": 8, "contradiction": 4, "withheld": 2, "no-labels": 2}
-"""Of a doubt; any other counts 1."""
 
 
 class NotFound(InputError):
@@ -85,24 +83,8 @@ class Stored:
         return [self.decisions[key] for key in self.note.get("unplaced", ()) if key in self.decisions]
 
     def _summary(self) -> models.Summary:
-        row = {column: cell for column, cell in self.note["row"].items() if cell not in (None, "")}
-        tasks = [task for task in tasks_in([row]) if f"{task}_confidence" in row and task not in self.decisions]
-        counts = {kind: row.get(kind) for kind in ("failed", "unreadable", "unreliable")}
-        doubts = [(kind, f"{_counted(count, 'page')} {kind}") for kind, count in counts.items() if count]
-        doubts += [("unplaced", f"{_counted(len(self.unplaced), 'decision')} unplaced")] * bool(self.unplaced)
-        doubts += [("withheld", f"{task} withheld") for task in tasks if task not in row]
-        if CONTRADICTION in row and not self.decisions.keys() & {DATE, "place"}:
-            doubts.append(("contradiction", row[CONTRADICTION]))
-        if self.machine.classification.no_vote and not row.get("checked"):
-            doubts.append(("no-labels", NO_VOTE[self.machine.classification.no_vote]))
-        return models.Summary.model_validate(
-            {
-                **{"name": self.name, "revision": self.revision, "row": row, "cover": self.cover},
-                "doubts": [{"kind": kind, "text": text} for kind, text in doubts],
-                "causes": self.note["causes"],
-                "confidence": min((row[f"{task}_confidence"] for task in tasks), default=None),
-            }
-        )
+        listed = summary(self.note, self.machine.parts, len(self.unplaced))
+        return models.Summary(name=self.name, revision=self.revision, cover=self.cover, **listed)
 
     def state(self, key: str) -> dict[str, Any]:
         path = self.folder / PAGES / f"{key}.json"
@@ -141,8 +123,8 @@ def stored_of(folder: Path) -> Stored:
     return known[1]
 
 
-def by_doubt(summary: models.Summary) -> tuple[float, float]:
-    return -sum(URGENCY.get(doubt.kind, 1) for doubt in summary.doubts), summary.confidence or 2
+def by_doubt(listed: models.Summary) -> tuple[float, float]:
+    return urgency((doubt.kind for doubt in listed.doubts), listed.confidence)
 
 
 def document_view(stored: Stored, others: Sequence[Stored]) -> models.DocumentView:
@@ -197,10 +179,6 @@ def _decision_view(decision: Decision) -> models.DecisionView:
     )
 
 
-def _counted(count: int, thing: str) -> str:
-    return f"{count} {thing}{'s' * (count != 1)}"
-
-
 def _fields(stored: Stored, record: Record, pages: Sequence[Entry]) -> Iterator[models.FieldView]:
     estimate, machine, values = stored.machine.classification, values_of(stored.machine), values_of(record)
     for field in dict.fromkeys((*STANDARD_TASKS, *machine, *values, *OTHER_FIELDS)):
@@ -244,7 +222,7 @@ def _explain(view: models.FieldView, verdict: Verdict, answers: Sequence[tuple[s
         view.candidates.append(models.Candidate(label=label, name=name_of(label), confidence=confidence, pages=shown))
         if keys:
             view.support.append(
-                f"{name_of(label)} is the first choice on {len(keys)} of {_counted(len(answers), 'page')}"
+                f"{name_of(label)} is the first choice on {len(keys)} of {counted(len(answers), 'page')}"
             )
 
 

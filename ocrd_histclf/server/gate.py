@@ -60,20 +60,34 @@ class Gate:
 
     def _bounded(self, receive: Receive) -> Receive:
         """A body may come without a stated length, so its bytes are counted too."""
-        size = 0
+        size, is_complete = 0, False
 
         async def counted() -> MutableMapping[str, Any]:
-            nonlocal size
+            nonlocal size, is_complete
+            if is_complete:  # a streamed answer listens for the client's leaving, however long it takes
+                return await receive()
             try:
                 message = await asyncio.wait_for(receive(), SILENCE)
             except TimeoutError as error:
                 raise HTTPException(408, f"the upload stalled for {SILENCE} seconds") from error
-            size += len(message.get("body", b""))
+            size, is_complete = size + len(message.get("body", b"")), not message.get("more_body")
             if refusal := self._too_large(size):
                 raise refusal
             return message
 
         return counted
+
+
+def cause_of(error: Exception) -> str:
+    """What a client is told. A failure of the server's own goes to its log."""
+    if isinstance(error, RequestValidationError):
+        detail = "; ".join(f"{' '.join(map(str, found['loc']))}: {found['msg']}" for found in error.errors())
+    elif isinstance(error, InputError):
+        detail = str(error)
+    else:
+        log.error("%s", error)
+        detail = "a method or model of the server failed: see its log"
+    return detail.encode(errors="replace").decode()
 
 
 def guarded_app(
@@ -82,14 +96,8 @@ def guarded_app(
     """An `InputError` is answered with 422, unless `statuses` has its class."""
 
     async def explain(_: Request, error: Exception) -> JSONResponse:
-        if isinstance(error, RequestValidationError):
-            detail = "; ".join(f"{' '.join(map(str, found['loc']))}: {found['msg']}" for found in error.errors())
-        elif isinstance(error, InputError):
-            detail = str(error)
-        else:
-            log.error("%s", error)
-            return JSONResponse({"detail": "a method or model of the server failed: see its log"}, 500)
-        return JSONResponse({"detail": detail.encode(errors="replace").decode()}, statuses.get(type(error), 422))
+        is_ours = not isinstance(error, InputError | RequestValidationError)
+        return JSONResponse({"detail": cause_of(error)}, 500 if is_ours else statuses.get(type(error), 422))
 
     # FastAPI's documentation pages load scripts from the internet, so only the schema is served.
     app = FastAPI(title=title, version=VERSION, docs_url=None, redoc_url=None)

@@ -2,12 +2,13 @@
 
 import io
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO
+from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
@@ -30,7 +31,9 @@ from ocrd_histclf.registry import Toolbox
 from ocrd_histclf.report.index import data_url
 from ocrd_histclf.report.pages import PREVIEW
 from ocrd_histclf.runtime.failures import Failure
+from ocrd_histclf.runtime.files import Content
 from ocrd_histclf.server.limits import Limits
+from ocrd_histclf.server.models import Progress
 
 
 class TooLarge(InputError):
@@ -50,7 +53,7 @@ class Answer:
     record: Record
     pages: list[PageResult]
     failures: list[str]
-    exported: bytes | None = None
+    exported: bytes = b""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,13 +76,45 @@ class UploadTask(engine.Task):
 
 
 @contextmanager
-def _stored(upload: BinaryIO) -> Iterator[Path]:
+def _stored(upload: UploadFile) -> Iterator[Path]:
     """The upload under a name of ours. It is never taken for a METS file, which could name the server's files."""
     with TemporaryDirectory(prefix="histclf-") as folder:
         path = Path(folder, "0001.tif")  # images and PDFs are told apart by their content
         with path.open("wb") as file:
-            shutil.copyfileobj(upload, file)
-        yield path
+            shutil.copyfileobj(upload.file, file)
+        try:
+            yield path
+        except InputError as error:
+            kind = TooLarge if isinstance(error, TooLarge) else InputError
+            raise kind(_named(str(error), path, upload)) from error
+
+
+def _named(message: str, path: Path, upload: UploadFile) -> str:
+    """With the upload's own name, and not the server's path."""
+    return message.replace(str(path), upload.filename or "upload")
+
+
+def _chosen(path: Path, most: int, page: int | None) -> dict[int, PageSource]:
+    """All pages, or the one that is asked for, by their numbers."""
+    pages = dict(enumerate(open_document(path).pages, 1))
+    if page is not None:
+        if page not in pages:
+            raise InputError(f"{path} has no page {page}: its last is {len(pages)}")
+        return {page: pages[page]}
+    if len(pages) > most:
+        raise TooLarge(f"{path} has {len(pages)} pages, and the limit for this request is {most}")
+    return pages
+
+
+def _jpeg(megapixels: float, _: Toolbox, source: PageSource) -> bytes:
+    return encode(read_scan(source, max_pixels=round(megapixels * 1e6)).pixels, ".jpg", quality=95)
+
+
+def zipped(files: Iterable[tuple[str, Content]]) -> bytes:
+    with ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, pieces in files:
+            archive.writestr(name, pieces if isinstance(pieces, bytes) else b"".join(pieces))
+    return packed.getvalue()
 
 
 def _export(exporter: WholeExporter, answer: Answer, sources: Sequence[PageSource]) -> bytes:
@@ -90,10 +125,7 @@ def _export(exporter: WholeExporter, answer: Answer, sources: Sequence[PageSourc
     if isinstance(exporter, DocumentExporter):
         content = b"".join(exporter.export_document(document))
     else:
-        with ZipFile(packed := io.BytesIO(), "w") as archive:
-            for name, pieces in exporter.export_folder(document, ""):
-                archive.writestr(name, pieces if isinstance(pieces, bytes) else b"".join(pieces))
-        content = packed.getvalue()
+        content = zipped(exporter.export_folder(document, ""))
     if document.missing:
         raise InputError("; ".join(f"page {page}: {cause}" for page, cause in document.missing.items()))
     return content
@@ -103,45 +135,53 @@ class Service:
     def __init__(self, workers: Workers, plan: Plan, limits: Limits) -> None:
         self.workers, self.plan, self.limits = workers, plan, limits
 
-    def answer(
+    def answer(self, upload: UploadFile, wanted: Iterable[str], **options: Any) -> Answer:
+        """The last of `steps`."""
+        *_, last = self.steps(upload, wanted, **options)
+        assert isinstance(last, Answer)
+        return last
+
+    def steps(
         self,
         upload: UploadFile,
         wanted: Iterable[str],
         single: bool = False,
         preview: bool = False,
         exporter: WholeExporter | None = None,
-    ) -> Answer:
-        """Raises `InputError` if no page can be read. Messages show the upload's own name, not the server's path."""
+        page: int | None = None,
+    ) -> Generator[Progress | Answer, None, None]:
+        """Progress once the file is open and after each page, then the answer. `InputError` if no page can be read."""
         plan = {stage: self.plan.get(stage, default) for stage, default in make_plan(wanted).items()}
         name, most = upload.filename or "upload", self.limits.megapixels
-        with _stored(upload.file) as path:
-            try:
-                sources = self._pages(path, 1 if single else self.limits.pages)
-            except InputError as error:
-                raise type(error)(str(error).replace(str(path), name)) from error
+        with _stored(upload) as path:
+            sources = _chosen(path, 1 if single else self.limits.pages, page)
             tasks = [
                 UploadTask(source=source, plan=plan, name=name, number=number, megapixels=most, preview=preview)
-                for number, source in enumerate(sources, 1)
+                for number, source in sources.items()
             ]
-            results = list(engine.process(plan, self.workers, [tasks]))
-            failures = [r.about(task.source).cause for task, r in results if isinstance(r, Failure)]
-            failures = [cause.replace(str(path), name) for cause in failures]
-            done = [result for _, result in results if not isinstance(result, Failure)]
+            yield Progress(done=0, total=len(tasks))
+            done, failures = [], []
+            for task, result in engine.process(plan, self.workers, [tasks]):
+                if isinstance(result, Failure):
+                    failures.append(_named(result.about(task.source).cause, path, upload))
+                else:
+                    done.append(result)
+                yield Progress(done=len(done) + len(failures), total=len(tasks))
             if not done:
                 raise InputError(failures[0])
             answer = Answer(self._record(Path(name).stem, plan, [entry.page for entry in done]), done, failures)
-            if exporter is None or failures:
-                return answer
-            try:
-                return replace(answer, exported=_export(exporter, answer, sources))
-            except InputError as error:
-                raise InputError(str(error).replace(str(path), name)) from error
+            if exporter and not failures:
+                answer = replace(answer, exported=_export(exporter, answer, list(sources.values())))
+        yield answer
 
-    def _pages(self, path: Path, most: int) -> Sequence[PageSource]:
-        pages = open_document(path).pages
-        if len(pages) > most:
-            raise TooLarge(f"{path} has {len(pages)} pages, and the limit for this request is {most}")
-        return pages
+    def image(self, upload: UploadFile, page: int) -> bytes:
+        """A page's own pixels, as the stages see them, as a JPEG."""
+        with _stored(upload) as path:
+            source = _chosen(path, 1, page)[page]
+            [(_, result)] = self.workers.map(partial(_jpeg, self.limits.megapixels), [source])
+            if isinstance(result, Failure):
+                raise InputError(result.about(source).cause)
+            return result
 
     def _record(self, name: str, plan: Plan, pages: Sequence[Page]) -> Record:
         evidence = {page.id: page.evidence for page in pages if page.evidence}

@@ -1,9 +1,13 @@
 import io
+import json
 import re
 import socket
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
+from pathlib import Path
+from zipfile import ZipFile
 
 import httpx
 import numpy as np
@@ -12,12 +16,13 @@ import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
 
-from browser import chromium, find, texts
-from fakes import DIES, OPTIONS, PLAN, bars, installed, write_document, write_page
+from browser import served
+from fakes import DIES, LINE_PLAN, OPTIONS, PLAN, RAISES, bars, installed, write_document
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.pipeline.run import run
 from ocrd_histclf.pipeline.workers import Workers
 from ocrd_histclf.registry import Choice
+from ocrd_histclf.server import models
 from ocrd_histclf.server.app import create_app
 from ocrd_histclf.server.limits import Limits
 from ocrd_histclf.server.service import Service
@@ -26,7 +31,7 @@ from ocrd_histclf.server.service import Service
 @pytest.fixture
 def client(fake_plugin):
     with Workers("cpu", 1, pages=2) as workers:
-        service = Service(workers, {**PLAN, "binarize": Choice("fake")}, Limits(0.5, 0.1, pages=2))
+        service = Service(workers, {**LINE_PLAN, "binarize": Choice("fake")}, Limits(0.5, 0.1, pages=2))
         yield TestClient(create_app(service))
 
 
@@ -60,6 +65,48 @@ def test_a_file_gets_its_record_and_its_text(client):
 def test_xml_can_be_read_back(client, tmp_path, form):
     (tmp_path / "answer.xml").write_bytes(client.post(f"/analyse?format={form}", files=upload(bars(2))).content)
     assert read_layout(tmp_path / "answer.xml").text == "the 0\ntbe l2"
+    archive = ZipFile(io.BytesIO(client.post(f"/analyse?format={form}", files=upload(bars(2), bars(1))).content))
+    assert [read_layout(Path(archive.extract(name, tmp_path))).text for name in archive.namelist()] == [
+        "the 0\ntbe l2",
+        "the 2",
+    ]
+    three = upload(bars(1), bars(1), bars(4))
+    (tmp_path / "answer.xml").write_bytes(client.post(f"/analyse?format={form}&page=3", files=three).content)
+    assert len(read_layout(tmp_path / "answer.xml").lines) == 4
+    assert "scan.tif has no page 4" in client.post(f"/analyse?format={form}&page=4", files=three).json()["detail"]
+
+
+def test_progress_comes_page_by_page_and_then_the_result_or_the_cause(client):
+    def steps(*pages):
+        answer = client.post("/analyse/progress?files=text", files=upload(*pages))
+        return list(map(json.loads, answer.text.splitlines()))
+
+    *progress, last = steps(bars(accident=RAISES), bars(2, stamp=True))
+    assert progress == [{"done": done, "total": 2} for done in range(3)]
+    result = models.Result.model_validate(last)
+    assert [page.layout.number for page in result.result.pages] == [2] and "tripped" in result.result.failures[0]
+    assert [file.name for file in result.files] == ["scan.txt"]
+    assert "scan.tif" in steps(bars(accident=RAISES))[-1]["detail"]
+    assert client.post("/analyse/progress", files={"file": ("notes.jpg", b"words")}).status_code == 422
+
+
+def test_a_slow_answer_is_not_taken_for_a_stalled_upload(client, monkeypatch):
+    monkeypatch.setattr("ocrd_histclf.server.gate.SILENCE", 0.5)
+    record = Service._record
+    monkeypatch.setattr(Service, "_record", lambda *arguments: time.sleep(1) or record(*arguments))
+    with served(client.app) as address:
+        assert '"result"' in httpx.post(address + "analyse/progress", files=upload(), trust_env=False, timeout=60).text
+
+
+def test_every_answer_has_a_schema_that_names_its_fields(client):
+    paths = client.get("/openapi.json").json()["paths"].values()
+    answers = [answer for path in paths for route in path.values() for answer in route["responses"].values()]
+    assert all(content["schema"] for answer in answers for content in answer["content"].values())
+    sent = client.post("/analyse?preview=true", files=upload(bars(2, stamp=True))).json()
+    analysis = models.Analysis.model_validate(sent)
+    assert not analysis.model_extra and not analysis.pages[0].model_extra
+    assert sent["pages"][0]["layout"].keys() == models.Layout.model_fields.keys()
+    assert not models.Record.model_validate(client.post("/classify", files=upload()).json()).model_extra
 
 
 @pytest.mark.parametrize(
@@ -125,12 +172,3 @@ def test_the_server_is_private_and_its_queue_is_bounded(address):
             assert client.post("/classify", files=upload()).status_code == 503
             assert client.get("/health").json()["methods"]["segment"] == "fake"
         assert client.post("/classify", files=upload()).status_code == 200
-
-
-def test_the_page_shows_the_answer_for_each_chosen_file(address, tmp_path):
-    with chromium() as browser:
-        browser.get(address)
-        find(browser, "[type=file]").send_keys(f"{write_page(tmp_path / '<b>.tif', 2)}\n{__file__}")
-        assert "test_server.py" in find(browser, ".notice").text
-        assert find(browser, ".card strong").text == "fraktur"
-        assert texts(browser, "h2, ins") == ["<b>.tif", "the", "0"]

@@ -15,7 +15,7 @@ from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.search.index import complete_index
 from ocrd_histclf.pipeline.search.query import INDEX
 from ocrd_histclf.pipeline.workspace.decisions import publish
-from ocrd_histclf.pipeline.workspace.state import ROW, UNOPENED, workspaces
+from ocrd_histclf.pipeline.workspace.state import ROW, UNOPENED, machine_record, workspaces
 from ocrd_histclf.pipeline.workspace.table import TABLE, Corrections, read_corrections, table_csv
 from ocrd_histclf.registry import Toolbox
 from ocrd_histclf.remote import is_url
@@ -91,7 +91,10 @@ def note_unopened(output: Path, failed: Mapping[str, str], done: Collection[str]
 
 
 def report_html(output: Path, notes: Iterable[Mapping[str, Any]]) -> bytes:
-    entries = [{key: note[key] for key in ("row", "cover", "causes")} for note in notes]
+    def with_parts(note: Mapping[str, Any]) -> Mapping[str, Any]:
+        return {**note, "parts": machine_record(output / note["row"]["document"], note).parts}
+
+    entries = [with_parts(note) if note["row"].get("parts") else note for note in notes]
     return index_html(output.resolve().name, entries, list(read_unopened(output).values()))
 
 

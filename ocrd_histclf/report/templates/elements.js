@@ -12,38 +12,35 @@ function fill(element, attributes, children) {
 const el = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-const show = (...children) => { main.replaceChildren(); fill(main, {}, children); };
+const refill = (element, ...children) => { element.replaceChildren(); return fill(element, {}, children); };
+
+const button = (label, onclick, attributes = {}) => el("button", { type: "button", onclick, ...attributes }, label);
+const badge = (text, kind = "") => el("span", { class: `badge ${kind}` }, text);
+const notice = (...children) => el("p", { class: "notice" }, children);
+const hint = (...children) => el("p", { class: "hint" }, children);
+const meter = (share) => el("span", { class: "meter" }, el("i", { style: `width:${100 * share}%` }));
+const keyHelp = (keys) => el("p", { class: "keys" },
+  Object.entries(keys).map(([names, action]) => el("span", {}, names.split(" ").map((name) => el("kbd", {}, name)), ` ${action}`)));
 
 const percent = (share) => `${Math.round(100 * share)} %`;
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-const meter = (share) => el("span", { class: "meter" }, el("i", { style: `width:${100 * share}%` }));
-const badge = (text, kind = "") => el("span", { class: `badge ${kind}` }, text);
-const NO_VOTE = { "unknown-script": "writing in an unknown script", illegible: "illegible or mirrored writing",
-  insert: "a library's or an owner's addition", blank: "no writing found" };
+const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const sentence = (text) => capital(text) + (/[.!?]$/.test(text) ? "" : ".");
+const dotted = (...parts) => parts.flat().filter(Boolean).join(" · ");
+const moment = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 
-function dateCard(date) {
-  return el("div", { class: "card" }, el("h3", {}, "date"), el("strong", {}, date.year),
-    el("p", {}, `between ${date.not_before} and ${date.not_after}`), date.reason && el("p", {}, date.reason));
-}
+// Whether a key is meant for a field or for the browser, and so is no shortcut.
+const isTaken = (event) => event.altKey || event.ctrlKey || event.metaKey
+  || event.target.matches?.("input:not([type=checkbox]), select, textarea");
 
-function verdictCard(task, verdict) {
-  const candidates = Object.entries(verdict.candidates).sort((a, b) => b[1] - a[1]).slice(0, 3);
-  return el("div", { class: verdict.label ? "card" : "card withheld" }, el("h3", {}, task),
-    el("strong", {}, verdict.label ?? "withheld"),
-    candidates.map(([name, share]) =>
-      el("div", { class: "candidate" }, el("span", {}, name), meter(share), el("small", {}, percent(share)))),
-    verdict.reason && el("p", {}, verdict.reason));
-}
-
-const verdictsOf = (result) => Object.entries(result ?? {}).filter(([, value]) => value?.candidates);
-
-function cards(result) {
-  return el("div", { class: "cards" }, verdictsOf(result).map(([task, verdict]) => verdictCard(task, verdict)),
-    result?.date && dateCard(result.date), result?.no_vote && el("p", {}, `No labels: ${NO_VOTE[result.no_vote]}.`));
-}
-
-function inBrief(result) {
-  if (result?.no_vote) return NO_VOTE[result.no_vote];
-  const labels = verdictsOf(result).map(([, verdict]) => verdict.label).filter(Boolean);
-  return [...labels, ...(result?.date ? [`${result.date.not_before}–${result.date.not_after}`] : [])].join(" · ");
+// `spans` count code points.
+function marked(text, spans) {
+  const letters = [...text], parts = [];
+  let at = 0;
+  for (const [start, end] of spans) {
+    parts.push(letters.slice(at, start).join(""), el("mark", {}, letters.slice(Math.max(at, start), end).join("")));
+    at = Math.max(at, end);
+  }
+  return [parts, letters.slice(at).join("")];
 }

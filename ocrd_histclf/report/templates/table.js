@@ -1,117 +1,108 @@
-// The list of documents. All rows are sorted and filtered as data; only those scrolled to become elements.
+// The lists of documents. All are sorted and filtered as data; only those scrolled to become elements.
 const CHUNK = 100;
-const { rows, unopened } = collection;
-const tasks = collection.tasks.filter((task) => rows.some((row) => `${task}_confidence` in row));
-const withheld = (row) => tasks.filter((task) => `${task}_confidence` in row && !row[task]);
-const labelOf = (row, task) => row[task] ?? (`${task}_confidence` in row ? "(withheld)" : "(none)");
-const link = (folder, page) => `#${new URLSearchParams({ document: folder, ...(page && { page }) })}`;
 const byName = new Intl.Collator("en", { numeric: true }).compare;
+const coverImage = (src) => (src ? el("img", { src, loading: "lazy", alt: "" }) : el("i"));
+const isGrave = ({ kind }) => ["failed", "unplaced", "unreadable", "unreliable"].includes(kind);
+const doubtBadges = (entry) => entry.doubts.map((doubt) => badge(doubt.text, isGrave(doubt) ? "bad" : "warn"));
 
-for (const row of rows) {
-  const confidences = tasks.map((task) => row[`${task}_confidence`]).filter((value) => value != null);
-  row._confidence = confidences.length ? Math.min(...confidences) : undefined;
-  row._words = [row.document, row.path, row.language, row.stamps].join(" ").normalize().toLowerCase();
-  row._doubts = [
-    row.failed > 0 && [`${counted(row.failed, "page")} failed`, "bad"],
-    row.unreadable > 0 && [`${counted(row.unreadable, "page")} unreadable`, "bad"],
-    row.unreliable > 0 && [`${counted(row.unreliable, "page")} over 30 % wrong`, "bad"],
-    ...withheld(row).map((task) => [`${task} withheld`, "warn"]),
-    (row.no_vote || (tasks.length > 0 && !confidences.length && row.failed < row.pages))
-      && [NO_VOTE[row.no_vote] ?? "no labels", "warn"],
-  ].filter(Boolean);
-}
-
-const view = { review: false, sort: "document", descending: false, filters: {}, scroll: 0 };
-
-function passes(row) {
-  const { search, from, to, least, most, labels = {} } = view.filters;
-  const chosen = tasks.filter((task) => labels[task]);
-  const confidence = chosen.length ? Math.min(...chosen.map((task) => row[`${task}_confidence`])) : row._confidence;
-  return (!view.review || row._doubts.length > 0)
-    && (!search || row._words.includes(search.trim().normalize().toLowerCase()))
-    && chosen.every((task) => labelOf(row, task) === labels[task])
-    && (!from || row.not_after >= Number(from)) && (!to || row.not_before <= Number(to))
-    && (!least || Math.round(100 * confidence) >= Number(least)) && (!most || Math.round(100 * confidence) <= Number(most));
-}
-
-function order(a, b) {
-  const [x, y] = [a[view.sort], b[view.sort]];
-  if (x == null || y == null) return (x == null) - (y == null);
-  return (view.descending ? -1 : 1) * (typeof x === "number" ? x - y : byName(x, y));
+// A `sort` that begins with a minus descends.
+function order(sort) {
+  const key = sort.replace(/^-/, ""), sign = key === sort ? 1 : -1;
+  const cell = (entry) => (key === "confidence" ? entry.confidence : tasks.includes(key) ? nameOf(entry.row[key]) : entry.row[key]);
+  return (a, b) => {
+    const [x, y] = [cell(a), cell(b)];
+    if (x == null || y == null) return (x == null) - (y == null);
+    return sign * (typeof x === "number" ? x - y : byName(x, y));
+  };
 }
 
 function verdictCell(row, task) {
-  const confidence = row[`${task}_confidence`];
+  const confidence = row[`${task}_confidence`], tick = el("small", { class: "good" }, "✓ checked");
+  if (checkedIn(row).includes(task)) return el("td", {}, nameOf(row[task]) ?? "–", tick);
   if (confidence == null) return el("td", { class: "quiet" }, "–");
-  return el("td", { class: !row[task] && "withheld" }, row[task] ?? `${row[`${task}_candidate`] ?? ""}?`, el("small", {}, percent(confidence)));
+  if (row[task]) return el("td", {}, nameOf(row[task]), el("small", {}, percent(confidence)));
+  return el("td", { class: "withheld" }, `${row[`${task}_shortlist`] ?? nameOf(row[`${task}_candidate`]) ?? ""}?`,
+    el("small", {}, row.parts ? "withheld: see its parts" : `${percent(confidence)}, below its threshold`));
 }
 
-function tableRow(row) {
-  const cover = row._cover ? el("img", { src: `${row._folder}/${row._cover}`, loading: "lazy", alt: "" }) : el("i");
+function dateCell(row) {
+  if (row.year == null) return el("td", { class: "quiet" }, "–");
+  return el("td", {}, row.year, row.not_before < row.not_after && el("small", {}, yearsOf(row)),
+    checkedIn(row).includes("date") && el("small", { class: "good" }, "✓ checked"));
+}
+
+// Why a document is listed although its own cells do not say so.
+function matchNote(match, query) {
+  const part = match.first != null && `pages ${match.first} to ${match.last}: ${dotted(tasks.map((task) => nameOf(match[task])), match.year)}`;
+  const reach = query.get("to") && match.year > query.get("to") ? `may be as early as ${match.not_before}`
+    : query.get("from") && match.year < query.get("from") && `may be as late as ${match.not_after}`;
+  return (part || reach) && badge(dotted(part, reach), "match");
+}
+
+function tableRow(entry, matches, query) {
+  const { row } = entry, imprint = dotted(row.imprint_author, row.imprint_title, row.imprint_city, row.imprint_year);
   return el("tr", {},
-    el("td", {}, el("a", { class: "name", href: link(row._folder), title: row.path }, cover, el("span", {}, row.document))),
-    tasks.map((task) => verdictCell(row, task)),
-    row.year == null ? el("td", { class: "quiet" }, "–") : el("td", {}, row.year, el("small", {}, `${row.not_before}–${row.not_after}`)),
-    el("td", {}, row._confidence != null && [meter(row._confidence), el("small", {}, percent(row._confidence))]),
+    el("td", {}, el("a", { class: "name", href: link(entry), title: row.path }, coverImage(entry.cover), el("span", {}, entry.name)),
+      imprint !== "" && el("small", { class: "imprint" }, imprint)),
+    tasks.map((task) => verdictCell(row, task)), dateCell(row),
+    el("td", {}, entry.confidence != null && [meter(entry.confidence), el("small", {}, percent(entry.confidence))]),
     el("td", {}, row.pages),
-    el("td", {}, row._doubts.map(([text, kind]) => badge(text, kind)), row.parts && badge("several parts"),
-      !view.review && [row.language && badge(row.language), row.stamps && badge(row.stamps)],
-      view.review && (row._causes ?? []).map((cause) => el("small", { class: "cause", title: cause }, cause.replace(/^\S*\//, "")))));
+    el("td", {}, matches.map((match) => matchNote(match, query)), doubtBadges(entry), row.parts && badge("several parts"),
+      query.has("review") ? entry.causes.map((cause) => el("small", { class: "cause" }, cause))
+        : [row.language && badge(languageName(row.language)), row.stamps && badge(row.stamps)]));
 }
 
-function filterBar(refresh) {
-  const { filters } = view;
-  filters.labels ??= {};
-  const field = (name, type, placeholder, label) => el("input", { name, type, placeholder, "aria-label": label,
-    value: filters[name], oninput: (event) => { filters[name] = event.target.value; refresh(); } });
-  const choice = (task) => {
-    const counts = new Map();
-    for (const row of rows) counts.set(labelOf(row, task), (counts.get(labelOf(row, task)) ?? 0) + 1);
-    return el("select", { name: task, onchange: (event) => { filters.labels[task] = event.target.value; refresh(); } },
-      el("option", { value: "" }, "all"),
-      [...counts].sort((a, b) => b[1] - a[1]).map(([label, count]) =>
-        el("option", { value: label, selected: filters.labels[task] === label }, `${label} (${count})`)));
-  };
-  const group = (title, ...controls) => el("label", {}, el("h3", {}, title), el("span", {}, controls));
-  return el("div", { class: "filters" },
-    group("search", field("search", "search", "name, path, language, stamp", "Search")),
-    tasks.map((task) => group(task, choice(task))),
-    group("years", field("from", "number", "from", "From the year"), field("to", "number", "to", "To the year")),
-    group("confidence, %", field("least", "number", "from", "Least confidence"), field("most", "number", "to", "Most confidence")));
+function failedNotice(failed) {
+  const dismiss = () => source.dismiss(failed).then(() => route(), (error) => message.append(` ${error.message}`));
+  const message = notice(`Not opened: ${failed.cause} `, source.dismiss && button("Take off the list", dismiss));
+  return message;
 }
 
-function showTable(review) {
-  view.review = review;
-  const head = el("tr"), body = el("tbody"), total = el("p", { class: "quiet", id: "total", role: "status" });
-  const more = el("button", { onclick: extend }, "Show more");
-  const columns = [["document", "document"], ...tasks.map((task) => [task, task]), ["year", "date"], ["_confidence", "lowest confidence"], ["pages", "pages"]];
-  let found = [];
+function listView(query, shownBefore) {
+  const isReview = query.has("review"), entries = collection.documents.filter((entry) => !isReview || entry.doubts.length);
+  const body = el("tbody"), total = el("p", { class: "quiet", id: "total", role: "status" }), more = button("Show more", extend);
+  const bar = el("div"), years = el("div"), hits = el("div"), sorting = () => query.get("sort") ?? (isReview ? "" : "document");
+  const columns = [["document", "document"], ...tasks.map((task) => [task, task]), ["year", "date"], ["confidence", "lowest confidence"], ["pages", "pages"]];
+  const headings = columns.map(([key, title]) => el("th", { scope: "col" },
+    button(title, () => { query.set("sort", sorting() === key ? `-${key}` : key); changed(); }, { name: key })));
+  const clear = button("Clear the filters", () => { FILTERS.forEach((name) => query.delete(name)); reset("[name=name]"); }, { id: "clear" });
+  const table = el("div", { class: "sheet" }, el("table", {}, el("thead", {}, el("tr", {}, headings, el("th", { scope: "col" }, "notes"))), body));
+  let matches, searched = "";
 
   function extend() {
-    body.append(...found.slice(body.rows.length, body.rows.length + CHUNK).map(tableRow));
-    view.shown = body.rows.length;
-    more.hidden = body.rows.length === found.length;
-  }
-  function heading([key, title]) {
-    const sort = () => { view.descending = view.sort === key && !view.descending; view.sort = key; refresh(); };
-    return el("th", { "aria-sort": view.sort === key && (view.descending ? "descending" : "ascending") },
-      el("button", { name: key, onclick: sort }, title));
+    body.append(...listed.slice(body.rows.length, body.rows.length + CHUNK).map((entry) => tableRow(entry, matches(entry), query)));
+    more.hidden = body.rows.length === listed.length;
   }
   function refresh() {
-    found = rows.filter(passes).sort(order);
-    const pages = found.reduce((sum, row) => sum + row.pages, 0);
-    total.textContent = `${found.length.toLocaleString("en")} of ${counted(rows.length, "document")}, with ${counted(pages, "page")}`;
-    head.replaceChildren(...columns.map(heading), el("th", {}, "notes"));
+    matches = matcher(query);
+    listed = entries.filter((entry) => matches(entry).length);
+    if (sorting()) listed.sort(order(sorting()));
+    const pages = listed.reduce((sum, { row }) => sum + row.pages, 0), words = query.get("name")?.trim() ?? "";
+    total.textContent = `${listed.length.toLocaleString("en")} of ${counted(entries.length, "document")}${isReview ? " to review" : ""}, `
+      + `with ${counted(pages, "page")}${sorting() ? "" : "; the most doubtful first"}`;
+    columns.forEach(([key], n) => { headings[n].ariaSort = sorting() === key ? "ascending" : sorting() === `-${key}` ? "descending" : null; });
+    clear.hidden = !FILTERS.some((name) => query.has(name));
+    table.hidden = !listed.length;
+    refill(years, (query.has("from") || query.has("to")) && yearsHint());
+    if (words !== searched) refill(hits, (searched = words) && source.hits(words));
     body.replaceChildren();
     extend();
   }
+  function yearsHint() {
+    const possibly = matcher(query, "possibly"), others = entries.filter((entry) => possibly(entry).length).length - listed.length;
+    return hint(`A date is an estimated year with an interval. ${INTERVAL} `, others > 0 && [
+      `The intervals of ${counted(others, "further document")} reach into these years. `,
+      button("Include them", () => { query.set("years", "possibly"); reset("[name=years]"); })]);
+  }
+  function changed() { setAddress(query); refresh(); }
+  function reset(focused) { refill(bar, filterBar(entries, query, changed)).querySelector(focused).focus(); changed(); }
 
-  const shown = Math.min(view.shown ?? 0, 20 * CHUNK);
+  refill(bar, filterBar(entries, query, changed));
   refresh();
-  while (body.rows.length < Math.min(shown, found.length)) extend();
-  show(review && unopened.map((cause) => el("p", { class: "notice" }, `Not opened: ${cause}`)),
-    filterBar(refresh), total, el("div", { class: "sheet" }, el("table", {}, el("thead", {}, head), body)), more);
-  new IntersectionObserver(([entry]) => entry.isIntersecting && extend(), { rootMargin: "600px" }).observe(more);
+  while (body.rows.length < Math.min(shownBefore, 20 * CHUNK, listed.length)) extend();
+  new IntersectionObserver(([seen]) => seen.isIntersecting && body.isConnected && extend(), { rootMargin: "600px" }).observe(more);
+  return { title: isReview ? "To review" : "Documents", content: [
+    (collection.problems ?? []).map((problem) => notice(problem)), isReview && collection.failed.map(failedNotice),
+    bar, years, el("div", { class: "title" }, total, clear), table, more, hits,
+    tasks.length > 0 && el("p", { class: "quiet legend" }, `A label with a question mark was withheld as too unsure for a catalogue. ${WITHHELD}`)] };
 }
-
-document.getElementById("to-review").append(badge(rows.filter((row) => row._doubts.length).length + unopened.length, "warn"));
