@@ -168,6 +168,8 @@ def _grown(
             if not (beyond > 0).any() or (step := beyond[beyond > 0].min()) > 1.6 * pitch + unit / 2:
                 break
             row = own[(beyond > 0) & (beyond < step + 0.5 * unit)]
+            if row.length.sum() > 0.8 * (right - left):
+                break
             if len(row) < 2 or row.left.min() < left - 4 * unit or row.right.max() > right + 4 * unit:
                 break
             limit, left, right = (

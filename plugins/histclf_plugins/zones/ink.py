@@ -21,6 +21,8 @@ SHORTEST_RULE = 2.2
 THICKEST_RULE = 0.5
 DOT = 0.27
 WIDEST_SPACE = 0.9
+LOOSE_SPACE = 1.4
+"""The widest space around a decimal point, or in a long line that has several wide ones."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,13 +104,20 @@ class Ink:
         chosen = np.flatnonzero((self.mark_lines >= 0) & ~self.is_dot)
         chosen = chosen[np.lexsort((self.marks[chosen, 0], self.mark_lines[chosen]))]
         line = self.mark_lines[chosen]
-        shift = line * 4.0 * self.grey.shape[1] / self.scale  # so that one running maximum serves all lines
+        width = 4.0 * self.grey.shape[1] / self.scale
+        shift = line * width  # so that one running maximum serves all lines
         left, reach = self.marks[chosen, 0], np.maximum.accumulate(self.marks[chosen, 2] + shift) - shift
         gaps = (left[1:] - reach[:-1]) / np.maximum(lines.size[line[1:]], 0.8 * unit)
         rows = (lines.y_at(line[1:], left[1:]) * self.scale).astype(int).clip(0, len(self.grey) - 1)
         before, after = ((x * self.scale).astype(int) for x in (reach[:-1], left[1:]))
         ruled = self._crossed[rows, after] > self._crossed[rows, (before - 1).clip(0, self.grey.shape[1] - 1)]
-        parted = (np.diff(line) > 0) | (gaps > WIDEST_SPACE) | (ruled & (gaps > 0.25))
+        dots = (self.mark_lines >= 0) & self.is_dot
+        places = np.sort(self.marks[dots, 0] + self.mark_lines[dots] * width)
+        has_point = np.searchsorted(places, (left + shift)[1:]) - np.searchsorted(places, (reach + shift)[:-1] - 1) == 1
+        is_wide = (np.diff(line) == 0) & (gaps > np.where(has_point, LOOSE_SPACE, WIDEST_SPACE))
+        wide, wider = (np.bincount(line[1:], own, len(lines)) for own in (is_wide, is_wide & (gaps > LOOSE_SPACE)))
+        is_loose = (wide > 1) & (wider == 0) & (lines.length > 10 * unit)
+        parted = (np.diff(line) > 0) | (is_wide & ~is_loose[line[1:]]) | (ruled & (gaps > 0.25))
         starts = np.flatnonzero(np.r_[True, parted][: len(line)])
         ends = np.r_[starts[1:], len(line)][: len(starts)] - 1
         bare = np.setdiff1d(np.arange(len(lines)), self.mark_lines)
