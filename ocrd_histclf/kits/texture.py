@@ -16,13 +16,17 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ocrd_histclf.domain import Line, Region, Scan
 from ocrd_histclf.domain.geometry import bounds, rectangle
-from ocrd_histclf.kits.ink import box_kernel
+from ocrd_histclf.kits.ink import PREVIEW_PIXELS, Ink, box_kernel, ink_mask
 
 SIDE = 96
 CELL = SIDE // 2
 """Windows overlap by half."""
 PROBES = 6
 """A page is searched only if one of so many windows each way is textured."""
+PREVIEW_PROBES = 12
+"""A preview's textures are told from so many windows each way, however large the page."""
+COARSE_SCALES, COARSE_PROBES, LEAST_COARSE_DEVIATION = (0.5, 0.25), 3, 35
+"""Screens too coarse for a window are sought in the reduced page. Leader dots have less contrast there."""
 LEAST_WINDOWS = 3
 """A texture is at least so many windows wide and high."""
 SHIFTS = 9, 27
@@ -52,14 +56,26 @@ def descreened(scan: Scan) -> Scan:
     if not (found := _textures(scan)):
         return scan
 
-    def smoothed() -> Scan:
-        mask, period = found
-        tone, light = _blurred(scan.grey, _width(period), 3), _blurred(scan.grey, max(CLOSEST_ROWS, round(period)), 2)
-        residue = RESIDUE + 4 * float(np.median(cv2.absdiff(tone, light)[::3, ::7][mask[::3, ::7] > 0]))
-        strokes = cv2.subtract(cv2.subtract(tone, light), residue)
-        return Scan(cv2.copyTo(cv2.addWeighted(tone, 1, strokes, -2, 0), mask, scan.grey.copy()))
+    if found[1] > COARSEST:  # no writing would outlast such a blur
+        return scan.cached("descreened", lambda: without_textures(scan))
+    return scan.cached("descreened", lambda: Scan(_smoothed(scan.grey, *found)))
 
-    return scan.cached("descreened", smoothed)
+
+def descreened_preview(scan: Scan) -> Ink:
+    """`Ink.preview` with the textures smoothed. Their edges are rough, so that a large plate costs little."""
+    if not _probe(scan):
+        return Ink.preview(scan)
+    windows = _windows(scan.grey)
+    windows = windows[np.ix_(*_spread(windows, PREVIEW_PROBES))]
+    periods = _grown(windows, list(product(range(len(windows)), range(windows.shape[1]))))
+    core = cv2.morphologyEx((periods > 0).view(np.uint8), cv2.MORPH_ERODE, np.ones((2, 2), np.uint8), borderValue=0)
+    if not core.any():
+        return Ink.preview(scan)
+    scale = min(1.0, (PREVIEW_PIXELS / (scan.width * scan.height)) ** 0.5)
+    grey, textured = scan.scaled(scale), cv2.dilate((periods > 0).view(np.uint8), box_kernel(3, 3))
+    mask = cv2.resize(textured, grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    grey = _smoothed(grey, mask, scale * float(np.percentile(periods[core > 0], 90)))
+    return Ink(grey, ink_mask(grey), scale)
 
 
 def without_textures(scan: Scan) -> Scan:
@@ -89,6 +105,13 @@ def textured_share(scan: Scan) -> float:
     return float(found[0][::4, ::4].mean()) if (found := _textures(scan)) else 0.0
 
 
+def _smoothed(grey: np.ndarray, mask: np.ndarray, period: float) -> np.ndarray:
+    tone, light = _blurred(grey, _width(period), 3), _blurred(grey, max(CLOSEST_ROWS, round(period)), 2)
+    residue = RESIDUE + 4 * float(np.median(cv2.absdiff(tone, light)[::3, ::7][mask[::3, ::7] > 0]))
+    strokes = cv2.subtract(cv2.subtract(tone, light), residue)
+    return cv2.copyTo(cv2.addWeighted(tone, 1, strokes, -2, 0), mask, grey.copy())
+
+
 def _width(period: float) -> int:
     return max(LEAST_WIDTH, round(1.25 * period))
 
@@ -99,17 +122,61 @@ def _blurred(grey: np.ndarray, width: int, times: int) -> np.ndarray:
     return grey
 
 
-def _textures(scan: Scan) -> tuple[np.ndarray, float] | None:
-    return scan.cached("textures", lambda: _find_textures(scan.grey))
+def _windows(grey: np.ndarray) -> np.ndarray:
+    return sliding_window_view(grey, (SIDE, SIDE))[::CELL, ::CELL]
 
 
-def _find_textures(grey: np.ndarray) -> tuple[np.ndarray, float] | None:
-    """Their mask and their period in pixels."""
+def _spread(windows: np.ndarray, count: int) -> list[list[int]]:
+    """Up to `count` rows and as many columns, evenly spaced."""
+    return [np.unique(((np.arange(count) + 0.5) * side / count).astype(int)).tolist() for side in windows.shape[:2]]
+
+
+def _probes(grey: np.ndarray, count: int) -> list[tuple[int, int]]:
+    """Empty if the image is too small to hold a texture."""
     if min(grey.shape) < SIDE + (LEAST_WINDOWS - 1) * CELL:
-        return None
-    windows = sliding_window_view(grey, (SIDE, SIDE))[::CELL, ::CELL]
-    rows, columns = (np.unique(((np.arange(PROBES) + 0.5) * count / PROBES).astype(int)) for count in windows.shape[:2])
-    periods = _grown(windows, list(product(rows.tolist(), columns.tolist())))
+        return []
+    rows, columns = _spread(_windows(grey), count)
+    return list(product(rows, columns))
+
+
+def _probe(scan: Scan) -> bool:
+    """Whether any probe is textured."""
+
+    def probed() -> bool:
+        places = _probes(scan.grey, PROBES)
+        windows = _windows(scan.grey) if places else scan.grey
+        return any(_texture(windows[place], None) for place in places)
+
+    return scan.cached("textured probe", probed)
+
+
+def _textures(scan: Scan) -> tuple[np.ndarray, float] | None:
+    """Their mask and their period in pixels."""
+
+    def search() -> tuple[np.ndarray, float] | None:
+        best = _find_textures(scan.grey, _probes(scan.grey, PROBES)) if _probe(scan) else None
+        for wanted in COARSE_SCALES:
+            share = best[0][::4, ::4].mean() if best else 0
+            if share > 0.5:
+                break
+            grey, scale = scan.level(wanted)
+            screens = [place for place in _probes(grey, COARSE_PROBES) if _is_screen(_windows(grey)[place])]
+            if screens and (found := _find_textures(grey, screens)) and found[0].mean() > 1.5 * share:
+                mask = cv2.resize(found[0], (scan.width, scan.height), interpolation=cv2.INTER_NEAREST)
+                best = mask, found[1] / scale
+        return best
+
+    return scan.cached("textures", search)
+
+
+def _is_screen(window: np.ndarray) -> bool:
+    if cv2.meanStdDev(window)[1].item() < LEAST_COARSE_DEVIATION:
+        return False
+    return (texture := _texture(window, None)) is not None and texture.shifts is not None
+
+
+def _find_textures(grey: np.ndarray, probes: list[tuple[int, int]]) -> tuple[np.ndarray, float] | None:
+    periods = _grown(_windows(grey), probes)
     textured = (periods > 0).view(np.uint8)
     core = cv2.erode(textured, box_kernel(LEAST_WINDOWS, LEAST_WINDOWS), borderValue=0)
     if not core.any():

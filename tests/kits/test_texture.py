@@ -1,3 +1,5 @@
+import time
+
 import cv2
 import numpy as np
 import pytest
@@ -39,6 +41,34 @@ def test_a_halftone_is_a_picture(method):
     page[40:570, 50:750] = halftone((530, 700), 8, 45)
     (picture,) = (r for r in TOOLS("segment", Choice(method)).segment(Scan(page)) if r.kind == "image")
     assert bounds(picture.outline) == pytest.approx((50, 40, 750, 570), abs=55)
+
+
+@pytest.mark.parametrize(("period", "degrees"), [(30, 45), (36, 15), (45, 45), (64, 0)])
+def test_a_very_coarse_screen_gives_no_line_but_its_caption(period, degrees):
+    page, _ = typeset(rows=1, top=1150, size=(1100, 1200))
+    page[40:1040, 50:1050] = halftone((1000, 1000), period, degrees)
+    assert baselines("parsenet", page) == pytest.approx([1150], abs=5)
+
+
+def test_deskewing_a_large_plate_costs_little_more_than_text():
+    def seconds(pixels):
+        start = time.thread_time()
+        TOOLS("deskew").deskew(Scan(pixels))
+        return time.thread_time() - start
+
+    text, plate = np.tile(typeset(rows=14)[0], (4, 4)), np.tile(halftone((600, 800), 8, 45), (4, 4))
+    assert min(seconds(plate) for _ in range(3)) < 4 * min(seconds(text) for _ in range(3))
+
+
+@pytest.mark.parametrize("ground", ["plate", "graph paper"])
+def test_the_skew_is_that_of_the_text_and_not_of_a_texture(ground):
+    turn = cv2.getRotationMatrix2D((400, 300), 3, 1)
+    page = cv2.warpAffine(typeset()[0], turn, (800, 1400), borderValue=255)
+    if ground == "plate":
+        page[650:] = halftone((750, 800), 8, 15)
+    else:
+        page = np.minimum(page, grid(page.shape, 20))
+    assert TOOLS("deskew").deskew(Scan(page)) == pytest.approx(3, abs=0.3)
 
 
 def test_a_screen_is_not_taken_for_skew():

@@ -9,7 +9,7 @@ from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.kits.ink import Ink, contrast
 from ocrd_histclf.kits.skew import find_skew
-from ocrd_histclf.kits.texture import descreened
+from ocrd_histclf.kits.texture import descreened_preview
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import Network
 from ocrd_histclf.runtime.perceptron import softmax
@@ -65,7 +65,7 @@ class Profile:
         self.settings = options.settings(SkewSettings)
 
     def deskew(self, scan: Scan) -> float:
-        return find_skew(Ink.preview(descreened(scan)).components, limit=self.settings.max_skew) or 0.0
+        return find_skew(descreened_preview(scan).components, limit=self.settings.max_skew) or 0.0
 
 
 class Upright:
@@ -76,8 +76,7 @@ class Upright:
         self.network = Network(model, options, "histclf_plugins.deskew.network:build")
 
     def deskew(self, scan: Scan) -> float:
-        scan = descreened(scan)
-        ink = Ink.preview(scan)
+        ink = descreened_preview(scan)
         turns = self.quarter_turns(scan, ink)
         angle = 90 * turns + (find_skew(ink.components, turns, self.settings.max_skew) or 0.0)
         return 180 - (180 - angle) % 360
