@@ -10,12 +10,13 @@ import numpy as np
 from histclf_plugins.parsenet.candidates import find_candidates
 from histclf_plugins.parsenet.gutters import split_at_gutters
 from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map
-from histclf_plugins.parsenet.pyramid import Prediction, predict_page
+from histclf_plugins.parsenet.margins import lone_numbers, sideways_patches
+from histclf_plugins.parsenet.pyramid import Prediction, predict, predict_page
 from histclf_plugins.parsenet.refine import joined, tightened, trimmed, without_facing_page
 from histclf_plugins.parsenet.show_through import without_show_through
 from ocrd_histclf.api import Deskewer, Options
 from ocrd_histclf.domain import Line, Region, Scan
-from ocrd_histclf.domain.geometry import moved, rectangle
+from ocrd_histclf.domain.geometry import bounds, moved, rectangle, thickness
 from ocrd_histclf.geometry.reading_order import arrange, distribute
 from ocrd_histclf.kits.texture import descreened, texture_pictures, textured_share
 from ocrd_histclf.runtime.model import Model
@@ -25,7 +26,10 @@ SMALLEST_PICTURE = 5 * THICKNESS / STRIDE
 """The side of a square of the same area, in cells. Anything smaller is an initial or an ornament."""
 PLATE = 0.4
 """A page with more than this share of halftones or other textures is a plate."""
-SHORTEST_SIDEWAYS = 3 * THICKNESS / STRIDE
+WEAKEST_NOTE, SHORTEST_NOTE = 0.55, 2
+"""The confidence of a single sideways line, and its length in thicknesses."""
+MOST_COPIES = 8
+"""A narrow note is repeated side by side, as the deskewer needs a block of writing."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +52,14 @@ class LineDetector:
 
     def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:
         prediction = self._predict(scan)
-        lines, sideways = (
-            self._lines(prediction, in_regions=bool(regions)),
-            tuple(self._sideways(descreened(scan), prediction)),
-        )
+        sideways = tuple(self._sideways(descreened(scan), prediction)) if self.settings.sideways else ()
+        notes = [line for region in sideways for line in region.lines]
+        lines = _outside(self._lines(prediction, in_regions=bool(regions)), notes)
+        pictures = tuple(_pictures(prediction))
+        lines += _outside(tuple(lone_numbers(prediction, lines)), [*lines, *notes, *pictures])
         if regions:
-            return distribute([*lines, *(line for region in sideways for line in region.lines)], regions)
-        others = [*sideways, *_pictures(prediction)]
+            return distribute([*lines, *notes], regions)
+        others = [*sideways, *pictures]
         return arrange(lines, [*others, *texture_pictures(scan, [*lines, *others])], partial(_divided, prediction))
 
     def find_lines(self, scan: Scan) -> Sequence[Line]:
@@ -64,14 +69,14 @@ class LineDetector:
     def _predict(self, scan: Scan, thorough: bool = True) -> Prediction:
         return predict_page(self.network, descreened(scan), thorough, plate=textured_share(scan) > PLATE)
 
-    def _lines(self, prediction: Prediction, in_regions: bool = False) -> tuple[Line, ...]:
+    def _lines(self, prediction: Prediction, in_regions: bool = False, cropped: bool = False) -> tuple[Line, ...]:
         """Inside given regions the threshold is lower, as another tool has already found text there."""
         least = self.min_confidence * (0.75 if in_regions else 1)
         candidates = split_at_gutters(joined(find_candidates(prediction.maps), prediction.maps), prediction.grey)
         candidates = [candidate for candidate in candidates if candidate.confidence >= least]
         candidates = without_show_through(candidates, prediction.grey, self.network)
         candidates = [trimmed(candidate, prediction.grey) for candidate in candidates]
-        if not (self.settings.facing_page or in_regions):
+        if not (self.settings.facing_page or in_regions or cropped):
             candidates = without_facing_page(candidates, prediction.grey.shape[1])
         return moved(
             tuple(tightened(candidate, prediction.grey).line() for candidate in candidates),
@@ -79,20 +84,56 @@ class LineDetector:
         )
 
     def _sideways(self, scan: Scan, prediction: Prediction) -> Iterator[Region]:
-        """Each patch of writing that runs up or down is cut out, turned as the deskewer says and searched as a page."""
-        turned = np.logaddexp(prediction.maps[Map.UPWARD], prediction.maps[Map.DOWNWARD]) > 0
-        if not (self.settings.sideways and turned.any()):
-            return
-        reach = int(2 * THICKNESS / STRIDE)
-        patches = cv2.dilate(turned.view(np.uint8), np.ones((reach, reach), np.uint8))
-        for box in cv2.connectedComponentsWithStats(patches)[2][1:, :4]:
-            x, y, width, height = (box * STRIDE / prediction.scale).astype(int)
-            crop = scan.grey[y : y + height, x : x + width]
-            if crop.size and box[3] >= SHORTEST_SIDEWAYS + reach:
-                upward = self.stage.need(Deskewer).deskew(Scan(np.ascontiguousarray(crop))) >= 0
-                upright = Scan(np.ascontiguousarray(np.rot90(crop, -1 if upward else 1)))
-                back = [[0, 1, x], [-1, 0, y + len(crop)]] if upward else [[0, -1, x + crop.shape[1]], [1, 0, y]]
-                yield from moved(arrange(self._lines(predict_page(self.network, upright))), np.array(back))
+        """Each patch of writing that runs up or down is cut out, turned upright and searched as a page."""
+        for (left, top, right, bottom), is_sure in sideways_patches(prediction):
+            crop = scan.grey[top:bottom, left:right]
+            is_note = not is_sure or len(crop) > 4 * crop.shape[1]
+            if not crop.size or (is_note and not self._has_line(np.rot90(crop, -1), prediction.scale)):
+                continue
+            back = {-1: [[0, 1, left], [-1, 0, top + len(crop)]], 1: [[0, -1, left + crop.shape[1]], [1, 0, top]]}
+            found = {}
+            for turn in self._turns(crop):
+                upright = Scan(np.ascontiguousarray(np.rot90(crop, turn)))
+                lines = self._lines(predict_page(self.network, upright), cropped=True)
+                if lines := tuple(line for line in lines if not is_note or _is_long(line)):
+                    found[turn] = lines
+            if found:
+                turn = max(found, key=lambda turn: sum(map(_weight, found[turn])))
+                yield from moved(arrange(found[turn]), np.array(back[turn]))
+
+    def _has_line(self, strip: np.ndarray, scale: float) -> bool:
+        """A quick test, which writing passes either way up and the edge of a leaf does not."""
+        candidates = find_candidates(predict(self.network, Scan(np.ascontiguousarray(strip)), scale).maps)
+        return any(c.confidence > WEAKEST_NOTE and np.ptp(c.x) > SHORTEST_NOTE * c.size for c in candidates)
+
+    def _turns(self, crop: np.ndarray) -> tuple[int, ...]:
+        """The counter-clockwise quarter turn that puts sideways writing upright, or both if the deskewer is unsure."""
+        copies = min(-(-len(crop) // crop.shape[1]), MOST_COPIES)
+        block = np.hstack([np.roll(crop, number * len(crop) // copies, axis=0) for number in range(copies)])
+        angle = self.stage.need(Deskewer).deskew(Scan(block))
+        return (-1 if angle > 0 else 1,) if 45 < abs(angle) < 135 else (-1, 1)
+
+
+def _is_long(line: Line) -> bool:
+    return bool(np.ptp(line.outline[:, 0]) > SHORTEST_NOTE * thickness(line.outline))
+
+
+def _weight(line: Line) -> float:
+    """The network is surer of upright writing than of writing that is upside down."""
+    return float(np.ptp(line.outline[:, 0])) * (line.confidence or 0) ** 4
+
+
+def _outside(lines: Sequence[Line], others: Sequence[Line | Region]) -> tuple[Line, ...]:
+    """The lines that do not lie mostly within the box of one of the others."""
+    if not others:
+        return tuple(lines)
+    boxes = np.array([bounds(other.outline) for other in others])
+
+    def is_within(box: np.ndarray) -> bool:
+        shared = (np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0).prod(axis=1)
+        return bool(shared.max() > 0.5 * (box[2:] - box[:2]).prod())
+
+    return tuple(line for line in lines if not is_within(np.array(bounds(line.outline))))
 
 
 def _pictures(prediction: Prediction) -> Iterator[Region]:

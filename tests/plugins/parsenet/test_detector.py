@@ -4,12 +4,14 @@ import sys
 import cv2
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 from histclf_plugins.parsenet import pyramid
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.domain.geometry import bounds, moved, thickness
 from ocrd_histclf.imaging.read import read_scan
+from ocrd_histclf.pipeline import stages
 from ocrd_histclf.registry import Choice, Toolbox
 from typeset import PITCH, aged, typeset
 
@@ -56,6 +58,45 @@ def test_sideways_writing_has_baselines_in_its_own_direction(quarters, back):
     turned = np.rot90(aged(page), quarters)
     assert_found(moved(lines_of(turned), np.array(back)), expected)
     assert lines_of(turned, sideways=False) == ()
+
+
+def drawn(text, size, shape):
+    sheet = Image.new("L", shape[::-1], 255)
+    ImageDraw.Draw(sheet).text((shape[1] / 2, shape[0] / 2), text, 0, ImageFont.load_default(size), "mm")
+    return np.array(sheet)
+
+
+@pytest.mark.parametrize(("text", "size"), [("Entered in the great book of the council", 20), ("Paid in full", 30)])
+def test_marginal_notes_are_whole_in_both_directions(text, size):
+    page, expected = typeset(((130, 770),), top=120, rows=7, size=(900, 600))
+    note = drawn(text, size, (44, 500))
+    page[50:550, 40:84], page[50:550, 816:860] = np.rot90(note), np.rot90(note, -1)
+    up, *body, down = sorted(lines_of(aged(page)), key=lambda line: line.outline[:, 0].mean())
+    half = ImageFont.load_default(size).getlength(text) / 2
+    assert len(body) == len(expected)
+    assert up.baseline[[0, -1], 1] == pytest.approx([300 + half, 300 - half], abs=15)
+    assert down.baseline[[0, -1], 1] == pytest.approx([300 - half, 300 + half], abs=15)
+
+
+@pytest.mark.parametrize(("figure", "x", "y"), [("7", 400, 520), ("1", 730, 45), ("4", 70, 45), (None, 400, 520)])
+def test_a_lone_page_number_is_a_line_and_a_blot_is_not(figure, x, y):
+    page, expected = typeset(top=130, rows=8)
+    if figure:
+        page[y - 20 : y + 20, x - 20 : x + 20] = drawn(figure, 26, (40, 40))
+    else:
+        cv2.circle(page, (x, y), 8, 0, -1)
+    lines = lines_of(aged(page))
+    assert len(lines) == len(expected) + bool(figure)
+    assert any(cv2.pointPolygonTest(line.outline, (x, y), False) > 0 for line in lines) == bool(figure)
+
+
+def test_a_white_line_on_a_black_band_is_read():
+    page, expected = typeset(rows=7, size=(800, 400))
+    page[198:234, 40:760] = 255 - page[198:234, 40:760]
+    scan = Scan(aged(page))
+    found = stages.segment(TOOLS("segment"), scan, stages.empty_page("p", scan))
+    [read] = stages.recognize(TOOLS("recognize"), [(scan, found)])
+    assert read.lines[4].reading.text.lower().split() == expected[4][3]
 
 
 def test_a_headline_five_times_the_text_is_one_line():
