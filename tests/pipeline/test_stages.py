@@ -57,7 +57,7 @@ def test_a_stamps_lettering_is_left_unread_and_the_text_under_it_is_read():
     assert page.text == "tbe under\ntbe short"
 
 
-def test_without_colour_all_lines_within_the_stamp_count_as_its_own():
+def test_without_colour_lines_that_stand_apart_within_the_stamp_count_as_its_own():
     scan, page = stamped_page()
     assert lettering(Scan(scan.grey), page) == {"own", "short"}
 
