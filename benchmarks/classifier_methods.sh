@@ -8,7 +8,7 @@ shift 2
 run() {
     local name=$1
     shift
-    histclf train classify "$labels" -o "$out/$name" --recipe recipes/classifier.yaml --steps 300 -P batch 256 -P folds 2 \
+    histclf train classify "$labels" -o "$out/$name" --recipe recipes/classifier-networks.yaml --steps 300 -P batch 256 -P folds 2 \
         -P scores_only true -P line_classifier false -P without "spelling reader" -P work "$out/work" "${common[@]}" "$@"
 }
 start() {

@@ -1,19 +1,12 @@
-# The shipped classifier. docs/model-card.md gives the commands around it.
+# The shipped classifier's exemplars, weights and calibration. docs/model-card.md gives the commands around it.
 method: patches
-steps: 1200
+exemplars: new
 tasks: [medium, script, font, place, writing]
 eras: {handwritten: 1600}
-pages: 6
-copies: 2
-line_classifier: true
-reader_features: true
-batch: 320
-rate: 0.002
-folds: 4
-# Above what is promised, because a new library is harder than a held-out document.
-precision: 0.96
-coverage: 0.94
-coverages: {printed: 0.96}
+pages: 2
+copies: 1
+split_by: source
+# Above what is promised, because the sources left out resemble the others more than a new library may.
+coverage: 0.92
 sources:
-  - {name: "timm/resnet18.a1_in1k, trained on ImageNet", licence: Apache-2.0}
-  - {name: "Pages drawn by `histclf synthesize` from the fonts of recipes/fonts.csv", licence: as listed there}
+  - {name: "Pages drawn with the DejaVu fonts", licence: Bitstream-Vera}

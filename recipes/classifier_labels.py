@@ -1,8 +1,9 @@
 """Write the label table for the shipped classifier.
 
-    python recipes/classifier_labels.py CORPUS SYNTHETIC > labels.csv
+    python recipes/classifier_labels.py CORPUS [SYNTHETIC] > labels.csv
 
-CORPUS holds `documents.csv` and `images/`. SYNTHETIC holds `images/<class>--<font>/`, drawn by `histclf synthesize`.
+CORPUS holds `documents.csv` and `images/`. SYNTHETIC holds `images/<class>--<font>/`, drawn by `histclf synthesize`
+for the networks. Title pages are left out, since they state their dates.
 """
 
 import csv
@@ -25,7 +26,14 @@ COLUMNS = [
     "synthetic",
     "repo",
     "licence",
+    "source",
 ]
+SAME_SOURCE = {"liladude/TranskribusDU": "Transkribus/TranskribusDU"}
+PLACES = {
+    "HTR-United/CREMMA-AN-TestamentsDePoilus": "france",
+    "PSL-Chartes-HTR-Students/HN2021-Memorials_Jane_Lathrop_Stanford": "",
+}
+"""The soldiers' wills have no place in the corpus. The condolences have `other`, though most are American."""
 
 
 def synthetic_labels(kind: str) -> dict[str, str]:
@@ -38,16 +46,23 @@ def synthetic_labels(kind: str) -> dict[str, str]:
     return {"medium": "handwritten", "script": kind} if kind in (*SCRIPTS, "kurrent", "modern-cursive") else {}
 
 
-def main(corpus: Path, synthetic: Path) -> None:
+def main(corpus: Path, synthetic: Path | None = None) -> None:
     writer = csv.DictWriter(sys.stdout, COLUMNS, extrasaction="ignore")
     writer.writeheader()
     for row in read_rows(corpus / "documents.csv"):
-        if (folder := corpus / "images" / row["doc_id"]).is_dir():
-            writer.writerow(row | {"path": folder, "writing": "none" if row["group"] == "non-text" else ""})
-    for folder in sorted(synthetic.glob("images/*--*")):
+        if (folder := corpus / "images" / row["doc_id"]).is_dir() and row["group"] not in (
+            "title-page",
+            "binarization",
+        ):
+            source, place = SAME_SOURCE.get(row["repo"], row["repo"]), PLACES.get(row["repo"], row["place"])
+            writing = "none" if row["group"] == "non-text" else ""
+            # The Cyrillic books are of one library and half a century, so they must take no part in calibration.
+            row["synthetic"] = "yes" if row["group"] == "cyrillic" else ""
+            writer.writerow(row | {"path": folder, "writing": writing, "source": source, "place": place})
+    for folder in sorted(synthetic.glob("images/*--*") if synthetic else ()):
         if labels := synthetic_labels(folder.name.split("--")[0]):
             writer.writerow(labels | {"path": folder, "synthetic": "yes"})
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(*map(Path, sys.argv[1:3]))

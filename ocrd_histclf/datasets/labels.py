@@ -1,4 +1,4 @@
-"""A labelled collection: documents with a table of their labels, or one subfolder for each kind."""
+"""A labelled collection: documents with a table of their labels, METS files, or one subfolder for each kind."""
 
 import logging
 import re
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.datasets import label_names as names
+from ocrd_histclf.datasets.catalogue import catalogue_labels, is_mets
 from ocrd_histclf.datasets.tables import Row, read_table
 from ocrd_histclf.domain import Classification, DocumentSource
 from ocrd_histclf.domain.decisions import decided_classification
@@ -41,21 +42,23 @@ class Labelled:
 
 
 def read_collection(paths: Sequence[Path], tasks: Sequence[str] = ()) -> list[Labelled]:
-    """Read folders and tables. A table applies to the folders named with it, or else to its own folder.
+    """Read folders, METS files and tables. A table applies to the folders named with it, or else to its own folder.
 
     An output folder of `run` gives only its decisions. Without `tasks`, every column that holds categories is a task.
     """
-    tables, folders = [p for p in paths if not p.is_dir()], [p for p in paths if p.is_dir()]
+    tables, folders = [p for p in paths if not p.is_dir() and not is_mets(p)], [p for p in paths if p.is_dir()]
     if tables:
         found = [item for table in tables for item in _from_table(table, folders or [table.parent])]
     else:
         found = [item for folder in folders for item in _from_folder(folder)]
+    found += _from_catalogues([path for path in paths if is_mets(path)])
     kept = [names.column_name(task) for task in tasks] or _categories(found)
     found = [item.for_tasks(kept) for item in found]
     if missing := set(kept) - {task for item in found for task in item.labels}:
         raise InputError(f"no document has a label in the column {min(missing)!r}")
     if not any(item.labels or item.date for item in found):
-        raise InputError(f"found no labels in {', '.join(map(str, paths))}: give a CSV, or a subfolder for each kind")
+        advice = "give a CSV, METS files with a date, place or script in their MODS, or a subfolder for each kind"
+        raise InputError(f"found no labels in {', '.join(map(str, paths))}: {advice}")
     return found
 
 
@@ -94,14 +97,44 @@ def _from_folder(folder: Path) -> list[Labelled]:
         raise InputError(f"{folder} holds several tables: name one after it ({', '.join(t.name for t in tables)})")
     if tables:
         return _from_table(tables[0], [folder])
+    if catalogued := _from_catalogues(_mets_files(folder)):
+        return catalogued
     kinds = {entry: list_documents(entry) if entry.is_dir() else [] for entry in list_documents(folder)}
     if (unused := [entry.name for entry in kinds if not kinds[entry]]) and any(kinds.values()):
         log.warning("%s: not used, as they are no folders with documents: %s", folder, ", ".join(unused[:5]))
-    return [
-        Labelled(open_document(path), {"doctype": names.labels_in(kind.name) or (kind.name,)})
-        for kind, paths in kinds.items()
-        for path in paths
-    ]
+    found = []
+    for kind, paths in kinds.items():
+        for path in paths:
+            item = next(iter(_from_catalogues(_mets_files(path))), None) or Labelled(open_document(path))
+            found.append(replace(item, labels={"doctype": names.labels_in(kind.name) or (kind.name,), **item.labels}))
+    return found
+
+
+def _mets_files(folder: Path) -> list[Path]:
+    """Those in a folder, or else those in its subfolders. Beside a `mets.xml`, others are its copies or its parents."""
+    for folders in ([folder], [path for path in sorted(folder.glob("[!.]*")) if path.is_dir()]):
+        groups = [[path for path in sorted(inner.glob("*.[xX][mM][lL]")) if is_mets(path)] for inner in folders]
+        if found := [path for own in groups for path in [p for p in own if p.stem.lower() == "mets"] or own]:
+            return found
+    return []
+
+
+def _from_catalogues(paths: Sequence[Path]) -> list[Labelled]:
+    """The documents whose MODS has any label. A METS file that cannot be used is named, and left out."""
+    found, unlabelled = [], []
+    for path in paths:
+        try:
+            labels, date = catalogue_labels(path)
+            is_beside_scans = path.name == "mets.xml" and any(map(holds_pages, path.parent.iterdir()))
+            if labels or date:
+                found.append(Labelled(open_document(path.parent if is_beside_scans else path), labels, date))
+            else:
+                unlabelled.append(str(path))
+        except InputError as error:
+            log.warning("not used: %s", error)
+    if found and unlabelled:
+        log.warning("%d METS files have no date, place or script: %s", len(unlabelled), ", ".join(unlabelled[:5]))
+    return found
 
 
 def _key(name: str) -> str:

@@ -7,7 +7,17 @@ from ocrd_histclf.domain.layout import Line, Page
 
 BLACKLETTER = ("fraktur", "schwabacher", "textura", "rotunda", "bastarda")
 BOOK_HANDS = (
-    *("uncial", "half-uncial", "caroline", "praegothica", "textualis", "southern-textualis", "semitextualis"),
+    *(
+        "uncial",
+        "half-uncial",
+        "insular",
+        "beneventan",
+        "caroline",
+        "praegothica",
+        "textualis",
+        "southern-textualis",
+        "semitextualis",
+    ),
     *("hybrida", "semihybrida", "cursiva", "humanistic", "humanistic-cursive"),
 )
 WRITING_SYSTEMS = {
@@ -15,6 +25,7 @@ WRITING_SYSTEMS = {
     **dict.fromkeys(BLACKLETTER, "Latf"),
     "greek": "Grek",
     "hebrew": "Hebr",
+    "cyrillic": "Cyrl",
 }
 """ISO 15924 codes."""
 ELSEWHERE = "other"
@@ -35,7 +46,7 @@ LABELS = {
     ),
 }
 NAMES = {
-    **{label: label.capitalize() for label in (*WRITING_SYSTEMS, "beneventan", "cyrillic", "france", "italy")},
+    **{label: label.capitalize() for label in (*WRITING_SYSTEMS, "france", "italy")},
     **{label: label.capitalize() for label in ("handwritten", "printed", "typewritten")},
     "insular": "Insular script",
     "caroline": "Caroline minuscule",

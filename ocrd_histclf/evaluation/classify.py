@@ -23,6 +23,8 @@ class LabelResult:
     right: bool
     given: bool
     confidence: float
+    shortlist_right: bool | None = None
+    """None without a shortlist."""
 
 
 def label_results(cases: Sequence[Case], task: str) -> list[LabelResult]:
@@ -33,9 +35,9 @@ def label_results(cases: Sequence[Case], task: str) -> list[LabelResult]:
             verdict = answer.labels.get(task)
             best = next(iter(verdict.candidates)) if verdict else NO_ANSWER
             given, confidence = (verdict.label is not None, verdict.confidence) if verdict else (False, 0.0)
-            found.append(
-                LabelResult(best if best in accepted else accepted[0], best, best in accepted, given, confidence)
-            )
+            listed = bool({*verdict.shortlist} & {*accepted}) if verdict and verdict.shortlist else None
+            true = best if best in accepted else accepted[0]
+            found.append(LabelResult(true, best, best in accepted, given, confidence, listed))
     return found
 
 
@@ -64,6 +66,8 @@ def _label_scores(found: list[LabelResult]) -> dict[str, Any]:
         "mean_recall": _mean([float(np.mean(hits)) for hits in by_class.values()], 100),
         "answered": _mean([result.given for result in found], 100),
         "precision": _mean([result.right for result in found if result.given], 100),
+        "shortlisted": _mean([result.shortlist_right is not None for result in found], 100),
+        "shortlist_precision": _mean([r.shortlist_right for r in found if r.shortlist_right is not None], 100),
     }
 
 

@@ -27,7 +27,7 @@ def describe(root: Element | None, record: Record, name: str) -> Description:
     """Each field from the first that has it: decisions, the catalogue, the imprint, our estimates."""
     values: dict[str, Any] = {}
     sources: dict[str, Source] = {}
-    catalogue = [] if root is None else [*map(_catalogued, _catalogue_records(root)), _rights(root)]
+    catalogue = [] if root is None else [*map(_catalogued, catalogue_records(root)), _rights(root)]
     offers: list[tuple[Source | None, dict[str, Any]]] = [(None, fields) for fields in catalogue]
     offers = [("checked", _checked(record)), *offers, ("imprint", _stated(record)), ("estimate", _estimated(record))]
     for source, fields in offers:
@@ -85,7 +85,7 @@ def work_of(root: Element) -> Element | None:
     return next((div for div in divs if div.find(METS + "mptr") is None), None)
 
 
-def _catalogue_records(root: Element) -> list[Element]:
+def catalogue_records(root: Element) -> list[Element]:
     """The work's record, or else the first, and then the one that `run` added."""
     sections = (section for section in root.iterfind(METS + "dmdSec") if section.get("ID") != SECTION_ID)
     records = {s.get("ID", ""): mods for s in sections if (mods := s.find(f".//{MODS}mods")) is not None}

@@ -6,7 +6,7 @@ from dataclasses import asdict, astuple, dataclass, field
 from typing import Any
 
 ANY = "*"
-STORED_RULE = ("sharpness", "gain", "bar")
+STORED_RULE = ("sharpness", "gain", "bar", "shortlist")
 """The keys in `model.json` of the fields of a `Rule`."""
 
 
@@ -19,6 +19,8 @@ class Rule:
     """How much sharper the answer gets as more writing is seen."""
     threshold: float = 0.8
     """For labels, the least confidence that is given. For dates, the probability that the interval holds."""
+    shortlist: float = 0.9
+    """The least probability that the best two labels must have together to be a shortlist."""
 
     def exponent(self, weight: float) -> float:
         return math.exp(self.log_inverse_temperature + self.gain * (weight - 1) / (weight + 1))
@@ -41,7 +43,7 @@ class Calibration:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Calibration":
         rules = {
-            stratum: {task: Rule(*(rule[key] for key in STORED_RULE)) for task, rule in tasks.items()}
+            stratum: {task: Rule(*(rule[key] for key in STORED_RULE if key in rule)) for task, rule in tasks.items()}
             for stratum, tasks in stored["rules"].items()
         }
         return cls(**{**stored, "rules": rules})

@@ -1,8 +1,10 @@
 """Fits a Calibration to the evidence of documents that the model has not seen."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -11,12 +13,16 @@ from scipy.optimize import minimize
 from ocrd_histclf.datasets.labels import Labelled
 from ocrd_histclf.domain import Evidence
 from ocrd_histclf.kits.aggregation.calibration import ANY, Calibration, Rule
-from ocrd_histclf.kits.aggregation.pooling import Votes, gather, stratum_of, voting
-from ocrd_histclf.kits.aggregation.predictions import calibrated, interval
+from ocrd_histclf.kits.aggregation.pooling import FLOOR, Votes, gather, stratum_of, voting
+from ocrd_histclf.kits.aggregation.predictions import SOLE, interval
+from ocrd_histclf.runtime.perceptron import softmax
 
 LEAST_CASES = 30
 """A stratum with fewer documents takes the common rule."""
-LEAST_THRESHOLD = 0.6
+LEAST_THRESHOLD, LEAST_SHORTLIST, MOST_THRESHOLD = 0.6, 0.8, 0.998
+MOST_GAIN = 0.4
+"""A gain is fitted to a few pages of each document, and must also suit a volume of a thousand."""
+HeldOut = Sequence[tuple[Labelled, Sequence[Evidence]]]
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,10 @@ class _Case:
     """Which classes count as right."""
     weight: float
     date: tuple[int, int] | None
+
+    @cached_property
+    def amount(self) -> float:
+        return float(self.votes.weights.sum())
 
 
 def true_stratum(item: Labelled, calibration: Calibration) -> str:
@@ -50,32 +60,41 @@ def initial_calibration(collection: Sequence[Labelled], eras: Mapping[str, int] 
 
 
 def calibrate(
-    held_out: Sequence[tuple[Labelled, Sequence[Evidence]]],
+    held_out: HeldOut,
     calibration: Calibration,
     precision: float = 0.95,
     coverage: float = 0.9,
     coverages: Mapping[str, float] | None = None,
+    others: Sequence[HeldOut] = (),
 ) -> Calibration:
-    """Add rules under which given labels are right at `precision`, and date intervals meet the truth at `coverage`.
+    """Add rules under which given labels and shortlists are right at `precision`.
 
-    `coverages` overrides that for some strata.
+    Date intervals meet the truth at `coverage`, which `coverages` overrides for some strata. The rates also hold for
+    each of the `others`, which are the same documents held out in other ways.
     """
-    cases: dict[tuple[str, str], list[_Case]] = defaultdict(list)
+    ways = [_by_problem(documents, calibration) for documents in (held_out, *others)]
+    rules: dict[str, dict[str, Rule]] = defaultdict(dict)
+    for (stratum, task), found in sorted(ways[0].items()):
+        if stratum == ANY or sum(case.weight for case in found) >= LEAST_CASES:
+            rule, each = _fit_temperature(found), [way[stratum, task] for way in ways if way.get((stratum, task))]
+            if task == "date":
+                share = (coverages or {}).get(stratum, coverage)
+                level = max(_level(cases, rule, calibration.date_step, share) for cases in each)
+                rules[stratum][task] = replace(rule, threshold=round(level, 3))
+            else:
+                rule = replace(rule, threshold=max(_label_threshold(cases, rule, precision) for cases in each))
+                least = max(_shortlist_threshold(cases, rule, precision) for cases in each)
+                rules[stratum][task] = replace(rule, shortlist=least)
+    return replace(calibration, rules=dict(rules))
+
+
+def _by_problem(held_out: HeldOut, calibration: Calibration) -> dict[tuple[str, str], list[_Case]]:
+    cases = defaultdict(list)
     for item, pages in held_out:
         for stratum, task, case in _cases(item, [page for page in pages if voting(page)], calibration):
             for key in {stratum, ANY}:
                 cases[key, task].append(case)
-    rules: dict[str, dict[str, Rule]] = defaultdict(dict)
-    for (stratum, task), found in sorted(cases.items()):
-        if stratum == ANY or sum(case.weight for case in found) >= LEAST_CASES:
-            rule, share = _fit_temperature(found), (coverages or {}).get(stratum, coverage)
-            threshold = (
-                _level(found, rule, calibration.date_step, share)
-                if task == "date"
-                else _abstention_threshold(found, rule, precision)
-            )
-            rules[stratum][task] = replace(rule, threshold=round(threshold, 3))
-    return replace(calibration, rules=dict(rules))
+    return dict(cases)
 
 
 def _cases(item: Labelled, pages: list[Evidence], calibration: Calibration) -> Iterator[tuple[str, str, _Case]]:
@@ -93,42 +112,71 @@ def _cases(item: Labelled, pages: list[Evidence], calibration: Calibration) -> I
                 yield stratum, task, _Case(votes, np.isin(votes.classes, item.labels[task]), weight, None)
 
 
+def _table(cases: list[_Case]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A row for each case: its logarithms of probabilities and its right classes, padded; and the weights."""
+    logs = np.full((len(cases), max(2, *(len(case.right) for case in cases))), -np.inf)
+    right = np.zeros(logs.shape, bool)
+    for k, case in enumerate(cases):
+        logs[k, : len(case.right)], right[k, : len(case.right)] = np.log(case.votes.pooled.clip(FLOOR)), case.right
+    return logs, right, np.array([case.weight for case in cases])
+
+
+def _exponents(cases: list[_Case], rule: Rule) -> np.ndarray:
+    return np.array([[rule.exponent(case.amount)] for case in cases])
+
+
 def _fit_temperature(cases: list[_Case]) -> Rule:
     """Maximum likelihood, drawn towards no change so that a handful of documents cannot make a model certain."""
+    logs, right, weights = _table(cases)
 
     def cost(values: np.ndarray) -> float:
-        rule = Rule(*values)
-        # An interval's bins are judged one by one: their sum would reward a sharp guess inside a whole century.
-        probabilities = ((c, calibrated(c.votes, rule)[c.right]) for c in cases)
-        logs = (
-            c.weight * (np.log(p + 1e-4).mean() if c.date and p.size else np.log(p.sum() + 1e-3))
-            for c, p in probabilities
-        )
-        return float(2 * values @ values - sum(logs))
+        hits = (softmax(logs * _exponents(cases, Rule(*values))) * right).sum(axis=1)
+        return float(2 * values @ values - weights @ np.log(hits + 1e-3))
 
     options = {"xatol": 0.02, "fatol": 0.05, "initial_simplex": [[0, 0], [0.3, 0], [0, 0.3]]}
-    log_inverse_temperature, gain = minimize(cost, np.zeros(2), method="Nelder-Mead", options=options).x
-    return Rule(round(float(log_inverse_temperature), 3), round(float(gain), 3))
+    found = minimize(cost, np.zeros(2), method="Nelder-Mead", bounds=[(-3, 3), (-MOST_GAIN / 2, MOST_GAIN)], options=options).x
+    return Rule(*found.round(3).tolist())
 
 
-def _abstention_threshold(cases: list[_Case], rule: Rule, precision: float) -> float:
-    """The lowest confidence above which the answers were right often enough."""
-    probabilities = [calibrated(case.votes, rule) for case in cases]
-    confidence = np.array([probability.max() for probability in probabilities])
-    right = np.array([case.right[probability.argmax()] for case, probability in zip(cases, probabilities, strict=True)])
-    order = np.argsort(-confidence)
-    weights = np.array([case.weight for case in cases])[order]
-    # Half by what happened and half by what was promised: either alone is noisy on few documents.
-    reached = np.cumsum(weights * (right + confidence)[order] / 2) / np.cumsum(weights) >= precision
-    return float(np.clip(confidence[order][reached].min(initial=1.0), LEAST_THRESHOLD, precision))
+def _best_two(cases: list[_Case], rule: Rule) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each case, the probabilities of its best two labels, whether they are right, and its weight."""
+    logs, right, weights = _table(cases)
+    best, probabilities = np.argsort(-logs, axis=1)[:, :2], softmax(logs * _exponents(cases, rule))
+    return np.take_along_axis(probabilities, best, 1), np.take_along_axis(right, best, 1), weights
+
+
+def _lowest(rank: np.ndarray, promised: np.ndarray, right: np.ndarray, weights: np.ndarray, precision: float) -> float:
+    """The lowest rank down to which the answers were right often enough."""
+    # On few documents what happened is noisy, so what was promised counts too.
+    trust, order = weights.sum() / (weights.sum() + LEAST_CASES), np.argsort(-rank)
+    rates = trust * right + (1 - trust) * promised
+    reached = np.cumsum((weights * rates)[order]) / np.cumsum(weights[order]) >= precision
+    return round(float(rank[order][reached].min(initial=1.0)), 3)
+
+
+def _label_threshold(cases: list[_Case], rule: Rule, precision: float) -> float:
+    shares, hits, weights = _best_two(cases, rule)
+    lowest = _lowest(shares[:, 0], shares[:, 0], hits[:, 0], weights, precision)
+    return float(np.clip(lowest, LEAST_THRESHOLD, MOST_THRESHOLD if weights.sum() >= LEAST_CASES else precision))
+
+
+def _shortlist_threshold(cases: list[_Case], rule: Rule, precision: float) -> float:
+    """A label that is given always has a shortlist, which counts towards the rate."""
+    shares, hits, weights = _best_two(cases, rule)
+    is_sure, pair = shares[:, 0] >= rule.threshold, shares.sum(axis=1)
+    is_sole = is_sure & (shares[:, 0] >= SOLE)
+    promised, right = np.where(is_sole, shares[:, 0], pair), np.where(is_sole, hits[:, 0], hits.any(axis=1))
+    return float(np.clip(_lowest(pair + is_sure, promised, right, weights, precision), LEAST_SHORTLIST, MOST_THRESHOLD))
 
 
 def _level(cases: list[_Case], rule: Rule, step: int, coverage: float) -> float:
     """The narrowest interval that met the truth often enough."""
     total = sum(case.weight for case in cases)
-    for level in np.arange(0.5 if total >= LEAST_CASES else coverage, 0.99, 0.01):
+
+    def is_enough(level: float) -> bool:
         spans = ((case, interval(case.votes, replace(rule, threshold=level), step)) for case in cases)
         met = sum(c.weight for c, s in spans if c.date and s.not_before <= c.date[1] and s.not_after >= c.date[0])
-        if met >= coverage * total:
-            return float(level)
-    return 0.99
+        return met >= coverage * total
+
+    levels = np.arange(0.5 if total >= LEAST_CASES else coverage, 0.985, 0.01).tolist()
+    return float([*levels, 0.99][bisect_left(levels, True, key=is_enough)])

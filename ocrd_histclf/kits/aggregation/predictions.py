@@ -29,8 +29,9 @@ IMPRINT_ODDS = 50.0
 """How much a stated place multiplies the odds of its region. Only models of format 1 use this and `IMPRINT_TAIL`."""
 IMPRINT_TAIL = 0.01
 """A stated year that lies this far out in the writing's own distribution is taken as misread or quoted."""
+SOLE = 0.98
+"""Below this confidence, a given label shares its shortlist with the runner-up."""
 LEAST_CANDIDATE = 0.001
-SHORTLIST_SHARE = 0.9
 INSERT = Evidence(no_vote="insert")
 
 
@@ -129,9 +130,10 @@ def _verdict(votes: Votes, rule: Rule, imprints: Sequence[Mapping[str, Any]]) ->
     label, confidence = ranked[0]
     candidates = {name: round(probability, 4) for name, probability in ranked if probability >= LEAST_CANDIDATE}
     is_sure, pair = confidence >= rule.threshold, dict(ranked[:2])
-    shortlist = (label,) if is_sure else tuple(pair) if sum(pair.values()) >= SHORTLIST_SHARE else ()
     if not is_sure:
         reason = _withheld(confidence, rule.threshold)
+    is_listed = is_sure or sum(pair.values()) >= rule.shortlist
+    shortlist = (label,) if is_sure and confidence >= SOLE else tuple(pair) if is_listed else ()
     return Verdict(label if is_sure else None, round(confidence, 4), candidates, reason, shortlist)
 
 

@@ -66,7 +66,8 @@ def _with_attention(page: np.ndarray, patches: Sequence[DrawnPatch], scale: floa
 def _thumbnail(scan: Scan, patch: DrawnPatch) -> Image.Image:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     pixels, shrink = scan.level(1 / np.hypot(*patch.matrix[0, :2]), colour=True)
-    cutout = cv2.warpAffine(pixels, patch.matrix * shrink, tuple(patch.size[::-1]), flags=flags)
+    height, width = patch.size
+    cutout = cv2.warpAffine(pixels, patch.matrix * shrink, (min(width, 5 * height), height), flags=flags)
     image = Image.fromarray(cutout)
     image.thumbnail(THUMB)
     return image

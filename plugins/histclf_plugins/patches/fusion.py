@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from histclf_plugins.patches.tasks import WRITING, Scores, Tasks
+from histclf_plugins.patches.text_dating import character_runs
 from ocrd_histclf.kits.aggregation.calibration import ANY, Calibration
 from ocrd_histclf.kits.aggregation.pooling import quantiles
 from ocrd_histclf.runtime.perceptron import softmax
@@ -21,11 +22,7 @@ FIRST_TASKS = ("medium", "date")
 def spelling(text: str) -> np.ndarray:
     """Hashed counts of the text's runs of one to four characters: its language, spelling and abbreviations."""
     folded = re.sub(r"\s+", " ", re.sub(r"\d", "0", unicodedata.normalize("NFD", text).lower()))
-    codes = np.frombuffer(f" {folded} ".encode("utf-32-le"), np.uint32).astype(np.uint64)
-    hashes, counts = np.zeros(len(codes), np.uint64), np.zeros(1 << SPELLING_BITS)
-    for length in range(min(4, len(codes))):
-        hashes = (hashes[: len(codes) - length] + codes[length:]) * np.uint64(0x9E3779B97F4A7C15)
-        counts += np.bincount((hashes >> np.uint64(64 - SPELLING_BITS)).astype(int), minlength=len(counts))
+    counts = character_runs(folded, 4, SPELLING_BITS)
     return np.sqrt(counts / counts.sum()).astype(np.float32)
 
 
@@ -33,6 +30,14 @@ def knots(years: np.ndarray) -> np.ndarray:
     """Bumps along the date axis, as (knots, bins). A linear model gives one height for each."""
     centres = np.arange(years[0], years[-1] + KNOT_YEARS, KNOT_YEARS)
     return np.exp(-0.5 * ((years - centres[:, None]) / KNOT_YEARS) ** 2)
+
+
+def stratum_by(tasks: Tasks, calibration: Calibration, first: Scores) -> str:
+    """From one page's probabilities for the first tasks."""
+    classes, step = tasks.classes, calibration.date_step
+    medium = classes["medium"][int(first["medium"].argmax())] if "medium" in first else None
+    year = quantiles(classes["date"], first["date"].ravel(), step, [0.5])[0] if "date" in first else None
+    return calibration.stratum(medium, year)
 
 
 class Fusion:
@@ -71,28 +76,14 @@ class Fusion:
             return np.mean([probabilities[:, self.tasks.slices[task]] for probabilities in views.values()], axis=0)
         return self.joined(key, self.network_predictions(task, views) | self.linear_predictions(key, task, vectors))
 
-    def stratum(self, first: Scores) -> str:
-        """From one page's probabilities for the first tasks."""
-        classes, step = self.tasks.classes, self.calibration.date_step
-        medium = classes["medium"][int(first["medium"].argmax())] if "medium" in first else None
-        year = quantiles(classes["date"], first["date"].ravel(), step, [0.5])[0] if "date" in first else None
-        return self.calibration.stratum(medium, year)
-
     def by_stratum(self, answer: Callable[[str, str], np.ndarray]) -> Scores:
         """One page's `answer(stratum, task)` for every task, in the stratum that the first tasks put it in."""
         tasks = [task for task in self.tasks.classes if task != WRITING]
-        stratum = self.stratum({task: answer(ANY, task) for task in FIRST_TASKS if task in tasks})
+        stratum = stratum_by(
+            self.tasks, self.calibration, {task: answer(ANY, task) for task in FIRST_TASKS if task in tasks}
+        )
         return {task: answer(stratum, task) for task in tasks}
 
     def page(self, views: Scores, vectors: Scores) -> Scores:
         """Each task's probabilities for one page, given as arrays of one row."""
         return self.by_stratum(lambda stratum, task: self.answer(stratum, task, views, vectors)[0])
-
-    def named(self, probabilities: Scores) -> dict[str, dict[str, float]]:
-        """Probabilities by label, rounded, without those too small to matter."""
-        return {
-            task: {
-                label: round(float(p), 5) for label, p in zip(self.tasks.classes[task], row, strict=True) if p > 2e-5
-            }
-            for task, row in probabilities.items()
-        }

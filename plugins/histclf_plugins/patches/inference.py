@@ -8,14 +8,29 @@ from typing import Any
 
 import numpy as np
 
+from histclf_plugins.patches.exemplars import Exemplars
 from histclf_plugins.patches.format_1_imprint import find_imprint
-from histclf_plugins.patches.fusion import USUAL_LETTERS, Fusion, spelling
-from histclf_plugins.patches.inserts import is_insert
-from histclf_plugins.patches.language_prior import language_vector
+from histclf_plugins.patches.fusion import USUAL_LETTERS, Fusion, spelling, stratum_by
+from histclf_plugins.patches.inserts import is_insert, may_be_insert
+from histclf_plugins.patches.language_prior import language_prior, language_vector
 from histclf_plugins.patches.letters import allograph_residuals
-from histclf_plugins.patches.page_features import CLOSING_LINES, PageFeatures, find_writing, read_sample
-from histclf_plugins.patches.sampling import LineGeometry, PatchCentre, choose_centres, cut, geometry_of, weight_of
+from histclf_plugins.patches.page_features import (
+    CLOSING_LINES,
+    PageFeatures,
+    described,
+    find_writing,
+    read_briefly,
+    read_sample,
+)
+from histclf_plugins.patches.sampling import (
+    LINE_PIXELS,
+    PatchCentre,
+    geometry_of,
+    weight_of,
+)
 from histclf_plugins.patches.tasks import KNOWN, WRITING, Aggregation, Scores, Tasks, deciding
+from histclf_plugins.patches.text_dating import text_predictions
+from histclf_plugins.patches.views import PatchOutputs, Views
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Evidence, Imprint, Page, Record, Scan
 from ocrd_histclf.domain.classification import NoVote
@@ -30,12 +45,13 @@ from ocrd_histclf.kits.classifier_inputs import check_recognizer, upright
 from ocrd_histclf.kits.imprint.reading import MOST_LINES, ImprintReader
 from ocrd_histclf.kits.imprint.rows import Row, centred_share
 from ocrd_histclf.runtime.model import Model
-from ocrd_histclf.runtime.network import Network
 from ocrd_histclf.runtime.perceptron import softmax
 
 BLACKLETTER_SHARE = 0.4
 """Of the area of a centred page's lines. A book in Antiqua has at most a line or two of blackletter there."""
 DATELINES_FROM = 1550
+WELL_READ, FEW_PATCHES = 0.5, 6
+"""A page that reads worse is shown to the networks, which tell writing from pictures and from foreign alphabets."""
 SCRAP_WEIGHT = 0.3
 """Less writing has to read better than a page does, since it may be a shelf mark or a pen trial."""
 SCRAP_FOREIGN, PAGE_FOREIGN = 0.25, 0.1
@@ -45,17 +61,18 @@ SCRAP_FOREIGN, PAGE_FOREIGN = 0.25, 0.1
 @dataclass(frozen=True)
 class Settings:
     aggregation: Aggregation | None = None
-    """In place of the model's own, for which its confidences were calibrated."""
+    """In place of the model's own, for which its confidences were calibrated. Exemplars use no patches."""
 
 
 @dataclass(frozen=True)
-class PatchOutputs:
-    """A network's outputs, with one row for each of the `centres`."""
+class Judgement:
+    """What the model makes of a page, before the rules for pages without a vote."""
 
-    centres: Sequence[PatchCentre]
-    logits: np.ndarray
-    embeddings: np.ndarray
-    attention: np.ndarray
+    features: PageFeatures
+    scores: Scores
+    writing: str
+    outputs: Mapping[str, PatchOutputs]
+    """Empty for a model with exemplars."""
 
 
 class PatchClassifier:
@@ -63,12 +80,9 @@ class PatchClassifier:
         self.options, self.model = options, Model.open(options.model, "patches")
         self.tools, self.config, self.thresholds = options.stage, self.model.config, self.model.thresholds
         self.aggregation = options.settings(Settings).aggregation or self.config["aggregation"]
-        self.tasks = Tasks(self.config["classes"])
+        self.tasks = Tasks(self.config.get("exemplars", self.config)["classes"])
         self.calibration = Calibration.from_json(self.config["calibration"])
-        self.views = self.config["views"]
-        self.networks = {
-            view: Network(self.model, options, f"{__package__}.network:build_{view}", view) for view in self.views
-        }
+        self.views = Views(self.model, options)
 
     @property
     def model_path(self) -> Path:
@@ -77,6 +91,14 @@ class PatchClassifier:
     @cached_property
     def fusion(self) -> Fusion:
         return Fusion(self.tasks, self.calibration, self.model.arrays("fusion"))
+
+    @cached_property
+    def exemplars(self) -> Exemplars:
+        return Exemplars(self.calibration, self.config["exemplars"], self.model.arrays("exemplars"))
+
+    @cached_property
+    def texts(self) -> Scores:
+        return self.model.arrays("texts")
 
     def known_labels(self) -> Mapping[str, Sequence[str]]:
         return {task: labels for task, labels in self.tasks.classes.items() if task not in ("date", WRITING)}
@@ -101,70 +123,131 @@ class PatchClassifier:
         rows = []
         for scan, _ in pages:
             middle = PatchCentre(scan.width / 2, scan.height / 2, 0, max(scan.height, scan.width) / 40)
-            centres = self._centres(find_writing(self.tools, scan))[: self.views["patches"]["count"]] or [middle]
-            rows.append(self._forward("patches", scan, centres).embeddings.mean(axis=0))
+            centres = self.views.centres(find_writing(self.tools, scan).lines)[: self.views.shapes["patches"]["count"]]
+            rows.append(self.views.forward("patches", scan, centres or [middle]).embeddings.mean(axis=0))
         return np.array(rows)
 
     def explain(self, scan: Scan, page: Page) -> np.ndarray:
-        """The page with the network's attention on it and, beside it, the patches that decided each label."""
+        """The page with what was looked at and, beside it, the lines or patches that spoke most for each answer."""
         from histclf_plugins.patches.explain import DrawnPatch, draw
 
         scan, page = upright(self.tools, scan, page)
-        evidence, outputs = self._examine(scan, page)
+        evidence, judged = self._examine(scan, page)
         answer = self.conclude(page.id, {page.id: evidence}).classification
-        if not evidence.scores:
+        if not (judged and evidence.scores):
             return draw(scan, [], answer, {})
-        patches, size = outputs["patches"], self.views["patches"]["size"]
-        drawn = [
-            DrawnPatch(centre.matrix(size, self._scale("patches", k)), size, patches.attention[k])
-            for k, centre in enumerate(patches.centres)
-        ]
+        if patches := judged.outputs.get("patches"):
+            size = self.views.shapes["patches"]["size"]
+            drawn = [
+                DrawnPatch(centre.matrix(size, self.views.scale("patches", k)), size, patches.attention[k])
+                for k, centre in enumerate(patches.centres)
+            ]
+            shares = {task: softmax(patches.logits[:, span]) for task, span in self.tasks.slices.items()}
+        else:
+            read = judged.features.readings
+            sizes = [(LINE_PIXELS * 5 // 4, round(LINE_PIXELS * line.relative_length)) for line, _ in read]
+            drawn = [
+                DrawnPatch(line.centre.matrix(s), s, np.ones((1, 1))) for (line, _), s in zip(read, sizes, strict=True)
+            ]
+            each = [self._by_exemplars(described(judged.features, [pair])) for pair in read]
+            shares = {task: np.array([scores[task] for scores in each]) for task in self.tasks.classes}
         support = {}
         for task, verdict in answer.labels.items():
-            at = self.tasks.classes[task].index(next(iter(verdict.candidates)))
-            support[task] = deciding(softmax(patches.logits[:, self.tasks.slices[task]])[:, [at]], "all")
+            is_named = np.equal(self.tasks.classes[task], next(iter(verdict.candidates)))
+            support[task] = deciding(shares[task] @ is_named[:, None], "all")
         if answer.date:
-            inside = np.abs(self.tasks.years - answer.date.year) <= 25
-            support["date"] = deciding(softmax(patches.logits[:, self.tasks.slices["date"]]) @ inside[:, None], "all")
+            support["date"] = deciding(
+                shares["date"] @ (np.abs(self.tasks.years - answer.date.year) <= 25)[:, None], "all"
+            )
         return draw(scan, drawn, answer, support)
 
-    def _examine(self, scan: Scan, page: Page) -> tuple[Evidence, dict[str, PatchOutputs]]:
-        """The evidence of an upright page, and the outputs of each view's network."""
+    def _examine(self, scan: Scan, page: Page) -> tuple[Evidence, Judgement | None]:
+        """The evidence of an upright page, and what it came from."""
         if self.config["reads"]:
             check_recognizer(self.tools, self.model)
         features = find_writing(self.tools, scan)
         if not features.weight:
             statement = self._statement(scan, features, is_print=True)
             if not (statement and statement.is_whole_title_page and (weight := weight_of(features.lines))):
-                return Evidence(no_vote="blank", notes=_noted(statement)), {}
+                return Evidence(no_vote="blank", notes=_noted(statement)), None
             features = replace(features, weight=weight)  # its vignette made it look like a plate
-        if self.config["reads"]:
-            features = read_sample(self.tools, scan, features)
-        centres = self._centres(features)
-        outputs = {view: self._forward(view, scan, centres[: shape["count"]]) for view, shape in self.views.items()}
-        views = {
-            view: self.tasks.aggregate(outputs[view].logits, len(shape["scales"]), self.aggregation)[None]
-            for view, shape in self.views.items()
-        }
-        scores = self.fusion.page(views, self._vectors(features))
-        tasks = self.calibration.applies.get(self.fusion.stratum(scores), scores)
+        judged = (self._judge_by_exemplars if "exemplars" in self.config else self._judge_by_networks)(scan, features)
+        features, scores = judged.features, judged.scores
+        if not scores:
+            return Evidence(no_vote="illegible"), None
+        tasks = self.calibration.applies.get(stratum_by(self.tasks, self.calibration, scores), scores)
         applying = {task: scores[task] for task in scores if task in tasks}
-        if (reason := self._no_vote(scan, features, views, applying)) == "insert":
-            return Evidence(no_vote=reason), outputs
+        if (reason := self._no_vote(scan, features, judged.writing, applying)) == "insert":
+            return Evidence(no_vote=reason), judged
         statement = self._statement(scan, features, *self._is_print_and_is_late(scores))
         if reason:
-            return Evidence(no_vote=reason, notes=_noted(statement)), outputs
+            return Evidence(no_vote=reason, notes=_noted(statement)), judged
         notes = {
             key: note
             for key, note in ((IMPRINT, self._format_1_imprint(features)), (LANGUAGE, features.language))
             if note
         }
-        if "font" in applying and self.model.format > 1:
+        has_font = "font" in applying and not self._is_added_font(scores)
+        if has_font and self.model.format > 1:
             scores = {**scores, "font": self._display_font(scan, features, scores["font"])}
-        evidence = Evidence(self.fusion.named(scores), round(features.weight, 3), notes=notes | _noted(statement))
-        if "font" in applying:
+        evidence = Evidence(self.tasks.named(scores), round(features.weight, 3), notes=notes | _noted(statement))
+        if has_font:
             evidence = replace(evidence, line_fonts=self._line_fonts(scan, page, scores["font"]))
-        return evidence, outputs
+        return evidence, judged
+
+    def _judge_by_networks(self, scan: Scan, features: PageFeatures) -> Judgement:
+        if self.config["reads"]:
+            features = read_sample(self.tools, scan, features)
+        outputs = self.views.page(scan, features.lines)
+        views = self.views.probabilities(outputs, self.aggregation)
+        scores = self.fusion.page(views, _vectors(features, self.fusion.arrays))
+        return Judgement(features, scores, self.views.writing(views), outputs)
+
+    def _judge_by_exemplars(self, scan: Scan, found: PageFeatures) -> Judgement:
+        """Most pages need one brief reading. Only doubtful ones are read again, or shown to the networks."""
+        length = self.config["exemplars"]["sample_length"]
+        features = read_briefly(self.tools, scan, found, length)
+        if features.style is None:
+            return Judgement(features, {}, KNOWN, {})
+        scores = self._by_exemplars(features)
+        is_other_alphabet = self.config["illegible"] is not None and self._expects_illegible(scores)
+        if not (self._is_legible(features) or is_other_alphabet):
+            features = read_briefly(self.tools, scan, found, length, second_look=True)
+            scores = self._by_exemplars(features)
+        writing = self._best(scores, WRITING) if WRITING in scores else KNOWN
+        if writing == KNOWN and (features.confidence < WELL_READ or features.weight < SCRAP_WEIGHT):
+            seen = self.views.writing(self.views.probabilities(self.views.page(scan, found.lines, FEW_PATCHES), "all"))
+            # To the networks, an alphabet that only the exemplars know is foreign.
+            writing = KNOWN if is_other_alphabet and self._is_added_font(scores) and seen == "foreign" else seen
+        if len(features.readings) < len(found.lines) and may_be_insert(
+            features, *self._is_handwritten_and_recent(scores)
+        ):
+            features = replace(features, readings=read_sample(self.tools, scan, found, second_look=False).readings)
+        return Judgement(features, {task: scores[task] for task in scores if task != WRITING}, writing, {})
+
+    def _by_exemplars(self, features: PageFeatures) -> Scores:
+        vectors = _vectors(features, self.exemplars.arrays)
+        votes = language_prior(self.tasks.classes.get("place", []), self.exemplars.arrays["languages"])
+        from_text = {"place": {"language": vectors["language"] @ votes}}
+        if "date" in self.tasks.classes:
+            from_text["date"] = text_predictions(self.texts, features.text, features.language, self.tasks.years)
+        return self.exemplars.page(vectors, from_text, features.confidence >= self.thresholds["legible"])
+
+    def _best(self, scores: Scores, task: str) -> str:
+        return self.tasks.classes[task][int(scores[task].argmax())]
+
+    def _is_added_font(self, scores: Scores) -> bool:
+        """Whether the page is in a font that only the exemplars know."""
+        return "font" in scores and not self.views.knows_font(self._best(scores, "font"))
+
+    def _is_handwritten_and_recent(self, scores: Scores) -> tuple[bool, bool]:
+        is_recent = "date" in scores and bool(scores["date"][self.tasks.years > RECENT].sum() > 0.5)
+        return "medium" in scores and self._best(scores, "medium") == "handwritten", is_recent
+
+    def _is_legible(self, features: PageFeatures) -> bool:
+        if features.weight >= SCRAP_WEIGHT:
+            return features.confidence >= self.thresholds["legible"]
+        return features.confidence >= self.thresholds["legible_scrap"] and _foreign_share(features) <= SCRAP_FOREIGN
 
     def _statement(self, scan: Scan, features: PageFeatures, is_print: bool, is_late: bool = True) -> Statement | None:
         """What the page states. Manuscripts are searched only if they are late enough for a dateline."""
@@ -175,7 +258,7 @@ class PatchClassifier:
         return reader.printed() if is_print else reader.written() if is_late else None
 
     def _is_print_and_is_late(self, scores: Scores) -> tuple[bool, bool]:
-        is_print = "medium" not in scores or self.tasks.classes["medium"][int(scores["medium"].argmax())] == "printed"
+        is_print = "medium" not in scores or self._best(scores, "medium") == "printed"
         return is_print, "date" not in scores or bool(scores["date"][self.tasks.years >= DATELINES_FROM].sum() > 0.5)
 
     def _format_1_imprint(self, features: PageFeatures) -> dict[str, Any] | None:
@@ -192,59 +275,21 @@ class PatchClassifier:
         rows = [Row.of(item.line) for item in features.lines]
         if centred_share(rows) < 0.5:
             return fonts
-        own = softmax(self._font_logits(scan, features.lines))
+        own = softmax(self.views.font_logits(scan, features.lines, self.tasks.classes["font"]))
         by_area = np.average(own, axis=0, weights=[row.length * row.size for row in rows])
         return display_font(fonts, by_area, is_blackletter)
 
-    def _font_logits(self, scan: Scan, lines: Sequence[LineGeometry]) -> np.ndarray:
-        outputs = self._forward("lines" if "lines" in self.views else "patches", scan, [line.centre for line in lines])
-        return outputs.logits[:, self.tasks.slices["font"]]
-
-    def _centres(self, features: PageFeatures) -> list[PatchCentre]:
-        most = max(view["count"] for view in self.views.values())
-        return choose_centres(features.lines, self.views["patches"]["size"], most)
-
-    def _scale(self, view: str, index: int) -> float:
-        scales = self.views[view]["scales"]
-        return float(scales[index % len(scales)])
-
-    def _forward(self, view: str, scan: Scan, centres: Sequence[PatchCentre]) -> PatchOutputs:
-        size, colour = self.views[view]["size"], self.config["colour"]
-        patches = [cut(scan, centre, size, self._scale(view, k), colour) for k, centre in enumerate(centres)]
-        batch = 4 if self.options.device == "cpu" else 256  # a few patches at a time stay in the CPU's cache
-        outputs = [self.networks[view](np.stack(patches[k : k + batch])) for k in range(0, len(patches), batch)]
-        return PatchOutputs(centres, *map(np.concatenate, zip(*outputs, strict=True)))
-
-    def _vectors(self, features: PageFeatures) -> Scores:
-        """The inputs of the linear models. A model that was fitted without one of them has no matrix for it."""
-        vectors = {"spelling": spelling(features.text)[None]} if features.text.strip() else {}
-        if features.style is not None:
-            vectors["reader"] = features.style[None]
-        if features.letters is not None and USUAL_LETTERS in self.fusion.arrays:
-            vectors["letters"] = allograph_residuals(features.letters[None], self.fusion.arrays[USUAL_LETTERS])
-        return vectors | {"language": language_vector(features.language)[None]}
-
-    def _no_vote(self, scan: Scan, features: PageFeatures, views: Scores, scores: Scores) -> NoVote | None:
+    def _no_vote(self, scan: Scan, features: PageFeatures, writing: str, scores: Scores) -> NoVote | None:
         """Why a page with lines gets no labels, if it does not."""
-        classes = self.tasks.classes
-        is_handwritten = "medium" in scores and classes["medium"][int(scores["medium"].argmax())] == "handwritten"
-        is_recent = "date" in scores and bool(scores["date"][self.tasks.years > RECENT].sum() > 0.5)
-        if is_insert(scan, features, is_handwritten, is_recent):
+        if is_insert(scan, features, *self._is_handwritten_and_recent(scores)):
             return "insert"
-        if features.mirrored and not self._expects_illegible(scores):
+        if features.mirrored and (self._is_added_font(scores) or not self._expects_illegible(scores)):
             return "illegible"
-        if WRITING in self.tasks.classes:
-            kind = self.tasks.classes[WRITING][int(self.fusion.answer("", WRITING, views, {})[0].argmax())]
-            if kind != KNOWN:
-                return "unknown-script" if kind == "foreign" else "blank"
-        foreign = _foreign_share(features)
-        if features.weight >= SCRAP_WEIGHT:
-            is_legible = features.confidence >= self.thresholds["legible"]
-        else:
-            is_legible = features.confidence >= self.thresholds["legible_scrap"] and foreign <= SCRAP_FOREIGN
-        if is_legible or self._expects_illegible(scores):
+        if writing != KNOWN:
+            return "unknown-script" if writing == "foreign" else "blank"
+        if self._is_legible(features) or self._expects_illegible(scores):
             return None
-        return "unknown-script" if foreign > PAGE_FOREIGN else "illegible"
+        return "unknown-script" if _foreign_share(features) > PAGE_FOREIGN else "illegible"
 
     def _expects_illegible(self, scores: Scores) -> bool:
         """Whether the page surely has a label, such as Hebrew, whose training pages could not be read either."""
@@ -257,9 +302,9 @@ class PatchClassifier:
         """Each line's own prediction, with the page's as a prior that counts for more in a short line."""
         if not (lines := geometry_of(page.lines)):
             return {}
-        weights = np.array([[min(1.0, line.relative_length / 6)] for line in lines])
-        rows = softmax(weights * self._font_logits(scan, lines) + 0.5 * np.log(page_fonts + 0.1))
         fonts = self.tasks.classes["font"]
+        weights = np.array([[min(1.0, line.relative_length / 6)] for line in lines])
+        rows = softmax(weights * self.views.font_logits(scan, lines, fonts) + 0.5 * np.log(page_fonts + 0.1))
         return {
             item.line.id: {fonts[k]: round(float(row[k]), 2) for k in np.argsort(-row) if row[k] >= 0.05}
             for item, row in zip(lines, rows, strict=True)
@@ -272,6 +317,16 @@ def display_font(fonts: np.ndarray, by_area: np.ndarray, is_blackletter: np.ndar
         return fonts
     shares = (by_area + fonts) * np.where(is_blackletter, 1.0, 0.03)
     return shares / shares.sum()
+
+
+def _vectors(features: PageFeatures, arrays: Mapping[str, np.ndarray]) -> Scores:
+    """The inputs of the linear or the kernel models. One that was fitted without a kind has no arrays for it."""
+    vectors = {"spelling": spelling(features.text)[None]} if features.text.strip() else {}
+    if features.style is not None:
+        vectors["reader"] = features.style[None]
+    if features.letters is not None and USUAL_LETTERS in arrays:
+        vectors["letters"] = allograph_residuals(features.letters[None], arrays[USUAL_LETTERS])
+    return vectors | {"language": language_vector(features.language)[None]}
 
 
 def _noted(statement: Statement | None) -> dict[str, Any]:

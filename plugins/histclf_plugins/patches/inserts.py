@@ -95,6 +95,14 @@ def is_insert(scan: Scan, page: PageFeatures, is_handwritten: bool, is_recent: b
     )
 
 
+def may_be_insert(page: PageFeatures, is_handwritten: bool, is_recent: bool) -> bool:
+    """Whether more of a page that was read briefly must be read to tell."""
+    if len(page.lines) <= (SLIP_LINES if is_recent or not is_handwritten else FEW_LINES):
+        return True
+    texts = [plain_letters(reading.text) for _, reading in page.readings]
+    return not is_handwritten and _count(STRONG + TERMS + HOLDER, texts) > 0
+
+
 def _is_notice(texts: Sequence[str], lines: int) -> bool:
     """A longer page must state terms in many of its lines: a modern book may well mention a web site or a library."""
     strong, terms, holder = (_count(cues, texts) for cues in (STRONG, TERMS, HOLDER))

@@ -9,9 +9,8 @@ import torch
 from timm.models.vgg import VGG
 from torch import Tensor, nn
 
-from histclf_plugins.patches.tasks import Tasks
+from histclf_plugins.patches.tasks import LINE_BACKBONE, Tasks
 
-LINE_BACKBONE = "vgg-lines"
 LINE_LAYERS: list[Any] = [32, "M", 64, "M", 128, 128, "M", 192, 192, 192]
 
 

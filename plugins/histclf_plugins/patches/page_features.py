@@ -11,12 +11,16 @@ import numpy as np
 from histclf_plugins.patches.letters import letter_shapes
 from histclf_plugins.patches.plates import is_plate
 from histclf_plugins.patches.sampling import LineGeometry, geometry_of, weight_of
-from ocrd_histclf.api import LanguageIdentifier, LineEncoder, LineFinder, Tools
+from ocrd_histclf.api import Choice, LanguageIdentifier, LineEncoder, LineFinder, Tools
 from ocrd_histclf.domain import Line, Page, Reading, Scan
 
 SAMPLE_LINES = 16
 CLOSING_LINES = 5
 """An imprint or a colophon stands at the foot of its page."""
+SAMPLE_LENGTH, LEAST_LINES = 200, 3
+"""A brief reading ends after so many line thicknesses of writing."""
+GOLDEN_STEP = 0.618034
+AT_ONE_LOOK = Choice(parameters={"second_look": False})
 
 
 @dataclass(frozen=True)
@@ -44,15 +48,41 @@ def find_writing(tools: Tools, scan: Scan, lines: Sequence[Line] | None = None) 
     return PageFeatures(geometry, 0.0 if 0 < weight < 1 and is_plate(scan, geometry) else weight)
 
 
-def read_sample(tools: Tools, scan: Scan, found: PageFeatures) -> PageFeatures:
+def read_sample(tools: Tools, scan: Scan, found: PageFeatures, second_look: bool = True) -> PageFeatures:
     """Add what long lines spread over the page and its last lines say. A page of few lines is read whole."""
     if not found.weight:
         return found
     downward = sorted(found.lines, key=lambda line: line.centre.y)
     body, foot = _long_lines(downward), downward[-CLOSING_LINES:]
-    chosen = {item.line.id: item.line for item in (downward if len(downward) <= SAMPLE_LINES else body + foot)}
-    unread = Page.of_lines("page", scan.width, scan.height, chosen.values())
-    [page] = tools.need(LineEncoder).encode_lines([(scan, unread)])
+    return _read(tools, scan, found, body, downward if len(downward) <= SAMPLE_LINES else body + foot, second_look)
+
+
+def read_briefly(
+    tools: Tools, scan: Scan, found: PageFeatures, length: float, second_look: bool = False
+) -> PageFeatures:
+    """Add what long lines from all over the page say, until they have this length in line thicknesses."""
+    if not found.weight:
+        return found
+    long = _long_lines(sorted(found.lines, key=lambda line: line.centre.y), len(found.lines))
+    # Steps of the golden ratio spread the lines evenly, however few of them are taken.
+    order = np.argsort(np.argsort((0.5 + np.arange(len(long)) * GOLDEN_STEP) % 1))
+    count = 1 + np.searchsorted(np.cumsum([long[k].relative_length for k in order]), length)
+    body = [long[k] for k in sorted(order[: max(int(count), LEAST_LINES)])]
+    return _read(tools, scan, found, body, body, second_look)
+
+
+def _read(
+    tools: Tools,
+    scan: Scan,
+    found: PageFeatures,
+    body: Sequence[LineGeometry],
+    chosen: Sequence[LineGeometry],
+    second_look: bool,
+) -> PageFeatures:
+    """Read the chosen lines. The features are those of the `body` among them."""
+    downward = sorted(found.lines, key=lambda line: line.centre.y)
+    unread = Page.of_lines("page", scan.width, scan.height, {item.line.id: item.line for item in chosen}.values())
+    [page] = tools.need(LineEncoder, None if second_look else AT_ONE_LOOK).encode_lines([(scan, unread)])
     by_id = {line.id: line.reading for line in page.lines if line.reading}
 
     def read(lines: Sequence[LineGeometry]) -> list[tuple[LineGeometry, Reading]]:
@@ -60,21 +90,23 @@ def read_sample(tools: Tools, scan: Scan, found: PageFeatures) -> PageFeatures:
 
     if not (sample := read(body)):
         return replace(found, confidence=0.0)
+    found = described(replace(found, readings=read(downward), mirrored=page.mirrored), sample)
+    return replace(found, language=tools.need(LanguageIdentifier).language_of(found.text))
+
+
+def described(found: PageFeatures, sample: Sequence[tuple[LineGeometry, Reading]]) -> PageFeatures:
+    """With the text and the recognizer's features of these lines."""
     lengths, readings = [line.relative_length for line, _ in sample], [reading for _, reading in sample]
-    text = "\n".join(reading.text for reading in readings)
     return replace(
         found,
-        readings=read(downward),
-        text=text,
+        text="\n".join(reading.text for reading in readings),
         style=np.average(np.array([reading.features for reading in readings]), axis=0, weights=lengths),
         letters=letter_shapes(readings),
         confidence=float(np.average([reading.confidence or 0.0 for reading in readings], weights=lengths)),
-        language=tools.need(LanguageIdentifier).language_of(text),
-        mirrored=page.mirrored,
     )
 
 
-def _long_lines(lines: Sequence[LineGeometry]) -> list[LineGeometry]:
+def _long_lines(lines: Sequence[LineGeometry], most: int = SAMPLE_LINES) -> list[LineGeometry]:
     usual = np.quantile([line.relative_length for line in lines], 0.75)
     long = [line for line in lines if line.relative_length >= 0.5 * usual]
-    return [long[k] for k in np.linspace(0, len(long) - 1, min(len(long), SAMPLE_LINES)).round().astype(int)]
+    return [long[k] for k in np.linspace(0, len(long) - 1, min(len(long), most)).round().astype(int)]

@@ -14,6 +14,7 @@ WRITING = "writing"
 """A task that is not reported: whether patches show `known` writing, `foreign` writing or `none`."""
 KNOWN = "known"
 DATE_STEP = 10
+LINE_BACKBONE = "vgg-lines"
 
 
 class Tasks:
@@ -32,11 +33,16 @@ class Tasks:
             if task != "date":
                 row[span] = np.isin(self.classes[task], labels.get(task, ()))
             elif date:
-                # Styles change slowly, and the older they are the more slowly.
-                blur = float(np.interp(sum(date) / 2, [1000, 1500], [25, 10]))
-                row[span] = np.exp(-0.5 * ((self.years - self.years.clip(*date)) / blur) ** 2)
+                row[span] = self.date_targets(np.array([date]))[0]
             row[span] /= max(row[span].sum(), 1e-9)
         return row
+
+    def date_targets(self, dates: np.ndarray) -> np.ndarray:
+        """A distribution over the bins for each pair of a first and a last year."""
+        # Styles change slowly, and the older they are the more slowly.
+        blur = np.interp(dates.mean(axis=1, keepdims=True), [1000, 1500], [25, 10])
+        distances = self.years - self.years.clip(dates[:, :1], dates[:, 1:])
+        return softmax(-0.5 * (distances / blur) ** 2).astype(np.float32)
 
     def aggregate(self, logits: np.ndarray, scales: int, how: Aggregation) -> np.ndarray:
         """A page's probabilities from its patches' logits. Patch k was cut at scale k modulo `scales`."""
@@ -47,6 +53,13 @@ class Tasks:
                 probabilities = softmax(group[:, span])
                 row[span] += probabilities[deciding(probabilities, how)].mean(axis=0) / len(groups)
         return row
+
+    def named(self, probabilities: Scores) -> dict[str, dict[str, float]]:
+        """Probabilities by label, rounded, without those too small to matter."""
+        return {
+            task: {label: round(float(p), 5) for label, p in zip(self.classes[task], row, strict=True) if p > 2e-5}
+            for task, row in probabilities.items()
+        }
 
 
 def deciding(probabilities: np.ndarray, how: Aggregation) -> np.ndarray:

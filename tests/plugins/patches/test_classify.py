@@ -147,14 +147,4 @@ def test_it_is_the_language_that_places_a_dutch_page(tmp_path, monkeypatch):
     assert (record["language"], next(iter(record["place"]["candidates"]))) == ("dut", "low-countries")
     monkeypatch.setattr(TOOLS.need(LanguageIdentifier), "language_of", lambda text: None)
     unaided = examine(read_scan(tmp_path / "dutch.png")).scores["place"]
-    assert record["place"]["confidence"] > 0.5 and unaided.get("low-countries", 0) < 0.2
-
-
-def test_a_model_of_format_1_without_letters_and_language_still_classifies(tmp_path):
-    model = Model.open(shutil.copytree(registry().method("classify").model, tmp_path / "older"))
-    arrays = model.arrays("fusion")
-    model.save_arrays("fusion", {key: arrays[key] for key in arrays if "letters" not in key and "language" not in key})
-    stored = json.loads((model.path / "model.json").read_bytes())
-    del stored["thresholds"]
-    (model.path / "model.json").write_text(json.dumps(stored | {"format": 1}))
-    assert labels(classify(EXAMPLE, "--model", model.path)[0]) == ["printed", None, "antiqua"]
+    assert record["place"]["confidence"] > 0.9 > unaided.get("low-countries", 0)

@@ -17,6 +17,7 @@ from ocrd_histclf.registry import Toolbox
 EXAMPLE = Path(__file__).parents[3] / "examples" / "page.jpg"
 CLASSIFIER = Toolbox()("classify")
 RUSSIAN = "Весной мы получили письмо, где он рассказывал про свою жизнь и просил прислать ему новые книги. "
+GEORGIAN = "გაზაფხულზე მივიღეთ წერილი სადაც ის თავის ცხოვრებაზე გვიყვებოდა და ახალ წიგნებს ითხოვდა "
 
 
 def examine(image):
@@ -96,13 +97,19 @@ def test_a_cover_sheet_gives_a_run_neither_its_date_nor_its_language(tmp_path):
 
 
 def test_the_table_says_why_a_document_has_no_labels(tmp_path):
-    draw.text_page(RUSSIAN * 8).save(tmp_path / "letter.png")
+    draw.text_page(GEORGIAN * 8, "DejaVuSerif").save(tmp_path / "letter.png")
     assert histclf("classify", tmp_path / "letter.png", "-j", 1).stdout.rstrip().endswith("an unknown script")
 
 
 @pytest.mark.parametrize("font", ["DejaVuSerif", draw.ITALIC])
-def test_cyrillic_is_writing_in_an_unknown_script(font):
-    found = record(examine(draw.text_page("")), examine(draw.text_page(RUSSIAN * 8, font)))
+def test_cyrillic_is_named_but_not_dated_closely(font):
+    found = record(examine(draw.text_page(RUSSIAN * 8, font))).classification
+    assert (found.labels["medium"].label, found.labels["font"].label) == ("printed", "cyrillic")
+    assert found.date.not_after - found.date.not_before > 150
+
+
+def test_georgian_is_writing_in_an_unknown_script():
+    found = record(examine(draw.text_page("")), examine(draw.text_page(GEORGIAN * 8, "DejaVuSerif")))
     assert [page.no_vote for page in found.pages.values()] == ["blank", "unknown-script"]
     assert found.as_json()["no_vote"] == "unknown-script"
 

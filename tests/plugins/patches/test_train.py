@@ -38,7 +38,7 @@ def collection(tmp_path_factory):
     return folder
 
 
-def test_our_model_learns_a_users_own_task(collection, tmp_path):
+def test_our_networks_learn_a_users_own_task(collection, tmp_path):
     histclf(
         "train",
         "classify",

@@ -1,18 +1,23 @@
 """Goes through a collection once, and keeps tiles of its writing and what its lines say."""
 
+import hashlib
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-from histclf_plugins.patches.letters import usual_shapes
-from histclf_plugins.patches.page_features import PageFeatures, find_writing, read_sample
+from histclf_plugins.patches.fusion import spelling
+from histclf_plugins.patches.language_prior import language_vector
+from histclf_plugins.patches.letters import allograph_residuals, usual_shapes
+from histclf_plugins.patches.page_features import SAMPLE_LENGTH, PageFeatures, find_writing, read_briefly, read_sample
 from histclf_plugins.patches.sampling import PatchCentre, choose_centres, cut
-from histclf_plugins.patches.tasks import WRITING
+from histclf_plugins.patches.tasks import DATE_STEP, KNOWN, WRITING, Scores
 from histclf_plugins.patches.train.settings import DataSettings
 from ocrd_histclf.api import InputError, Tools, TrainingRun
 from ocrd_histclf.datasets.ground_truth import find_truth
@@ -72,6 +77,18 @@ class Dataset:
     def usual_letters(self) -> np.ndarray:
         return usual_shapes(self.letters)
 
+    def vectors(self, usual_letters: np.ndarray, with_text: bool = True) -> Scores:
+        """What the linear or the kernel models are given of each page."""
+        vectors = Scores()
+        if with_text:
+            vectors["spelling"] = np.array([spelling(s.text) * bool(s.text.strip()) for s in self.samples])
+            vectors["language"] = np.array([language_vector(sample.language) for sample in self.samples])
+        if self.style.size:
+            vectors["reader"] = self.style
+        if self.letters.size:
+            vectors["letters"] = allograph_residuals(self.letters, usual_letters)
+        return vectors
+
     @property
     def tiles(self) -> np.ndarray:
         return np.memmap(self.folder / "tiles.u8", np.uint8, "c").reshape(-1, *self.shape)
@@ -82,11 +99,68 @@ def is_real(item: Labelled) -> bool:
     return item.row.get("synthetic", "").lower() in ("", "0", "no", "false") and WRITING not in item.labels
 
 
-def load_dataset(collection: Sequence[Labelled], settings: DataSettings, run: TrainingRun, folder: Path) -> Dataset:
-    """Read the dataset in `folder`, after making it if it is not there."""
+def labels_of(item: Labelled) -> Mapping[str, tuple[str, ...]]:
+    """A document of which anything is known has known writing, unless its labels say otherwise."""
+    return {WRITING: (KNOWN,), **item.labels} if item.labels or item.date else {}
+
+
+def task_classes(
+    collection: Sequence[Labelled], before: Mapping[str, Sequence[str]] | None = None, least: int = 2
+) -> dict[str, list[str]]:
+    """The tasks with at least so many classes. The classes of `before` are kept, and come first."""
+    classes: dict[str, set[str]] = {}
+    for item in collection:
+        for task, labels in item.labels.items():
+            classes.setdefault(task, {KNOWN} if task == WRITING else set()).update(labels)
+    found = {task: list(labels) for task, labels in (before or {}).items()}
+    for task, seen in classes.items():
+        if len(seen) >= least:
+            found[task] = list(dict.fromkeys([*found.get(task, []), *sorted(seen)]))
+    if years := [year for item in collection for year in item.date or ()]:
+        starts = [*map(int, found.get("date", [])), (min(years) - 30) // DATE_STEP * DATE_STEP, max(years) + 29]
+        found["date"] = list(map(str, range(min(starts), max(starts) + 1, DATE_STEP)))
+    if not found.keys() - {WRITING}:
+        raise InputError("there is nothing to learn: no column has two different labels, and none has dates")
+    return found
+
+
+def illegible_labels(
+    collection: Sequence[Labelled], samples: Sequence[PageSample], legible: float, tasks: Collection[str]
+) -> list[tuple[str, str]] | None:
+    """The labels whose pages the recognizer often cannot read, or None if that is so of the whole collection."""
+    unread = defaultdict(list)
+    for sample in samples:
+        for task, labels in collection[sample.document].labels.items():
+            unread[task, labels[0]].append(sample.confidence < legible)
+    if np.mean([sample.confidence < legible for sample in samples]) > 0.2:
+        return None
+    return [
+        key
+        for key, pages in unread.items()
+        if key[0] in tasks and key[0] not in (WRITING, "place") and np.mean(pages) > 0.5
+    ]
+
+
+def credits_of(collection: Sequence[Labelled]) -> list[Mapping[str, str]]:
+    """Sources and licences, where the label table has such columns."""
+    pairs = {(item.row.get("repo") or item.row.get("source"), item.row.get("licence")) for item in collection}
+    return [{"name": name, "licence": licence or "not stated"} for name, licence in sorted(pairs, key=str) if name]
+
+
+def digest(settings: DataSettings, kind: type, *more: Any) -> str:
+    """A name for what is made with those of the settings that `kind` has."""
+    values = [getattr(settings, item.name) for item in fields(kind)]
+    return hashlib.sha256(repr((values, more)).encode()).hexdigest()[:12]
+
+
+def load_dataset(
+    collection: Sequence[Labelled], settings: DataSettings, run: TrainingRun, folder: Path, with_tiles: bool = True
+) -> Dataset:
+    """Read the dataset in `folder`, after making it if it is not there. Without tiles, the pages are read briefly."""
     if not (folder / "samples.json").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        _make(list(_jobs(collection, settings, run)), settings, run, folder)
+        jobs = [job if with_tiles else replace(job, tiles=0) for job in _jobs(collection, settings, run)]
+        _make(jobs, settings, run, folder)
     samples = [PageSample(**sample) for sample in json.loads((folder / "samples.json").read_bytes())]
     style, letters = (np.load(folder / f"{name}.npy").astype(np.float32) for name in ARRAYS)
     return Dataset(samples, style, letters, folder, _tile_shape(settings))
@@ -121,6 +195,8 @@ def _extract(settings: DataSettings, tools: Tools, job: PageJob) -> tuple[PageFe
     else:
         scan, _ = upright(tools, scan, Page(job.source.id, scan.width, scan.height))
         features = find_writing(tools, scan)
+    if not job.tiles:
+        return replace(read_briefly(tools, scan, features, SAMPLE_LENGTH), lines=[], readings=()), np.empty(0, np.uint8)
     if settings.reads and not job.is_picture:
         features = read_sample(tools, scan, features)
     centres = choose_centres(features.lines, (settings.height, settings.width), job.tiles) if features.weight else []
@@ -139,7 +215,7 @@ def _make(jobs: list[PageJob], settings: DataSettings, run: TrainingRun, folder:
         for job, result in tqdm(results, "finding the writing", len(jobs), unit="page", disable=None):
             if isinstance(result, Failure):
                 run.leave_out(result.about(job.source).cause)
-            elif len(tiles := result[1]):
+            elif len(tiles := result[1]) or (not job.tiles and result[0].style is not None):
                 page = result[0]
                 facts = page.weight, page.text, page.confidence, page.language
                 samples.append(PageSample(job.document, job.source.id, job.copy, start, len(tiles), *facts))

@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from histclf_plugins.patches.network import LINE_BACKBONE
-from histclf_plugins.patches.tasks import Aggregation
+from histclf_plugins.patches.tasks import LINE_BACKBONE, Aggregation
 from ocrd_histclf.api import InputError
 from ocrd_histclf.training.settings import BatchSize, Listed, Named, Probability
 
@@ -71,6 +70,7 @@ class NetworkSettings(DataSettings):
 class Settings(NetworkSettings):
     """With these, how the predictions are joined."""
 
+    exemplars: Literal["none"] = "none"
     aggregation: Aggregation = "all"
     fusion: Literal["interpolation", "logistic"] = "interpolation"
     without: Annotated[
@@ -89,3 +89,23 @@ class Settings(NetworkSettings):
     def __post_init__(self) -> None:
         if self.without and not self.scores_only:
             raise InputError("the setting without is for comparisons: add `-P scores_only true`")
+
+
+@dataclass(frozen=True)
+class ExemplarSettings:
+    """For a run that adds pages to a model's exemplars. The names mean what they do for the networks."""
+
+    exemplars: Literal["add", "new"] = "add"
+    """`new` keeps nothing of the starting model but its networks and its dating by language."""
+    texts: Path | None = None
+    """A CSV of dated texts, to which the dating by language is fitted anew."""
+    tasks: Annotated[tuple[str, ...], Listed] = ()
+    pages: PositiveInt = 3
+    copies: NonNegativeInt = 0
+    split_by: str = "document"
+    eras: Annotated[dict[str, int], Named] = field(default_factory=dict)
+    precision: Probability = 0.95
+    coverage: Probability = 0.9
+    coverages: Annotated[dict[str, Probability], Named] = field(default_factory=dict)
+    work: Path | None = None
+    scores_only: bool = False

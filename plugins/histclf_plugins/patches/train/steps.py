@@ -1,27 +1,31 @@
 """The steps of a training run. Each keeps its result in the work folder, so that a run can be resumed."""
 
-import hashlib
 import json
 import logging
 import shutil
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 
-from histclf_plugins.patches.fusion import USUAL_LETTERS, spelling
-from histclf_plugins.patches.language_prior import language_vector
-from histclf_plugins.patches.letters import allograph_residuals
+from histclf_plugins.patches.fusion import USUAL_LETTERS
 from histclf_plugins.patches.network import build
 from histclf_plugins.patches.tasks import Scores, Tasks
-from histclf_plugins.patches.train.dataset import PageSample, is_real, load_dataset
+from histclf_plugins.patches.train.dataset import (
+    credits_of,
+    digest,
+    illegible_labels,
+    is_real,
+    load_dataset,
+    task_classes,
+)
 from histclf_plugins.patches.train.fusion import Table, fit_fusion
 from histclf_plugins.patches.train.settings import DataSettings, NetworkSettings, Settings
-from histclf_plugins.patches.train.targets import Targets, classes_of
+from histclf_plugins.patches.train.targets import Targets
 from histclf_plugins.patches.train.tiles import Tiles
 from histclf_plugins.patches.train.trainer import NetworkTrainer, fits_in_a_fold
 from ocrd_histclf.api import LineEncoder, TrainingRun
@@ -43,7 +47,7 @@ log = logging.getLogger(__name__)
 HELD_OUT_ONE_IN = 5
 
 
-def train(run: TrainingRun) -> None:
+def train_networks(run: TrainingRun) -> None:
     begin(run)
     settings = run.settings(Settings)
     Training(run, settings, starting_model(run, "patches")).finish()
@@ -62,11 +66,6 @@ def document_folds(collection: Sequence[Labelled], folds: int, split_by: str, se
     found = assign_folds(groups, labels, folds if folds > 1 else HELD_OUT_ONE_IN, seed, first=int(folds < 2))
     held = {k: fold for k, fold in zip(items, found, strict=True) if folds > 1 or fold == 0}
     return [held.get(k, -1) for k in range(len(collection))]
-
-
-def _digest(settings: Settings, kind: type, *more: Any) -> str:
-    values = [getattr(settings, item.name) for item in fields(kind)]
-    return hashlib.sha256(repr((values, more)).encode()).hexdigest()[:12]
 
 
 @dataclass
@@ -90,7 +89,7 @@ class Training:
             self.folds[: len(own)] = document_folds(own, settings.folds, settings.split_by, run.seed)
         self.crossed = settings.folds > 1 and not dev
         self.config: dict[str, Any] = {
-            "classes": classes_of(own),
+            "classes": task_classes(own),
             "views": self.start.config["views"] if self.start else settings.views(),
             "colour": settings.colour,
         }
@@ -100,10 +99,10 @@ class Training:
             log.info("%s: %s", task, f"{labels[0]} to {labels[-1]}" if task == "date" else ", ".join(labels))
         work, documents = settings.work or run.output / "work", [item.document for item in self.collection]
         self.reader = run.stage.need(LineEncoder).identity if settings.reads else ""
-        folder = work / _digest(settings, DataSettings, documents, self.reader)
+        folder = work / digest(settings, DataSettings, documents, self.reader)
         self.dataset = load_dataset(self.collection, settings, run, folder)
         truth = [(item.labels, item.date) for item in self.collection]
-        name = _digest(settings, NetworkSettings, truth, self.folds, run.start, run.seed, run.steps, run.minutes)
+        name = digest(settings, NetworkSettings, truth, self.folds, run.start, run.seed, run.steps, run.minutes)
         self.kept = Model(self.dataset.folder / name, "classify", "patches", self.config)
 
     def _unlabelled(self) -> list[Labelled]:
@@ -140,18 +139,6 @@ class Training:
                 checkpoint.unlink()
         return self.kept.arrays(name)
 
-    def _vectors(self) -> Scores:
-        """What the linear models are given of each page of the dataset."""
-        dataset, vectors = self.dataset, Scores()
-        if self.settings.spelling:
-            vectors["spelling"] = np.array([spelling(sample.text) for sample in dataset.samples])
-            vectors["language"] = np.array([language_vector(sample.language) for sample in dataset.samples])
-        if dataset.style.size:
-            vectors["reader"] = dataset.style
-        if dataset.letters.size:
-            vectors["letters"] = allograph_residuals(dataset.letters, dataset.usual_letters)
-        return vectors
-
     def table(self) -> tuple[Table, list[int]]:
         """The real documents' pages with all predictions for them, and their places in the dataset."""
         settings, samples = self.settings, self.dataset.samples
@@ -161,7 +148,7 @@ class Training:
             for view, rows in self._predictions(fold).items():
                 if view.endswith(f"/{settings.aggregation}"):
                     views[view.split("/")[0]][folds == fold] = rows
-        vectors = self._vectors()
+        vectors = self.dataset.vectors(self.dataset.usual_letters, settings.spelling)
         real = [k for k, sample in enumerate(samples) if is_real(self.collection[sample.document])]
         documents = np.array([samples[k].document for k in real])
         items, weights = [self.collection[k] for k in documents], np.array([samples[k].weight for k in real])
@@ -180,7 +167,7 @@ class Training:
         pages: dict[tuple[int, str | None], list[Evidence]] = defaultdict(list)
         for row, answer in zip(np.flatnonzero(table.folds >= 0), answers, strict=True):
             sample = self.dataset.samples[real[row]]
-            pages[sample.document, sample.copy].append(Evidence(fusion.named(answer), sample.weight))
+            pages[sample.document, sample.copy].append(Evidence(self.tasks.named(answer), sample.weight))
         held_out = [(self.collection[k], evidence) for (k, _), evidence in pages.items()]
         calibration = calibrate(held_out, self.strata, settings.precision, settings.coverage, settings.coverages)
         cases = [
@@ -195,12 +182,15 @@ class Training:
             return
         if self.crossed:
             self._predictions(None)
-        model = replace(new_model(self.run, "classify", "patches", {}, _credits(self.collection)), scores=scores)
+        model = replace(new_model(self.run, "classify", "patches", {}, credits_of(self.collection)), scores=scores)
+        real_samples = [self.dataset.samples[k] for k in real]
         config = self.config | {
             "aggregation": settings.aggregation,
             "reads": bool(table.vectors),
             "reader": self.reader,
-            "illegible": self._illegible([self.dataset.samples[k] for k in real], model.thresholds["legible"]),
+            "illegible": illegible_labels(
+                self.collection, real_samples, model.thresholds["legible"], self.tasks.classes
+            ),
             "calibration": calibration.as_json(),
         }
         model = replace(model, config=config)
@@ -211,16 +201,6 @@ class Training:
         usual = {USUAL_LETTERS: self.dataset.usual_letters} if "letters" in table.vectors else {}
         model.save_arrays("fusion", {**fusion.arrays, **usual})
         model.save()
-
-    def _illegible(self, samples: Sequence[PageSample], legible: float) -> list[tuple[str, str]] | None:
-        """The labels whose pages the recognizer often cannot read, or None if that is so of the whole collection."""
-        unread = defaultdict(list)
-        for sample in samples:
-            for task, labels in self.collection[sample.document].labels.items():
-                unread[task, labels[0]].append(sample.confidence < legible)
-        if np.mean([sample.confidence < legible for sample in samples]) > 0.2:
-            return None
-        return [key for key, pages in unread.items() if key[0] in self.tasks.classes and np.mean(pages) > 0.5]
 
     def _export(self, view: str) -> None:
         if (self.kept.path / f"{view}.onnx").exists():
@@ -233,9 +213,3 @@ class Training:
         # The statistics of a patch, the pooling and the heads stay in floating point.
         layers = ["Conv", "MatMul"] if shape["backbone"].startswith("vit") else ["Conv", "Add", "Relu", "MaxPool"]
         export(network, self.kept, examples, {"patches": {0: "batch"}}, view, op_types_to_quantize=layers)
-
-
-def _credits(collection: Sequence[Labelled]) -> list[Mapping[str, str]]:
-    """Sources and licences, where the label table has such columns."""
-    pairs = {(item.row.get("repo") or item.row.get("source"), item.row.get("licence")) for item in collection}
-    return [{"name": name, "licence": licence or "not stated"} for name, licence in sorted(pairs, key=str) if name]

@@ -8,30 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from histclf_plugins.patches.tasks import DATE_STEP, KNOWN, WRITING, Tasks
-from histclf_plugins.patches.train.dataset import PageSample, is_real
-from ocrd_histclf.api import InputError
+from histclf_plugins.patches.tasks import Tasks
+from histclf_plugins.patches.train.dataset import PageSample, is_real, labels_of
 from ocrd_histclf.datasets.labels import Labelled
 from ocrd_histclf.kits.aggregation.calibration import Calibration
 from ocrd_histclf.kits.aggregation.fitting import true_stratum
 
 SYNTHETIC_SHARE = 0.3
 PSEUDO_SHARE = 0.1
-
-
-def classes_of(collection: Sequence[Labelled]) -> dict[str, list[str]]:
-    """The tasks that leave something to decide, with their classes."""
-    classes: dict[str, set[str]] = {}
-    for item in collection:
-        for task, labels in item.labels.items():
-            classes.setdefault(task, {KNOWN} if task == WRITING else set()).update(labels)
-    found = {task: sorted(labels) for task, labels in classes.items() if len(labels) > 1}
-    if years := [year for item in collection for year in item.date or ()]:
-        bins = range((min(years) - 30) // DATE_STEP * DATE_STEP, max(years) + 30, DATE_STEP)
-        found["date"] = list(map(str, bins))
-    if not found.keys() - {WRITING}:
-        raise InputError("there is nothing to learn: no column has two different labels, and none has dates")
-    return found
 
 
 @dataclass(frozen=True)
@@ -68,7 +52,7 @@ class Targets:
             unknown[k] = [
                 is_real(item) and task in applying and task not in (*item.labels, "date") for task in tasks.slices
             ]
-        labels = ({WRITING: (KNOWN,), **item.labels} if item.labels or item.date else {} for item in collection)
+        labels = map(labels_of, collection)
         targets = np.array([tasks.target(known, item.date) for known, item in zip(labels, collection, strict=True)])
         intervals = np.array([item.date or (0, 0) for item in collection], np.float32)
         rows = torch.tensor(owner, device=device)

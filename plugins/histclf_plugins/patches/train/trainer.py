@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from histclf_plugins.patches.network import LINE_BACKBONE, Ensemble, Member, build, member
-from histclf_plugins.patches.tasks import Aggregation, Scores, Tasks
+from histclf_plugins.patches.network import Ensemble, Member, build, member
+from histclf_plugins.patches.tasks import LINE_BACKBONE, Aggregation, Scores, Tasks
 from histclf_plugins.patches.train.dataset import PageSample
 from histclf_plugins.patches.train.loss import Loss
 from histclf_plugins.patches.train.masking import masked_task
