@@ -50,9 +50,11 @@ def test_labels_and_dates_are_decided_by_keyboard_and_undone(browser, address, d
     visit(browser, address + "#document=volume")
     becomes(lambda: focused(browser), "font")
     assert "leaf" in find(browser, ".similar").text
+    press(browser, "frak", "ENTER")
     press(browser, "ENTER", holding="CONTROL")
-    becomes(lambda: [field for field, _ in decided("volume")], ["font", "date"])
     becomes(lambda: browser.title.startswith("volume"), False)
+    estimate = {"year": 1690, "not_before": 1670, "not_after": 1710}
+    assert dict(decided("volume")) == {"font": "fraktur", "date": estimate} and not texts(browser, ".alerts *")
 
 
 def test_lines_and_stamps_are_corrected_and_another_window_is_noticed(browser, address, decided):
@@ -76,6 +78,9 @@ def test_lines_and_stamps_are_corrected_and_another_window_is_noticed(browser, a
     assert "tbe l3 mine" in find(browser, ".alerts .notice").text and decided("volume")[-1] == ("text", "theirs")
     click(browser, "Load the changes")
     shows(browser, ".row.checked", ["the 0", "theirs"])
+    press(browser, "ENTER", " forgotten")
+    click(browser, "Next")
+    assert "the 0 forgotten" in find(browser, ".alerts .notice").text
 
 
 def test_a_word_is_found_and_shown_on_the_scan(browser, address):

@@ -69,6 +69,6 @@ function searchView(query) {
   search();
   return { title: dotted("Search", query.get("q")), start: () => input.focus({ preventScroll: true }), content: [
     el("div", { class: "filters wide", role: "search" }, input),
-    el("p", { class: "quiet" }, "Type words as they are spelt today: vergnügen finds Vergnuͤgen. ", el("code", {}, "apost*"),
-      " finds words that begin so, and ", el("code", {}, "\"reich gottes\""), " a phrase."), results] };
+    el("p", { class: "quiet" }, "Type words as they are spelt today: vergnügen finds ", el("span", { class: "words" }, "Vergnuͤgen"), ". ",
+      el("code", {}, "apost*"), " finds words that begin so, and ", el("code", {}, "\"reich gottes\""), " a phrase."), results] };
 }

@@ -1,6 +1,8 @@
 // The review of a document: a form for each field, with the machine's reasons, and the most similar checked documents.
 const FIELD_KEYS = { Enter: "save and go on", "1 2 3": "take a candidate", "Ctrl+Enter": "save all labels and the date, then the next document",
   Esc: "leave the field", "n p": "next and previous document" };
+// An estimate is not confirmed along with the rest if the field that it depends on has been corrected.
+const DEPENDS_ON = { script: "medium", font: "medium", date: "imprint_year" };
 const PLACEHOLDERS = { date: "1640, 1605-1680, 15th century", language: "lat, ger", stamps: "names, with ; between them" };
 
 function valueInWords(value, isLabel = true) {
@@ -37,7 +39,8 @@ function fieldForm(entry, field, saver, { onSaved, onDone }) {
       candidate.confidence, entry.numbers.size > 1 && pageLinks(candidate))),
     field.withheld && el("p", { class: "warn" }, withheldBecause(field.withheld)),
     field.support.map((text) => el("p", {}, sentence(text))));
-  let shown = "";
+  let shown = "", sent = null;
+  form.unsent = () => input.value !== shown && input.value !== sent && `${name} “${input.value}”`;
 
   function update(now) {
     field = now;
@@ -47,7 +50,8 @@ function fieldForm(entry, field, saver, { onSaved, onDone }) {
     refill(state, checkedBadge(field.checked));
     const hadFocus = actions.contains(document.activeElement), differs = field.checked && inWords(field.machine) !== shown;
     refill(actions, el("button", {}, "Save"), field.checked ? button("Undo", undo) : (labels || shown) && button("None", () => decide(null)));
-    refill(machine, differs && `The machine’s: ${inWords(field.machine) || "none"}.`);
+    const hasSpan = field.value?.not_before < field.value?.not_after;
+    refill(machine, hasSpan && `Most likely ${field.value.year}. `, differs && `The machine’s: ${inWords(field.machine) || "none"}.`);
     if (hadFocus) input.focus();
   }
   const isDoubtful = () => !field.checked && (Boolean(field.withheld) || entry.doubts.some(({ text }) => text.startsWith(`${name}:`)));
@@ -58,19 +62,26 @@ function fieldForm(entry, field, saver, { onSaved, onDone }) {
     return !text ? null : labels ? labelTyped(text, labels) : text;
   }
   async function decide(value, isNew = false) {
-    const text = input.value, isRefused = (error) => error.status === 422 && form.isConnected;
-    const { error } = await saver.decide([{ field: name, value, new_label: isNew }], `${name} “${inWords(value)}”`, isRefused);
+    const isRefused = (error) => error.status === 422 && form.isConnected, [change, accept] = prepare(value);
+    const { error } = await saver.decide([{ ...change, new_label: isNew }], `${name} “${inWords(value)}”`, isRefused);
     refill(problem, error && isRefused(error) && notice(sentence(error.message), " ",
       labels && !isNew && button("Add it as a new label", () => decide(value, true))));
     if (error) return isRefused(error) && input.focus();
-    accept(text);
+    accept();
     onSaved();
   }
-  // What was sent gives way to the stored value, unless she has typed on.
-  function accept(text) { if (input.value === text) input.value = shown; }
+  // The change to send, and a function that shows it once it is saved, unless she has typed on.
+  function prepare(value, checked = new Date().toISOString()) {
+    const text = sent = input.value;
+    return [{ field: name, value }, () => {
+      if (input.value === text) input.value = shown;
+      update({ ...field, value, checked });
+    }];
+  }
   async function undo() {
+    const [, accept] = prepare(field.machine, null);
     if ((await saver.undo(name, name)).error) return;
-    accept(input.value);
+    accept();
     onSaved();
   }
   function take(candidate) { input.value = candidate.name; enter(); }
@@ -78,7 +89,8 @@ function fieldForm(entry, field, saver, { onSaved, onDone }) {
     if (typed() !== undefined && !(field.checked && input.value === shown)) decide(typed());
     onDone(api);
   }
-  const api = { name, form, input, update, typed, accept, isDoubtful, isMain: Boolean(labels) || name === "date",
+  const api = { name, form, input, update, typed, prepare, isDoubtful,
+    isCorrected: () => input.value !== inWords(field.machine), isMain: Boolean(labels) || name === "date",
     isEdited: () => input.value !== shown, isOpen: () => !field.checked && (field.value != null || Boolean(field.withheld)) };
   update(field);
   return api;
@@ -104,9 +116,8 @@ function fieldForms(entry, view) {
   const saver = saverOf(entry, view.revision), history = el("ol"), next = () => document.querySelector("a[rel=next]");
   const showHistory = (now) => refill(history, now.history.map((decision) => el("li", {}, decisionInWords(decision))));
   async function onSaved() {
-    if (unsaved) return;
-    const now = await loadDocument(entry);
-    if (unsaved) return;
+    const last = saves, now = !unsaved && await loadDocument(entry).catch(() => null);
+    if (!now || last !== saves) return;
     for (const field of now.fields) forms.find(({ name }) => name === field.field)?.update(field);
     showHistory(now);
   }
@@ -115,11 +126,12 @@ function fieldForms(entry, view) {
     (later?.input ?? next() ?? document.getElementById("to-review")).focus();
   }
   async function saveAll() {
-    const chosen = forms.filter((form) => form.typed() !== undefined && (form.isEdited() || (form.isMain && form.isOpen())));
-    const changes = chosen.map((form) => ({ field: form.name, value: form.typed() }));
+    const isOutdated = ({ name }) => forms.some((other) => other.name === DEPENDS_ON[name] && other.isCorrected());
+    const chosen = forms.filter((form) => form.typed() !== undefined && (form.isEdited() || (form.isMain && form.isOpen() && !isOutdated(form))));
+    const prepared = chosen.map((form) => form.prepare(form.typed())), changes = prepared.map(([change]) => change);
     const what = changes.map(({ field, value }) => `${field} “${valueInWords(value)}”`).join(", ");
     if (changes.length && (await saver.decide(changes, what)).error) return;
-    for (const form of chosen) form.accept(form.input.value);
+    for (const [, accept] of prepared) accept();
     await onSaved();
     if (element.isConnected) (next() ?? document.getElementById("to-review")).click();
   }
@@ -130,7 +142,7 @@ function fieldForms(entry, view) {
   const grid = (chosen) => el("div", { class: "cards" }, forms.filter((form) => chosen.includes(form)).map(({ form }) => form));
   const onkeydown = (event) => { if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) { event.preventDefault(); saveAll(); } };
   const element = el("div", { onkeydown }, unplacedNotices(view.unplaced, saver), grid(given),
-    el("p", {}, button("Save all labels and the date", saveAll, { class: "primary" })), keyHelp(FIELD_KEYS),
+    el("p", {}, button("Save all labels and the date, and go on", saveAll, { class: "primary" })), keyHelp(FIELD_KEYS),
     forms.some((form) => form.isDoubtful()) && el("p", { class: "quiet" }, WITHHELD),
     others.length > 0 && el("details", { id: "empty-fields", open: !given.length && "" },
       el("summary", {}, "Empty fields, such as the imprint"), grid(others)),

@@ -1,12 +1,14 @@
 // What is said of a document, a part or a page: its labels, date and imprint, in words and as cards.
 const NAMES = new Map(Object.entries(vocabulary.names));
 const LANGUAGES = new Intl.DisplayNames("en", { type: "language" });
+const OLD_LANGUAGES = { fro: "Old French", frm: "Middle French", goh: "Old High German", gmh: "Middle High German",
+  gml: "Middle Low German", dum: "Middle Dutch", ang: "Old English", enm: "Middle English", grc: "Ancient Greek" };  // Chromium lacks these
 const INTERVAL = "The interval is meant to hold the true year 9 times in 10.";
 const WITHHELD = "Each task has its own threshold for each kind of document, so one label can be withheld at a higher "
   + "confidence than another is given at.";
 
 const nameOf = (label) => NAMES.get(label) ?? label;
-const languageName = (code) => (/^[a-z]{3}$/.test(code ?? "") ? LANGUAGES.of(code) : code);
+const languageName = (code) => (/^[a-z]{3}$/.test(code ?? "") ? OLD_LANGUAGES[code] ?? LANGUAGES.of(code) : code);
 const fieldName = (field) => capital(field.replace("imprint_", "imprint: "));
 const yearsOf = (date) => (date.not_before === date.not_after ? `${date.year}` : `${date.not_before}–${date.not_after}`);
 const verdictsOf = (result) => Object.entries(result ?? {}).filter(([, value]) => value?.candidates);

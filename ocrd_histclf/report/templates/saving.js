@@ -4,7 +4,11 @@ const saveStatus = el("span", { class: "saved", role: "status" });
 let saves = Promise.resolve(), unsaved = 0;
 main.before(alerts);
 document.querySelector("nav .aside").before(saveStatus);
-addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+
+// A form's `unsent()` describes what was typed into it and not sent, if anything.
+const unsentEdits = () => [...main.querySelectorAll("form")].map((form) => form.unsent?.()).filter(Boolean);
+addEventListener("beforeunload", (event) => (unsaved || unsentEdits().length) && event.preventDefault());
+addEventListener("hashchange", () => unsentEdits().forEach((what) => reportUnsaved(opened.entry, what, new Error("it was left before it was saved"))));
 
 async function request(address, method = "GET", body = undefined) {
   const response = await fetch(address, { method, body: JSON.stringify(body), headers: { "Content-Type": "application/json" } })

@@ -91,7 +91,7 @@ function listView(query, shownBefore) {
   function yearsHint() {
     const possibly = matcher(query, "possibly"), others = entries.filter((entry) => possibly(entry).length).length - listed.length;
     return hint(`A date is an estimated year with an interval. ${INTERVAL} `, others > 0 && [
-      `The intervals of ${counted(others, "further document")} reach into these years. `,
+      `Going by the interval, ${counted(others, "further document")} may lie in these years. `,
       button("Include them", () => { query.set("years", "possibly"); reset("[name=years]"); })]);
   }
   function changed() { setAddress(query); refresh(); }

@@ -7,6 +7,11 @@ function letterButtons(input) {
   return OLD_LETTERS.map((letter) => button(/\p{Mn}/u.test(letter) ? `◌${letter}` : letter, () => insert(letter), { class: "letter" }));
 }
 
+function fitHeight(input) {
+  input.style.height = "0";
+  input.style.height = `${input.scrollHeight + 2}px`;
+}
+
 function transcribe(viewer, entry, key, page) {
   const saver = saverOf(entry, page.revision), passed = new Set();
   const change = (field, { id, outline }, value) => [{ field, page: key, id, outline, value }];
@@ -38,29 +43,34 @@ function transcribe(viewer, entry, key, page) {
     if (!item) return;
     viewer.select(item, { enlarge: true });
     if (!item.row.querySelector("form")) refill(item.row, lineForm(item));
-    item.row.querySelector("input").focus();
+    const input = item.row.querySelector("textarea");
+    fitHeight(input);
+    input.focus();
     item.row.querySelector("form").scrollIntoView({ block: "nearest" });
   }
   function lineForm(item) {
-    const text = item.line.text ?? "", input = el("input", { value: text, dir: "auto", spellcheck: "false", "aria-label": "The line’s text" });
+    const text = item.line.text ?? "", what = () => `the line “${input.value}” on page ${key}`;
+    const input = el("textarea", { dir: "auto", spellcheck: "false", "aria-label": "The line’s text", oninput: () => fitHeight(input) }, text);
     const close = () => { item.row.focus(); drawLine(item); };
     input.setSelectionRange(text.length, text.length);
-    return el("form", {
+    const form = el("form", {
       onsubmit(event) {
         event.preventDefault();
         close();
-        if (input.value !== text || (text && !item.line.checked)) decide(item, input.value);
+        if (input.value !== text || (text && !item.line.checked)) decide(item, input.value.replace(/\s+/g, " ").trim());
         if (following(item)) edit(following(item));
       },
       onkeydown(event) {
         const by = { ArrowUp: -1, ArrowDown: 1 }[event.key], other = viewer.lines[viewer.lines.indexOf(item) + by];
         event.stopPropagation();
         if (event.key === "Escape") close();
+        else if (event.key === "Enter" && event.target === input && !event.isComposing) { event.preventDefault(); form.requestSubmit(); }
         else if (other) { event.preventDefault(); edit(other); }
       },
       // A form with changes stays open, so that nothing typed is lost.
       onfocusout: () => setTimeout(() => input.isConnected && input.value === text && !item.row.contains(document.activeElement) && drawLine(item)),
     }, input, el("div", { class: "actions" }, el("button", {}, "Save"), button("Cancel", close), letterButtons(input)));
+    return Object.assign(form, { unsent: () => input.value !== text && what() });
   }
   function mostDoubtful() {
     const open = viewer.lines.filter(({ line }) => !line.checked);

@@ -62,7 +62,7 @@ function pageViewer(page, image, hit = {}) {
     return entry;
   }) }));
   const lines = regions.flatMap((entry) => entry.lines), boxes = hit.boxes ?? [];
-  const typeOf = (region) => (region.type || region.kind).replaceAll("-", " ");
+  const typeOf = (region) => (region.type || region.kind) !== "text" && (region.type || region.kind).replaceAll("-", " ");
   const marks = svg("g", { class: "marks" },
     page.regions.map((region) => polygon(region.kind === "text" ? "region text" : "region", region.outline)),
     page.stamps.map((stamp) => polygon("stamp", stamp.outline)),
