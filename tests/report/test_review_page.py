@@ -39,11 +39,13 @@ def test_labels_and_dates_are_decided_by_keyboard_and_undone(browser, address, d
     assert find(browser, "[name=font]").get_property("value") == "Schwabacher"
     click(browser, "Undo")
     shows(browser, "#to-review .badge", ["1"])
-    find(browser, "[name=font]").send_keys("civilite", "\n")
+    find(browser, "[name=font]").send_keys("civilite")
+    press(browser, "ENTER")
     click(browser, "Add it as a new label")
     becomes(lambda: decided("leaf"), [("date", date), ("font", "civilite")])
     click(browser, "Empty fields")
-    find(browser, "[name=imprint_title]").send_keys(MARKUP, "\n")
+    find(browser, "[name=imprint_title]").send_keys(MARKUP)
+    press(browser, "ENTER")
     becomes(lambda: decided("leaf")[-1], ("imprint_title", MARKUP))
     shows(browser, ".saved", ["Saved"])
 
@@ -67,7 +69,8 @@ def test_lines_and_stamps_are_corrected_and_another_window_is_noticed(browser, a
     press(browser, "UP", "u")
     shows(browser, ".row.checked", ["the 0"])
     assert texts(browser, ".row.lit") == ["tbe l2"]
-    find(browser, ".stamp-card input").send_keys(" of Ulm", "\n")
+    find(browser, ".stamp-card input").send_keys(" of Ulm")
+    press(browser, "ENTER")
     becomes(lambda: decided("volume")[1:], [("stamp", "Town library of Ulm")])
 
     with httpx.Client(base_url=address + "api/documents/", trust_env=False, timeout=60) as other:
@@ -80,7 +83,7 @@ def test_lines_and_stamps_are_corrected_and_another_window_is_noticed(browser, a
     shows(browser, ".row.checked", ["the 0", "theirs"])
     press(browser, "ENTER", " forgotten")
     click(browser, "Next")
-    assert "the 0 forgotten" in find(browser, ".alerts .notice").text
+    assert "theirs forgotten" in find(browser, ".alerts .notice").text
 
 
 def test_a_word_is_found_and_shown_on_the_scan(browser, address):
