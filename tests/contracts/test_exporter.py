@@ -7,7 +7,7 @@ from lxml import etree
 from PIL import Image
 
 from ocrd_histclf.api import FolderExporter, PageExporter
-from ocrd_histclf.domain import Document, Line, Page, PageSource, Reading
+from ocrd_histclf.domain import Cell, Document, Line, Page, PageSource, Reading, Region
 from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.pipeline.exporters import exported_files, main_file
 
@@ -52,7 +52,10 @@ def test_it_names_its_files(method):
 
 def test_the_file_follows_from_its_input_alone(exported, recognized):
     first = exported(recognized)
-    assert exported(page_of(Reading("other")), "other") != first
+    other = page_of(Reading("other"))
+    cell = replace(other.regions[0], id="cell", cell=Cell(0, 0))
+    table = Region("table", cell.outline, "table", regions=(cell,))
+    assert exported(replace(other, regions=(table,)), "other") != first
     assert without_times(exported(recognized)) == without_times(first)
 
 

@@ -180,7 +180,7 @@ def test_a_page_is_corrected_alike_whichever_pages_the_job_has(bench):
     bench.run("recognize", "SEG", "OCR", settings="word='a b'")
     bench.run("correct", "OCR", "COR", "p3")
     [line] = bench.pages("COR")[0].lines
-    assert (line.reading.text, line.original.text) == ("the 5", "a b l1")
+    assert (line.reading.text, line.original.text) == ("the 5", "a b r1_l1")
 
 
 def test_a_deep_tiff_is_read_and_one_of_several_pages_is_refused(bench):
