@@ -1,4 +1,6 @@
 # The shipped recognizer for handwriting, which goes on from the one of reader.yaml. See docs/model-card.md.
+# The shipped weights had 12,778 steps on one core of an AMD EPYC (Zen 5). A new run differs in two ways: their first
+# fifth had only the sources' own outlines, and in their first half Kurrent had a share of 53 %, not 77 %.
 method: reader
 minutes: 96
 columns: 14336
