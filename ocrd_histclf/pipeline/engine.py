@@ -64,7 +64,10 @@ def analyse_scan(plan: Plan, tools: Toolbox, scan: Scan, page: Page) -> Page:
         page, recognizer = stages.read_page(recognizer, scan, page), None
     elif "segment" in plan:
         page = stages.segment(tools("segment", plan["segment"]), scan, page)
-    if "layout" in plan:
+    finder = "recognize" if reads_whole_pages(plan, tools) else "segment"
+    if finder in plan and plan.get("layout") == Choice() and not has_layout and _has_types(page):
+        page = replace(page, provenance={**page.provenance, "layout": tools.provenance(finder, plan[finder])})
+    elif "layout" in plan:
         page = stages.analyse_layout(tools("layout", plan["layout"]), scan, page, own_lines="segment" in plan)
     if recognizer and isinstance(reading, ByLabel):
         page = _recognize_by_label(reading, plan, tools, scan, page)
@@ -75,6 +78,11 @@ def analyse_scan(plan: Plan, tools: Toolbox, scan: Scan, page: Page) -> Page:
     if "classify" in plan and not (isinstance(reading, ByLabel) and classifier_for(reading, plan) == plan["classify"]):
         [page] = stages.examine(tools("classify", plan["classify"]), [(scan, page)])
     return page
+
+
+def _has_types(page: Page) -> bool:
+    """A segmenter's own types and cells stay, unless a method for the layout was chosen."""
+    return any(region.cell or (region.kind == "text" and region.type) for region in page.walk())
 
 
 def _recognize_by_label(reading: ByLabel, plan: Plan, tools: Toolbox, scan: Scan, page: Page) -> Page:
@@ -122,6 +130,8 @@ def finish(plan: Plan, tools: Toolbox, page: Page, context: Sequence[str] = ()) 
         made["recognize"] = earlier.pop("recognize")
     if reads_whole_pages(plan, tools):
         made["segment"] = made["recognize"]
+    if "layout" in plan and "segment" in made and earlier.get("layout") == made["segment"]:
+        made["layout"] = earlier.pop("layout")
     if page.regions:
         from ocrd_histclf.geometry.polygons import clip_page
 

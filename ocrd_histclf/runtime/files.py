@@ -22,6 +22,11 @@ ROW = Path(STATE, "row.json")
 DIGITS = 24
 
 
+def as_bytes(content: Content) -> Iterator[bytes]:
+    for piece in [content] if isinstance(content, bytes | str) else content:
+        yield piece.encode() if isinstance(piece, str) else piece
+
+
 @contextmanager
 def staged(path: Path, content: Content, durable: bool = True) -> Iterator[tuple[Path, str]]:
     """A hidden file with the content beside `path`, and its checksum. It is removed unless it was renamed."""
@@ -29,8 +34,7 @@ def staged(path: Path, content: Content, durable: bool = True) -> Iterator[tuple
     partial, hashed = path.with_name(f".{uuid4().hex}.partial"), hashlib.sha256()
     try:
         with partial.open("wb") as file:
-            for piece in [content] if isinstance(content, bytes | str) else content:
-                data = piece.encode() if isinstance(piece, str) else piece
+            for data in as_bytes(content):
                 file.write(data)
                 hashed.update(data)
             if durable:

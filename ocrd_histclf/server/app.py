@@ -147,7 +147,7 @@ def analyse_with_progress(
 ) -> Response:
     """JSON lines: `Progress` at the start and after each page, and last the `Result` or an `Error`."""
     exporters = {form: None if form == "page" else _exporter(form, None) for form in filter(None, files.split(","))}
-    if whole := [form for form, exporter in exporters.items() if exporter and not isinstance(exporter, PageExporter)]:
+    if whole := [form for form, exporter in exporters.items() if exporter is not None and not isinstance(exporter, PageExporter)]:
         raise InputError(f"query files: {whole[0]} is not a format of single pages: use /analyse?format={whole[0]}")
     steps = service.steps(file, _stages(service, stages, exporters), preview=preview)
     first = next(steps)  # a file that cannot be opened is still refused by its status

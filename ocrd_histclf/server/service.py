@@ -31,7 +31,7 @@ from ocrd_histclf.registry import Toolbox
 from ocrd_histclf.report.index import data_url
 from ocrd_histclf.report.pages import PREVIEW
 from ocrd_histclf.runtime.failures import Failure
-from ocrd_histclf.runtime.files import Content
+from ocrd_histclf.runtime.files import Content, as_bytes
 from ocrd_histclf.server.limits import Limits
 from ocrd_histclf.server.models import Progress
 
@@ -113,7 +113,7 @@ def _jpeg(megapixels: float, _: Toolbox, source: PageSource) -> bytes:
 def zipped(files: Iterable[tuple[str, Content]]) -> bytes:
     with ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, pieces in files:
-            archive.writestr(name, pieces if isinstance(pieces, bytes) else b"".join(pieces))
+            archive.writestr(name, b"".join(as_bytes(pieces)))
     return packed.getvalue()
 
 

@@ -10,6 +10,8 @@ from ocrd_histclf.domain import Line, Page, Region, Scan, Stamp
 from ocrd_histclf.domain.geometry import bounds, rectangle
 from ocrd_histclf.kits.stamps.lettering import lettering, unstamped
 from ocrd_histclf.pipeline import stages
+from ocrd_histclf.pipeline.chain import analyse
+from ocrd_histclf.pipeline.plan import make_plan
 
 FAKE = Fake(SimpleNamespace(parameters={}))
 
@@ -73,3 +75,10 @@ def test_segmenting_leaves_out_the_lettering_of_known_stamps():
     page = stages.find_stamps(FAKE, scan, stages.empty_page("p", scan))
     assert len(stages.segment(FAKE, scan, page).lines) == 2
     assert len(stages.segment(FAKE, scan, replace(page, stamps=())).lines) == 3
+
+
+def test_a_segmenters_own_types_outlive_the_default_layout_stage(fake_plugin, monkeypatch):
+    segment = Fake.segment
+    monkeypatch.setattr(Fake, "segment", lambda *given: tuple(replace(r, type="credit") for r in segment(*given)))
+    page = analyse(bars(), make_plan("layout", segment="fake"))
+    assert [region.type for region in page.regions] == ["credit"] and page.provenance["layout"].method == "fake"

@@ -69,7 +69,7 @@ def _fades_text(scan: Scan, stamp: Stamp, channel: int, paper: np.ndarray) -> bo
     absorbed = 1 - scan.pixels[box][::step, ::step][ring] / paper
     ink = absorbed[absorbed.max(axis=1) > 0.4]
     fading = np.count_nonzero(ink[:, channel] < 0.4 * ink.max(axis=1))
-    return fading > max(0.3 * len(ink), 0.01 * len(absorbed))
+    return int(fading) > max(0.3 * len(ink), 0.01 * len(absorbed))
 
 
 def _hull(outline: Points) -> Points:

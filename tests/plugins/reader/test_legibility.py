@@ -9,7 +9,7 @@ from ocrd_histclf.registry import Choice, Toolbox
 from typeset import aged, typeset
 
 TOOLS = Toolbox()
-THRESHOLDS = TOOLS("recognize").thresholds
+THRESHOLDS = TOOLS("recognize").general.thresholds
 
 
 def drawn(rows):
