@@ -4,8 +4,7 @@
 const MOST_SCALE = 8, ZOOM_STEP = 1.5, PAN_STEP = 80, LEGIBLE_HEIGHT = 36;
 
 // These last from page to page. `zoom` is 1 where the page fits; `x` and `y` are the centre, as shares of the page.
-const viewing = { zoom: 1, x: 0.5, y: 0.5, outlines: true, corrections: true, ...history.state?.viewing };
-addEventListener("pagehide", () => history.replaceState({ viewing }, ""));
+const viewing = { zoom: 1, x: 0.5, y: 0.5, outlines: true, corrections: true };
 
 const quarterTurn = (page) => 90 * Math.round((page.orientation ?? 0) / 90);
 const imageOf = (page, href) => svg("image", { href, width: page.width, height: page.height, preserveAspectRatio: "none" });
@@ -117,8 +116,9 @@ function zoomablePicture(page, image, marks, onPoint, kept = viewing) {
   let travel = 0;
   fill(element, {
     onwheel(event) {
-      event.preventDefault();
+      const before = zoom;
       magnifyAt(2 ** (-clamp(event.deltaY, -120, 120) / 240), inPane(event));
+      if (zoom !== before || event.ctrlKey) event.preventDefault();  // at the end of its range, the wheel scrolls the window
     },
     ondblclick: (event) => magnifyAt(2, inPane(event)),
     onpointerdown(event) {

@@ -7,7 +7,7 @@ let listed = [];  // the documents of the last list, which Next and Previous fol
 const link = ({ name, folder }, more) => `#${new URLSearchParams({ document: name.isWellFormed() ? name : folder, ...more })}`;
 
 function setAddress(query) {
-  history.replaceState(history.state, "", `#${query}`);
+  history.replaceState(null, "", `#${query}`);
   address = location.hash;
   if (!["document", "review", "q"].some((name) => query.has(name))) document.getElementById("to-documents").href = `#${query}`;
 }

@@ -74,7 +74,7 @@ function pageViewer(page, image, hit = {}) {
   });
   const stamps = page.stamps.map((stamp) => ({ stamp, card: stampCard(stamp, page, image) }));
   const reading = el("div", { class: "reading", role: "group", "aria-label": "The text", tabindex: !lines.length && 0 },
-    pageNotices(page, lines), stamps.map(({ card }) => card),
+    pageNotices(page, lines), el("div", { class: "stamps" }, stamps.map(({ card }) => card)),
     regions.filter(({ region, lines }) => lines.length || !["text", "separator", "noise"].includes(region.kind)).map(({ region, lines }) =>
       el("div", { class: "block", "data-type": typeOf(region) }, lines.length > 0 && el("div", { role: "list" }, lines.map(({ row }) => row)))));
 
