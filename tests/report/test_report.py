@@ -117,6 +117,8 @@ def test_the_viewer_is_used_by_keyboard_and_keeps_its_zoom_from_page_to_page(rep
     press(report, "1")
     shows(report, ".level", ["100 %"])
     press(report, *"++++")
+    lit, pane = (find(report, selector).rect for selector in ("polygon.lit", ".picture"))
+    assert pane["y"] <= lit["y"] <= pane["y"] + pane["height"] - lit["height"]
     before = transform()
     press(report, "RIGHT")
     assert transform() != before and "page 1" in report.title

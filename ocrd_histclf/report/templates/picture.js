@@ -64,7 +64,7 @@ function zoomablePicture(page, image, marks, onPoint, kept = viewing) {
   const sheet = svg("g", {}, layer, marks), level = el("span", { class: "level" });
   const element = el("div", { class: "picture", tabindex: 0, role: "group", "aria-label": "The scan. Arrow keys move it, plus and minus zoom." },
     svg("svg", { "aria-hidden": "true" }, sheet), message);
-  let { zoom, x, y } = kept, matrix, timer, waiting;
+  let { zoom, x, y } = kept, matrix, timer, waiting, followed;
   const fit = () => Math.min(element.clientWidth / width, element.clientHeight / height);
   const scale = () => zoom * fit();
   const allowed = (wanted) => clamp(wanted, Math.min(1, 1 / devicePixelRatio / fit()), Math.max(2, MOST_SCALE / fit()));
@@ -93,13 +93,15 @@ function zoomablePicture(page, image, marks, onPoint, kept = viewing) {
   function magnify(factor, right = 0, down = 0) {
     const before = zoom;
     zoom = allowed(zoom * factor);
+    kept.isChosen = zoom > 1;
     pan(right * (zoom / before - 1), down * (zoom / before - 1));
   }
-  // Bring an outline into view and, if `enlarge`, to a size at which it can be read.
+  // Bring an outline into view and, if `enlarge`, to a size at which it can be read. A zoom that she chose is not reduced.
   function reveal(outline, enlarge) {
     if (!matrix) return void (waiting = () => reveal(outline, enlarge));
     const box = boundsOf(outline, upright), seen = boundsOf(outline, matrix), before = zoom;
-    if (enlarge) zoom = Math.max(zoom, Math.min(0.92 * element.clientWidth / box.width, LEGIBLE_HEIGHT / box.height) / fit());
+    const legible = Math.min(0.92 * element.clientWidth / box.width, LEGIBLE_HEIGHT / box.height) / fit();
+    if (enlarge) zoom = Math.max(kept.isChosen ? zoom : 1, legible);
     if (zoom !== before || seen.left < 0 || seen.right > element.clientWidth) {
       x = (box.left + Math.min(box.width, 0.92 * element.clientWidth / scale()) / 2) / width;
     }
@@ -144,12 +146,18 @@ function zoomablePicture(page, image, marks, onPoint, kept = viewing) {
     if (matrix) { waiting?.(); waiting = null; }
   }).observe(element);
 
+  // Keys and buttons zoom about the centre, but keep the selected line in view if it was.
+  function zoomBy(factor) {
+    const seen = followed && matrix && boundsOf(followed, matrix);
+    magnify(factor);
+    if (seen && seen.left >= 0 && seen.left < element.clientWidth && seen.bottom > 0 && seen.top < element.clientHeight) reveal(followed);
+  }
   const keys = {
-    "+": () => magnify(ZOOM_STEP), "=": () => magnify(ZOOM_STEP), "-": () => magnify(1 / ZOOM_STEP),
-    0: () => magnify(1 / zoom), 1: () => magnify(1 / scale() / devicePixelRatio),
+    "+": () => zoomBy(ZOOM_STEP), "=": () => zoomBy(ZOOM_STEP), "-": () => zoomBy(1 / ZOOM_STEP),
+    0: () => zoomBy(1 / zoom), 1: () => zoomBy(1 / scale() / devicePixelRatio),
     ArrowLeft: () => pan(-PAN_STEP, 0), ArrowRight: () => pan(PAN_STEP, 0), ArrowUp: () => pan(0, -PAN_STEP), ArrowDown: () => pan(0, PAN_STEP),
   };
   const controls = el("span", { class: "zoom" }, button("−", keys["-"], { "aria-label": "Zoom out" }), level,
     button("+", keys["+"], { "aria-label": "Zoom in" }), button("Fit", keys[0]), button("1:1", keys[1], { title: "The scan’s own pixels" }));
-  return { element, controls, keys, reveal };
+  return { element, controls, keys, reveal, follow: (outline) => { followed = outline; } };
 }

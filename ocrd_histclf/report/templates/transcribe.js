@@ -96,7 +96,8 @@ function transcribe(viewer, entry, key, page) {
       if (keys) show({ name, checked: new Date().toISOString(), decision: keys[0] });
     }
     show({});
-    card.lastChild.append(el("form", { class: "actions", onsubmit }, input, el("button", {}, "Save"), undoing));
+    const form = card.lastChild.appendChild(el("form", { class: "actions", onsubmit }, input, el("button", {}, "Save"), undoing));
+    form.unsent = () => input.value !== (stamp.name ?? "") && !unsaved && `the stamp “${input.value}” on page ${key}`;
   }
 
   viewer.stamps.forEach(stampForm);

@@ -89,6 +89,7 @@ function pageViewer(page, image, hit = {}) {
     const top = entry.row.offsetTop - reading.scrollTop;
     if (top < 0 || top + entry.row.offsetHeight > reading.clientHeight) reading.scrollTop += top - reading.clientHeight / 2;
     entry.row.focus({ preventScroll: true });
+    picture.follow(entry.line.outline);
     if (reveal) picture.reveal(entry.line.outline, enlarge);
     viewer.onSelect?.(entry.line);
   }
