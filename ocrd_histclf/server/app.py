@@ -147,7 +147,7 @@ def analyse_with_progress(
 ) -> Response:
     """JSON lines: `Progress` at the start and after each page, and last the `Result` or an `Error`."""
     exporters = {form: None if form == "page" else _exporter(form, None) for form in filter(None, files.split(","))}
-    if whole := [form for form, exporter in exporters.items() if exporter is not None and not isinstance(exporter, PageExporter)]:
+    if whole := [form for form, exporter in exporters.items() if not isinstance(exporter, PageExporter | None)]:
         raise InputError(f"query files: {whole[0]} is not a format of single pages: use /analyse?format={whole[0]}")
     steps = service.steps(file, _stages(service, stages, exporters), preview=preview)
     first = next(steps)  # a file that cannot be opened is still refused by its status
@@ -190,7 +190,8 @@ def _file(answer: Answer, form: str, exporter: Exporter | None) -> File:
         return File(f"{name}.{form}.zip", ZIP, answer.exported)
     if exporter and not isinstance(exporter, PageExporter):
         return File(name + exporter.suffix, exporter.media_type, answer.exported)
-    contents = [exporter.export_page(page) if exporter else page_xml(page, page.image) for page in pages]
+    export = exporter.export_page if exporter else lambda page: page_xml(page, page.image)
+    contents = list(map(export, pages))
     suffix, kind = f".{form}.xml", "application/xml"
     if exporter and form != "alto":
         suffix, kind = exporter.suffix, exporter.media_type
