@@ -188,7 +188,7 @@ def _file(answer: Answer, form: str, exporter: Exporter | None) -> File:
     name, pages = answer.record.document, [result.page for result in answer.pages]
     if isinstance(exporter, FolderExporter):
         return File(f"{name}.{form}.zip", ZIP, answer.exported)
-    if exporter and not isinstance(exporter, PageExporter):
+    if exporter is not None and not isinstance(exporter, PageExporter):
         return File(name + exporter.suffix, exporter.media_type, answer.exported)
     export = exporter.export_page if exporter else lambda page: page_xml(page, page.image)
     contents = list(map(export, pages))
