@@ -12,7 +12,15 @@ from fastapi import APIRouter, Depends, FastAPI, Query, Request, UploadFile
 from fastapi.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
 from starlette.background import BackgroundTask
 
-from ocrd_histclf.api import Choice, Exporter, FolderExporter, HistclfError, InputError, PageExporter, PluginError
+from ocrd_histclf.api import (
+    Choice,
+    Exporter,
+    FolderExporter,
+    HistclfError,
+    InputError,
+    PageExporter,
+    PluginError,
+)
 from ocrd_histclf.formats.page import page_xml
 from ocrd_histclf.formats.xml import VERSION
 from ocrd_histclf.pipeline import engine

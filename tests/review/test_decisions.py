@@ -73,7 +73,9 @@ def test_decisions_reach_every_result_marked_as_checked(scans, out, review, tmp_
     assert alto.xpath("//*[@CS='true']/*/@CONTENT") == HERS.split()
     mods = read(out, "OCR-D-OCR-MODS/*")
     assert all(word in mods for word in ("Postilla", "Basel", "Abbey", 'field="date"')) and "inferred" not in mods
-    assert "Vergnu" in read(out, "report/pages/page_1.js") and '"font": "schwabacher"' in (out / "index.html").read_text()
+    assert (
+        "Vergnu" in read(out, "report/pages/page_1.js") and '"font": "schwabacher"' in (out / "index.html").read_text()
+    )
     assert histclf("export", out / "volume", "-o", tmp_path / "later", "--format", "fulltext,tei,marc").exit_code == 0
     for folder in (out / "volume", tmp_path / "later"):
         assert "& mehr" in (folder / "volume.txt").read_text()
