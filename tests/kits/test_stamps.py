@@ -88,6 +88,8 @@ def row(name, left, right, top, size=24, degrees=0):
         ([row("rest of a row", 715, 790, 136)], (770, 150), True),
         ([row("title", 340, 460, 500, 44)], (425, 510), True),
         ([row(f"verse {k}", 100, 180 + 9 * k, 208 + 36 * k) for k in range(4)], (160, 275), True),
+        ([row("last word", 340, 460, 208)], (400, 230), True),
+        ([row("MUSEUM", 340, 460, 208), row("WIEN", 360, 440, 244)], (400, 240), False),
         ([row("tilted", 100, 190, 208, degrees=12)], (150, 230), False),
         ([row("small", 100, 190, 208, 13)], (150, 230), False),
         ([row("beside the margin", 150, 270, 208)], (210, 240), False),

@@ -1,5 +1,6 @@
 """Tells a stamp's own lettering from the text that lies under it."""
 
+from collections import Counter
 from contextlib import suppress
 from functools import partial
 from itertools import product
@@ -103,19 +104,26 @@ def lettering(scan: Scan, page: Page) -> set[str]:
         with suppress(InputError):
             paths[line] = centre_line_of(line, page.orientation)
     doubtful = [line for line in within if line in paths]
-    text, is_outside = [path for line, path in paths.items() if line not in inside], True
-    while kept := [line for line in doubtful if _is_text(paths[line], text, within[line], is_outside)]:
-        text, is_outside = [paths[line] for line in kept], False  # a paragraph may go on under the stamp
+    text, counts = [path for line, path in paths.items() if line not in inside], Counter(within.values())
+    lettered = {s for line, s in within.items() if counts[s] > 1 and line in paths and _is_centred(paths[line], s)}
+    while kept := [line for line in doubtful if _is_text(paths[line], text, within[line], within[line] in lettered)]:
+        text = [paths[line] for line in kept]  # a paragraph may go on under the stamp
         doubtful = [line for line in doubtful if line not in kept]
         within = {line: stamp for line, stamp in within.items() if line not in kept}
     return {line.id for line in within}
 
 
-def _is_text(line: CentreLine, text: list[CentreLine], stamp: Stamp, is_outside: bool) -> bool:
+def _is_centred(line: CentreLine, stamp: Stamp) -> bool:
+    middle = (line.along[0] + line.along[-1]) / 2
+    return bool(abs(middle - stamp.outline.mean(axis=0) @ line.axes[0]) < ALIGNED * line.thickness)
+
+
+def _is_text(line: CentreLine, text: list[CentreLine], stamp: Stamp, is_lettered: bool) -> bool:
     """Whether a line within a stamp stands in line with the page's `text`, and in its direction.
 
     It carries on a row of its own size, or shares a margin or the middle with the rows next to it. Or, in any size,
-    it is centred like the lines of a title. A stamp's lines are centred too, but on the stamp.
+    it is centred like the lines of a title. Being centred proves nothing in a stamp that `is_lettered`: one that
+    holds several lines, of which one is centred on the stamp itself.
     """
     size, ends = line.thickness, line.points(np.array([0.0, 1.0]))
     if line.length > LONGEST_LETTERING * size:
@@ -129,15 +137,13 @@ def _is_text(line: CentreLine, text: list[CentreLine], stamp: Stamp, is_outside:
         rows = abs(across.mean() - np.interp(along.mean(), other.along, other.middle)) / size
         offsets = (along - other.along[[0, -1]]) / size
         gap = max(along[0] - other.along[-1], other.along[0] - along[1]) / size
-        off_axis = abs(offsets.mean())
-        off_stamp = abs(along.mean() - stamp.outline.mean(axis=0) @ other.axes[0]) / size
-        on_axis = off_axis < ALIGNED and off_stamp > off_axis + ALIGNED / 2
+        on_axis = abs(offsets.mean()) < ALIGNED and not is_lettered
         if 1 / SAME_SIZE < other.thickness / size < SAME_SIZE:
-            aligned = np.abs(offsets).min() < ALIGNED or on_axis or (is_outside and off_axis < ALIGNED)
+            aligned = np.abs(offsets).min() < ALIGNED or on_axis
             if (rows < SAME_ROW and gap < WIDEST_GAP) or (0.7 < rows < NEXT_ROWS and aligned):
                 return True
         centred += on_axis
-    return centred > 1
+    return centred > 1 and not _is_centred(line, stamp)
 
 
 def _patched(patches: list[tuple[Box, np.ndarray, np.ndarray]], pixels: np.ndarray) -> np.ndarray:

@@ -19,6 +19,8 @@ LEVEL_TEXT = 2.0
 REACH = int(2 * THICKNESS / STRIDE)
 """In cells. Sideways writing this close together is one patch."""
 SHORTEST_SIDEWAYS = 3 * THICKNESS / STRIDE
+SAME_PAPER = 0.15
+"""The most by which the ground of a note differs from that of the text, as a share."""
 HEAD = 0.15
 """Where there are no lines, a page number lies within this share of the top or the bottom."""
 MOST_NUMBERS = 8
@@ -45,12 +47,19 @@ def sideways_patches(prediction: Prediction) -> Iterator[tuple[tuple[int, int, i
         if height < SHORTEST_SIDEWAYS + REACH or done[y + height // 2, x + width // 2]:
             continue
         is_sure = bool(logits[y : y + height, x : x + width].max() > 0)
-        if not is_sure and height - REACH < 1.5 * (width - REACH):
+        if not is_sure and (height - REACH < 1.5 * (width - REACH) or not _on_paper(prediction, x, y, width, height)):
             continue
         top, bottom = _inked_rows(prediction, x, y, width, height)
         done[top:bottom, x : x + width] = True
         left, top, right, bottom = (int(side * STRIDE / prediction.scale) for side in (x, top, x + width, bottom))
         yield (left, top, right, bottom), is_sure
+
+
+def _on_paper(prediction: Prediction, x: int, y: int, width: int, height: int) -> bool:
+    """Whether a patch has the ground of the page's text, which a ruler or a colour target has not."""
+    grey, is_text = prediction.grey[::STRIDE, ::STRIDE], prediction.maps[Map.TEXT] > 0
+    paper = float(np.percentile(grey[is_text] if is_text.any() else grey, 80))
+    return bool(abs(np.percentile(grey[y : y + height, x : x + width], 60) - paper) < SAME_PAPER * paper)
 
 
 def _inked_rows(prediction: Prediction, x: int, y: int, width: int, height: int) -> tuple[int, int]:

@@ -78,6 +78,12 @@ def test_marginal_notes_are_whole_in_both_directions(text, size):
     assert down.baseline[[0, -1], 1] == pytest.approx([300 - half, 300 + half], abs=15)
 
 
+def test_the_lettering_of_a_colour_target_is_no_note():
+    page, expected = typeset(((130, 770),), top=120, rows=7, size=(900, 600))
+    page[:, 800:880] = np.rot90(drawn("Blue    Cyan    Green    Yellow    Red", 20, (80, 600))) // 2
+    assert len(lines_of(aged(page))) == len(expected)
+
+
 @pytest.mark.parametrize(("figure", "x", "y"), [("7", 400, 520), ("1", 730, 45), ("4", 70, 45), (None, 400, 520)])
 def test_a_lone_page_number_is_a_line_and_a_blot_is_not(figure, x, y):
     page, expected = typeset(top=130, rows=8)
