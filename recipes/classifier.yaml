@@ -8,5 +8,6 @@ copies: 1
 split_by: source
 # Above what is promised, because the sources left out resemble the others more than a new library may.
 coverage: 0.92
+coverages: {printed: 0.95}
 sources:
   - {name: "Pages drawn with the DejaVu fonts", licence: Bitstream-Vera}

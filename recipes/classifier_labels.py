@@ -29,6 +29,8 @@ COLUMNS = [
     "source",
 ]
 SAME_SOURCE = {"liladude/TranskribusDU": "Transkribus/TranskribusDU"}
+CYRILLIC_BOOKS = "mary-lev/historical-ocr-analysis"
+"""All from 1752 to 1801, which their alphabet must not come to mean. They are given the period of its spelling."""
 PLACES = {
     "HTR-United/CREMMA-AN-TestamentsDePoilus": "france",
     "PSL-Chartes-HTR-Students/HN2021-Memorials_Jane_Lathrop_Stanford": "",
@@ -56,8 +58,9 @@ def main(corpus: Path, synthetic: Path | None = None) -> None:
         ):
             source, place = SAME_SOURCE.get(row["repo"], row["repo"]), PLACES.get(row["repo"], row["place"])
             writing = "none" if row["group"] == "non-text" else ""
-            # The Cyrillic books are of one library and half a century, so they must take no part in calibration.
-            row["synthetic"] = "yes" if row["group"] == "cyrillic" else ""
+            if row["repo"] == CYRILLIC_BOOKS:
+                row |= {"not_before": "1710", "not_after": "1917"}
+            row["synthetic"] = "yes" if row["group"] == "cyrillic" else ""  # too alike to take part in calibration
             writer.writerow(row | {"path": folder, "writing": writing, "source": source, "place": place})
     for folder in sorted(synthetic.glob("images/*--*") if synthetic else ()):
         if labels := synthetic_labels(folder.name.split("--")[0]):

@@ -2,8 +2,8 @@
 
     python recipes/classifier_pages.py CORPUS CLONES DEST
 
-The corpus's dated sets of printed lines are pasted into pages. Modern type and other alphabets are drawn with the DejaVu fonts
-that come with matplotlib.
+The corpus's dated sets of printed lines are pasted into pages. Modern type and other alphabets are drawn with the
+DejaVu fonts that come with matplotlib.
 """
 
 import io

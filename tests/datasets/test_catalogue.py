@@ -12,7 +12,8 @@ METS = """<mets xmlns="http://www.loc.gov/METS/" xmlns:xlink="http://www.w3.org/
 </file></fileGrp></fileSec><structMap TYPE="PHYSICAL"><div><div TYPE="page" ID="P"><fptr FILEID="F"/></div></div>
 </structMap></mets>"""
 MANUSCRIPT = '<typeOfResource manuscript="yes">text</typeOfResource>'
-SCAN = '<originInfo eventType="digitization"><place><placeTerm>Berlin</placeTerm></place><dateIssued>2011</dateIssued></originInfo>'
+SCAN = """<originInfo eventType="digitization"><place><placeTerm>Berlin</placeTerm></place>
+<dateIssued>2011</dateIssued></originInfo>"""
 
 
 def volume(folder, mods, section="D", name="mets.xml"):
@@ -59,14 +60,20 @@ def test_a_place_gives_its_region_and_that_of_the_scan_none(tmp_path, place, reg
             "<physicalDescription><note>Pergament; humanistische Kursive und Textualis</note></physicalDescription>",
             {"medium": ("handwritten",), "script": ("humanistic-cursive", "textualis")},
         ),
-        (MANUSCRIPT + '<note type="script">Rotunda</note>', {"medium": ("handwritten",), "script": ("southern-textualis",)}),
+        (
+            MANUSCRIPT + '<note type="script">Rotunda</note>',
+            {"medium": ("handwritten",), "script": ("southern-textualis",)},
+        ),
         (origin(1490) + '<note type="script">Rotunda</note>', {"medium": ("printed",), "font": ("rotunda",)}),
-        (origin(1780) + "<language><scriptTerm>Latf</scriptTerm></language>", {"medium": ("printed",), "font": ("fraktur",)}),
+        (
+            origin(1780) + "<language><scriptTerm>Latf</scriptTerm></language>",
+            {"medium": ("printed",), "font": ("fraktur",)},
+        ),
         (origin(1480) + "<language><scriptTerm>Latf</scriptTerm></language>", {}),
         ('<note type="script">Secretary hand</note>', {"script": ("secretary-hand",)}),
         ("<note>Given by Caroline Herschel</note>", {}),
     ],
-)  # fmt: skip
+)
 def test_scripts_and_fonts(tmp_path, mods, expected):
     assert catalogue_labels(volume(tmp_path, mods))[0] == expected
 

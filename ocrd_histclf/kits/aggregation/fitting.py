@@ -134,7 +134,9 @@ def _fit_temperature(cases: list[_Case]) -> Rule:
         return float(2 * values @ values - weights @ np.log(hits + 1e-3))
 
     options = {"xatol": 0.02, "fatol": 0.05, "initial_simplex": [[0, 0], [0.3, 0], [0, 0.3]]}
-    found = minimize(cost, np.zeros(2), method="Nelder-Mead", bounds=[(-3, 3), (-MOST_GAIN / 2, MOST_GAIN)], options=options).x
+    found = minimize(
+        cost, np.zeros(2), method="Nelder-Mead", bounds=[(-3, 3), (-MOST_GAIN / 2, MOST_GAIN)], options=options
+    ).x
     return Rule(*found.round(3).tolist())
 
 

@@ -1,8 +1,8 @@
 """Runs the network at the scales that the writing needs, and blends the outputs into one set of maps."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -29,8 +29,6 @@ BEST, SPREAD = 17.0, 0.45
 """A pass's weight is a bell curve over the logarithm of the thickness."""
 SMALL, LARGE = 12.0, 32.0
 """Writing thinner than this in every pass, or thicker, gets a pass of its own."""
-SAME_SCALE = 0.06
-"""A thorough search takes the quick one's pass if the logarithms of their scales differ by less."""
 SIZED = (Map.ABOVE, Map.BELOW, Map.SIZE)
 
 
@@ -41,7 +39,6 @@ class Prediction:
     grey: np.ndarray
     maps: np.ndarray
     scale: float
-    is_shared: bool = False
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -73,19 +70,12 @@ def predict_page(network: Engine, scan: Scan, thorough: bool = True, plate: bool
     if plate:
         largest = min(largest, (DETAIL_PIXELS / pixels) ** 0.5)
     first = min(1.0, largest, max(FIRST_SCALE, (FIRST_PIXELS / pixels) ** 0.5))
-    shared = [first]  # the scales that both kinds of call use
-
-    def run(scale: float) -> Prediction:
-        make = partial(predict, network, scan, scale)
-        return scan.cached((network, scale), lambda: replace(make(), is_shared=True)) if scale in shared else make()
-
-    predictions = [run(first)]
+    predictions = [scan.cached((network, first), lambda: predict(network, scan, first))]  # both kinds of call share it
 
     def add(scale: float, unless_within: float = 1.14) -> None:
         scale = min(scale, largest)
-        scale = next((own for own in shared[1:] if thorough and abs(np.log(scale / own)) < SAME_SCALE), scale)
         if all(abs(np.log(scale / prediction.scale)) > np.log(unless_within) for prediction in predictions):
-            predictions.append(run(scale))
+            predictions.append(predict(network, scan, scale))
 
     def add_targets() -> None:
         for thickness in TARGETS if thorough else TARGETS[-1:]:
@@ -95,9 +85,6 @@ def predict_page(network: Engine, scan: Scan, thorough: bool = True, plate: bool
         add(2 * first)
     if not len(predictions[-1].sizes):
         return predictions[-1]
-    quick = min(largest, TARGETS[-1] / float(np.median(_best_scaled(predictions).sizes)))
-    if quick**2 * pixels <= DETAIL_PIXELS:
-        shared.append(quick)
     add_targets()
     if thorough:
         add(max(min(1.7, (FINE_PIXELS / pixels) ** 0.5), *(prediction.scale for prediction in predictions)), 1.3)
@@ -143,8 +130,8 @@ def blend(predictions: Sequence[Prediction]) -> Prediction:
     )
     weights = np.exp(scale_errors.min(axis=0) - scale_errors)
     weights /= weights.sum(axis=0)
-    # Maps are written over, as those of a large page take 150 MB; but a shared pass stays with its scan.
-    maps = finest.maps.copy() if finest.is_shared else finest.maps
+    # Maps are written over, as those of a large page take 150 MB; but the first pass stays with its scan.
+    maps = finest.maps.copy() if finest is predictions[0] else finest.maps
     maps *= cv2.resize(weights[predictions.index(finest)].astype(np.float32), size)
     for prediction, weight in zip(predictions, weights, strict=True):
         if prediction is not finest:

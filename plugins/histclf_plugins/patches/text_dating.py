@@ -32,8 +32,9 @@ def text_features(text: str) -> np.ndarray:
     return np.flatnonzero(character_runs(re.sub(r"(?:[^\w'/&]|[\d_])+", " ", plain), 5, BITS))
 
 
-def date_basis(first: float, last: float, years: np.ndarray) -> np.ndarray:
+def date_basis(period: np.ndarray, years: np.ndarray) -> np.ndarray:
     """Bumps over a model's period, as (knots, years). A year outside it counts as its nearest end."""
+    first, last = period
     centres = np.arange(first, last + KNOT_YEARS, KNOT_YEARS)
     return np.exp(-0.5 * ((years.clip(first, last) - centres[:, None]) / KNOT_YEARS) ** 2)
 
@@ -47,7 +48,7 @@ def language_evidence(
         return np.zeros(len(years))
     found = text_features(text)
     heights = arrays[f"{name}/weights"][found].sum(axis=0) * arrays[f"{name}/unit"] / np.sqrt(len(found))
-    logits = (heights + arrays[f"{name}/bias"]) @ date_basis(*arrays[f"{name}/period"], years)
+    logits = (heights + arrays[f"{name}/bias"]) @ date_basis(arrays[f"{name}/period"], years)
     # The text may be quoted, reprinted or misread, so it rules no year out.
     return np.logaddexp(logits - logits.max(), -6)
 

@@ -134,8 +134,8 @@ class Adaptation:
             for task, classes in self.tasks.classes.items()
         }
         media = _main(labels["medium"]) if "medium" in labels else np.full(len(items), -1, np.int16)
-        for rows in labels.values():
-            rows[~self.is_trained[chosen]] = 0
+        for ranks in labels.values():
+            ranks[~self.is_trained[chosen]] = 0
         rows = {kind: own[chosen] for kind, own in compress(self.arrays, self.vectors).items()}
         weights = np.array([self.samples[k].weight for k in chosen], np.float32)
         if self.is_new:

@@ -41,7 +41,7 @@ Weights = dict[str, dict[str, float]]
 
 def fit_axes(vectors: Scores) -> Scores:
     """What `compress` needs: each kind's mean, spread and principal axes."""
-    arrays = {}
+    arrays = Scores()
     for kind, count in AXES.items():
         rows = vectors[kind][vectors[kind].any(axis=1)]
         mean, spread = rows.mean(axis=0), rows.std(axis=0)
@@ -173,10 +173,7 @@ class LeftOut:
 
 
 def fit_weights(task: str, regression: Regression, ways: Sequence[LeftOut], shares: np.ndarray) -> Weights:
-    """By stratum, from all ways of leaving pages out. A document's `shares` add up to 1 at most.
-
-    Unread pages of one source look alike whatever their date, so for them only the last way counts.
-    """
+    """By stratum, from all ways of leaving pages out. A document's `shares` add up to 1 at most."""
     accepted, each = (
         regression.accepted(task),
         [way.outputs[task].predictions(task, regression.tasks.years) for way in ways],
@@ -187,8 +184,8 @@ def fit_weights(task: str, regression: Regression, ways: Sequence[LeftOut], shar
         [] if task in ("medium", WRITING) else sorted({name for way in ways for name in way.strata})
     ):
         inside = [((way.strata == stratum) | (stratum == ANY)) & (shares > 0) for way in ways]
-        if stratum == UNREAD:
-            inside = [rows & (way is ways[-1] and task in BY_MEDIUM) for rows, way in zip(inside, ways, strict=True)]
+        if stratum == UNREAD and task not in BY_MEDIUM:
+            continue
         if stratum == ANY or shares[inside[-1]].sum() >= LEAST_DOCUMENTS:
             pairs = list(zip(each, inside, strict=True))
             stack = np.array([np.vstack([own[name][rows] for own, rows in pairs]) for name in names], np.float32)

@@ -34,7 +34,7 @@ def fit_text_dating(table: Path) -> tuple[Scores, list[dict[str, str]]]:
                     credits[row.get("repo")] = row.get("licence") or "not stated"
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{table} must be a UTF-8 CSV with a language, a year and a text in each row") from error
-    arrays = {}
+    arrays = Scores()
     for language, dated in texts.items():
         log.info("dating by language: %d texts in %s", len(dated), language)
         arrays |= {f"{language}/{name}": array for name, array in fit_language(dated).items()}
@@ -57,7 +57,7 @@ def fit_language(dated: list[tuple[int, str]]) -> Scores:
     mean = inputs.mean(axis=0)
     period = np.array([true.min(), true.max()], np.float32)
     years = np.arange(period[0], period[1] + DATE_STEP, DATE_STEP)
-    basis, target = date_basis(*period, years), softmax(-0.5 * ((years - true[:, None]) / BLUR_YEARS) ** 2)
+    basis, target = date_basis(period, years), softmax(-0.5 * ((years - true[:, None]) / BLUR_YEARS) ** 2)
     weights = 1 / (target @ target.sum(axis=0))
     weights /= weights.mean()
 
