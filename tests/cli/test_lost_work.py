@@ -25,7 +25,7 @@ def test_a_corrected_page_stays_until_there_is_a_new_result_and_is_then_kept_bes
     hers = correct(result := tmp_path / "out/a.xml")
     assert histclf(*command).exit_code == 0 and result.read_bytes() == hers
     assert histclf(*command, "-P", "word", "new").exit_code == 0
-    assert b"new l1" in result.read_bytes() and result.with_stem("a-edited").read_bytes() == hers
+    assert b"new r1_l1" in result.read_bytes() and result.with_stem("a-edited").read_bytes() == hers
 
 
 def test_overwrite_replaces_a_correction(tmp_path):

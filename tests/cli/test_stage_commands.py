@@ -46,11 +46,11 @@ def test_recognize_reads_given_lines_afresh_and_corrects_unless_told_not_to(tmp_
     image = write_page(tmp_path / "a.png", 2)
     options = *FAKE, "--segmenter", "fake", "--corrector", "fake", "--no-stamps", "--no-deskew"
     assert histclf("recognize", image, "-o", tmp_path / "first", *options).exit_code == 0
-    assert read_layout(tmp_path / "first/a.xml").text == "the 0\ntbe l2"
+    assert read_layout(tmp_path / "first/a.xml").text == "the 0\ntbe r1_l2"
     given = "--lines", tmp_path / "first", "--no-correct", "-P", "word", "new"
     assert histclf("recognize", image, "-o", tmp_path / "second", *FAKE, *given).exit_code == 0
     page = read_layout(tmp_path / "second/a.xml")
-    assert (page.text, page.lines[0].original) == ("new l1\nnew l2", None)
+    assert (page.text, page.lines[0].original) == ("new r1_l1\nnew r1_l2", None)
     assert histclf("recognize", image, "-o", tmp_path / "first", *FAKE, *given).exit_code == 1
 
 
