@@ -115,6 +115,7 @@ def real_calls():
             if method.model:
                 tools("recognize", Choice(method.name)).recognize([(scan, page)])
         tools("classify").examine([(scan, page)])
+        tools("classify").embed([(scan, page)])
     return recorded
 
 
