@@ -1,12 +1,14 @@
 import subprocess
 import sys
+from dataclasses import dataclass
 
 import pluggy
 import pytest
 
 from fakes import Plugin, histclf, installed
 from ocrd_histclf import api
-from ocrd_histclf.api import STAGES, Method, ModelError, PluginError, hookimpl
+from ocrd_histclf.api import STAGES, InputError, Method, ModelError, PluginError, hookimpl
+from ocrd_histclf.api.method import settings_from
 from ocrd_histclf.registry import Choice, Registry, Toolbox, load
 
 
@@ -110,3 +112,19 @@ def test_the_api_has_every_name_and_listing_plugins_imports_nothing_heavy():
         "sys.exit(' '.join({'torch', 'onnxruntime', 'ocrd', 'sklearn', 'scipy'} & set(sys.modules)) or 0)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, stdout=subprocess.DEVNULL)
+
+
+def test_switches_are_checked_like_other_settings():
+    @dataclass(frozen=True)
+    class Settings:
+        quick: bool = False
+        thorough: bool = False
+
+        def __post_init__(self):
+            if self.quick and self.thorough:
+                raise ValueError("choose one")
+
+    assert settings_from(Settings, {"Quick": True}) == settings_from(Settings, {"quick": "yes"}) == Settings(quick=True)
+    for wrong, cause in (({"quick": True, "thorough": True}, "choose one"), ({"slow": True}, "unknown setting")):
+        with pytest.raises(InputError, match=cause):
+            settings_from(Settings, wrong)

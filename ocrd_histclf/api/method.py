@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from importlib.util import find_spec
 from pathlib import Path
@@ -32,6 +33,10 @@ def settings_from(kind: type[T], values: Mapping[str, Any]) -> T:
     given = {setting_key(key): value for key, value in values.items()}
     if not given:
         return kind()
+    switches = {item.name for item in fields(kind) if item.type is bool}  # type: ignore[arg-type]
+    if all(key in switches and isinstance(value, bool) for key, value in given.items()):
+        with suppress(TypeError, ValueError):  # pydantic is slow to import, and here only needed to word an error
+            return kind(**given)
     from pydantic import TypeAdapter, ValidationError
 
     known = [item.name for item in fields(kind)]  # type: ignore[arg-type]

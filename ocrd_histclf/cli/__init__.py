@@ -1,13 +1,19 @@
 """The `histclf` command: one module for each subcommand."""
 
+import atexit
+import gc
 import io
 import logging
+import os
 import sys
 import warnings
 
 import click
 
 from ocrd_histclf.cli.lazy import LazyGroup
+
+# Idle OpenBLAS threads spin for a tenth of a second on each core, from the import of NumPy and of OpenCV on.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 COMMANDS = (
     *(
@@ -38,6 +44,7 @@ def main() -> None:
         from ocrd_histclf.runtime.parallel import tune_for_pages
 
         tune_for_pages()
+    atexit.register(gc.freeze)  # or Python searches all objects for garbage before it ends
     warnings.filterwarnings("ignore", module=r"PIL\.", category=UserWarning)  # odd tags, which change no pixel
     logging.basicConfig(format="%(message)s")
     for package in ("ocrd_histclf", "histclf_plugins"):

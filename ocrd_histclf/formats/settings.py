@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from ocrd_histclf.api import InputError
 
 
 def read_settings(path: Path) -> dict[str, Any]:
     """The file's mapping, with its top-level keys in lower case and with _ for -."""
+    import yaml  # most commands read no such file
+
     try:
         content = yaml.safe_load(path.read_bytes().expandtabs(4).replace("\N{NO-BREAK SPACE}".encode(), b" ")) or {}
     except yaml.YAMLError as error:

@@ -2,7 +2,7 @@
 
 import gzip
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 
 from rapidfuzz import process
@@ -16,23 +16,25 @@ LAST = chr(0x10FFFF)
 class Lexicon:
     """Entries are in lower case and sorted by key. A grade is 1 for the rarest words and one more for each doubling."""
 
-    def __init__(self, entries: Sequence[str], grades: Sequence[str | int]) -> None:
-        self.entries, self._grades = entries, grades
-        self._keys = "\n".join(entries).replace("v", "u").replace("j", "i").split()
+    def __init__(self, table: str) -> None:
+        """`table` has a row for each entry: the entry, a tab and its grade."""
+        cells = table.replace("v", "u").replace("j", "i").split()
+        self._table, self._keys, self._grades = table, cells[::2], cells[1::2]
+
+    @cached_property
+    def entries(self) -> list[str]:
+        return self._table.split()[::2]
 
     @classmethod
     def of(cls, grades: Mapping[str, int]) -> "Lexicon":
-        entries = sorted(grades, key=fold_letters)
-        return cls(entries, [grades[entry] for entry in entries])
+        return cls("".join(f"{entry}\t{grades[entry]}\n" for entry in sorted(grades, key=fold_letters)))
 
     @classmethod
     def unpack(cls, content: bytes) -> "Lexicon":
-        cells = gzip.decompress(content).decode().split()
-        return cls(cells[::2], cells[1::2])
+        return cls(gzip.decompress(content).decode())
 
     def pack(self) -> bytes:
-        rows = (f"{entry}\t{grade}\n" for entry, grade in zip(self.entries, self._grades, strict=True))
-        return gzip.compress("".join(rows).encode(), mtime=0)
+        return gzip.compress(self._table.encode(), mtime=0)
 
     def grade(self, key: str) -> int:
         """0 for an unknown word."""

@@ -15,10 +15,9 @@ WEIGHT, BONUS = 0.5, 1.0
 
 
 def places_in(ordered: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """`np.searchsorted`, with the keys taken in order: that stays in the processor's cache and is much quicker."""
-    order, places = keys.argsort(), np.empty(len(keys), np.intp)
-    places[order] = ordered.searchsorted(keys[order])
-    return places
+    """`np.searchsorted`, with each key taken once and in order, which stays in the processor's cache."""
+    distinct, which = np.unique(keys, return_inverse=True)
+    return ordered.searchsorted(distinct)[which]
 
 
 class NGrams:
@@ -37,6 +36,7 @@ class NGrams:
         self._gain, self._cost = (np.append(arrays[name], np.uint8(0)) for name in ("gain", "cost"))
         self._codes = np.zeros(0x10000, np.uint8)
         self._codes[arrays["alphabet"]] = np.arange(1, len(arrays["alphabet"]) + 1)
+        self._unigrams = self._follow(np.zeros(256, np.uint32), np.arange(256, dtype=np.uint8))
 
     def _follow(self, nodes: np.ndarray, codes: np.ndarray) -> np.ndarray:
         alive = nodes != self.absent
@@ -51,12 +51,13 @@ class NGrams:
         codes = self._codes[spelling.symbols(points)]
         nodes = np.full((order + 1, len(codes) + 1), self.absent, np.uint32)
         nodes[0] = 0
-        for length in range(order):
+        nodes[1, 1:] = self._unigrams.take(codes)
+        for length in range(1, order):
             nodes[length + 1, 1:] = self._follow(nodes[length, :-1], codes)
         return nodes[:-1], self._sum(nodes[:-1, :-1], nodes[1:, 1:], axis=0)
 
     def _sum(self, histories: np.ndarray, found: np.ndarray, axis: int) -> np.ndarray:
-        steps = self._gain[found].sum(axis, np.int16) - self._cost[histories].sum(axis, np.int16)
+        steps = self._gain.take(found).sum(axis, np.int16) - self._cost.take(histories).sum(axis, np.int16)
         return UNSEEN + steps / np.float32(STEPS)
 
     def score(self, points: np.ndarray, order: int | None = None) -> np.ndarray:

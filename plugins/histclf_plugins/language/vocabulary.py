@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
+from itertools import chain
 
 from histclf_plugins.language.lexicon import Lexicon
 from histclf_plugins.language.spelling import WORD
@@ -19,13 +20,17 @@ def entries_in(text: str) -> list[str]:
     return WORD.findall(text.translate(SHAPES).lower())
 
 
+@lru_cache(4096)
+def _line_keys(line: str) -> tuple[str, ...]:
+    """A line is part of the context of many pages."""
+    return tuple(fold_letters(" ".join(entries_in(line))).split())
+
+
 class Vocabulary:
     def __init__(self, lexicons: Sequence[Lexicon], listed: Lexicon, document: str, language: str) -> None:
         self.lexicons, self.listed, self.language = [*lexicons, listed], listed, language
-        self._entries = Counter(entries_in(document))
-        self._counts: Counter[str] = Counter()
-        for entry, count in self._entries.items():
-            self._counts[fold_letters(entry)] += count
+        self._document = document
+        self._counts = Counter(chain.from_iterable(map(_line_keys, document.split("\n"))))
         self.grade = cache(self._grade)
 
     def _grade(self, key: str) -> int:
@@ -40,7 +45,8 @@ class Vocabulary:
 
     @cached_property
     def _recurring(self) -> Lexicon:
-        return Lexicon.of({entry: 1 for entry in self._entries if self._counts[fold_letters(entry)] > 1})
+        entries = dict.fromkeys(entries_in(self._document))
+        return Lexicon.of({entry: 1 for entry in entries if self._counts[fold_letters(entry)] > 1})
 
     def near(self, key: str, distance: int, local: bool) -> list[str]:
         """Known words near `key`. With `local`, only those of the document and of the user's list."""
