@@ -162,7 +162,7 @@ def _prefixed(initial: Reading | None, rest: Reading | None) -> Reading | None:
 
 def _with_separators(table: Region, read: Mapping[str, Line]) -> dict[str, Line]:
     """The figures that lack the decimal sign which their column has, where the recognizer saw some trace of it."""
-    columns: dict[int, list[Line]] = defaultdict(list)
+    columns: dict[int, list[tuple[Line, Reading]]] = defaultdict(list)
     changed = {}
     for cell in table.regions:
         if cell.cell:
