@@ -1,6 +1,7 @@
 """Takes an uploaded file through a plan, on workers that stay up between requests."""
 
 import io
+import os
 import shutil
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -87,6 +88,8 @@ def _stored(upload: UploadFile) -> Iterator[Path]:
         except InputError as error:
             kind = TooLarge if isinstance(error, TooLarge) else InputError
             raise kind(_named(str(error), path, upload)) from error
+        finally:
+            os.truncate(path, 0)  # a worker may keep the file open, and with it the content on disk
 
 
 def _named(message: str, path: Path, upload: UploadFile) -> str:

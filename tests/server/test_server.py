@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -13,6 +13,7 @@ import httpx
 import numpy as np
 import pypdfium2
 import pytest
+from fastapi import UploadFile
 from fastapi.testclient import TestClient
 from PIL import Image
 
@@ -25,7 +26,7 @@ from ocrd_histclf.registry import Choice
 from ocrd_histclf.server import models
 from ocrd_histclf.server.app import create_app
 from ocrd_histclf.server.limits import Limits
-from ocrd_histclf.server.service import Service
+from ocrd_histclf.server.service import Service, _stored
 
 
 @pytest.fixture
@@ -172,3 +173,10 @@ def test_the_server_is_private_and_its_queue_is_bounded(address):
             assert client.post("/classify", files=upload()).status_code == 503
             assert client.get("/health").json()["methods"]["segment"] == "fake"
         assert client.post("/classify", files=upload()).status_code == 200
+
+
+def test_nothing_of_an_upload_stays_on_disk_while_its_file_is_still_open():
+    with ExitStack() as opened:
+        with _stored(UploadFile(io.BytesIO(b"a private letter"))) as path:
+            file = opened.enter_context(path.open("rb"))
+        assert file.read() == b""
