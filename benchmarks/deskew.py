@@ -33,7 +33,7 @@ def true_skew(item: Truth) -> float | None:
 def trial(tools: Toolbox, item: Truth, turn: float) -> dict[str, float]:
     scan, deskew = Scan(read_scan(item.image, grey=True).grey), tools("deskew").deskew
     cost, own = time_call(deskew, scan)
-    turned = upright(scan, -turn, skew=True).scan
+    turned = upright(scan, -turn, tolerance=0).scan
     left = (deskew(Scan(turned.grey)) - turn + 180) % 360 - 180
     result = {"seconds": cost.cpu, "upright_turned": abs(own) > 45, "righted": abs(left) < 45}
     if result["upright_turned"]:

@@ -26,6 +26,8 @@ class Deskewer(Protocol):
 
 @runtime_checkable
 class Segmenter(Protocol):
+    """It gets a levelled scan, unless it has a `tolerated_skew` in degrees and the page's skew is less."""
+
     def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:
         """Regions with their lines, in reading order. Given `regions`, those same ones with the lines inside them."""
 

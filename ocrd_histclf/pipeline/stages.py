@@ -25,7 +25,7 @@ from ocrd_histclf.domain.text import mean_by_length
 from ocrd_histclf.geometry.direction import with_directions
 from ocrd_histclf.kits.line_parts import from_parts, in_parts
 from ocrd_histclf.kits.stamps.lettering import lettering, unstamped
-from ocrd_histclf.pipeline.view import upright
+from ocrd_histclf.pipeline.view import LEAST_SKEW, upright
 
 
 def empty_page(name: str, scan: Scan) -> Page:
@@ -43,7 +43,7 @@ def deskew(deskewer: Deskewer, scan: Scan, page: Page) -> Page:
 
 def segment(segmenter: Segmenter, scan: Scan, page: Page) -> Page:
     """Find regions and lines or, if the page has regions, the lines in them. Known stamps' lettering is left out."""
-    return _find_regions(segmenter.segment, scan, page)
+    return _find_regions(segmenter.segment, scan, page, getattr(segmenter, "tolerated_skew", LEAST_SKEW))
 
 
 def read_page(reader: PageReader, scan: Scan, page: Page) -> Page:
@@ -51,10 +51,12 @@ def read_page(reader: PageReader, scan: Scan, page: Page) -> Page:
     return _assessed(_find_regions(lambda level, _: reader.read_page(level), scan, page))
 
 
-def _find_regions(find: Callable[[Scan, Sequence[Region]], Sequence[Region]], scan: Scan, page: Page) -> Page:
+def _find_regions(
+    find: Callable[[Scan, Sequence[Region]], Sequence[Region]], scan: Scan, page: Page, tolerance: float = LEAST_SKEW
+) -> Page:
     from ocrd_histclf.geometry.polygons import clip_page  # shapely is not needed to classify
 
-    view = upright(_unstamped(scan, page), page.orientation, skew=True)
+    view = upright(_unstamped(scan, page), page.orientation, tolerance)
     level = view.enter(page)
     found = view.leave(replace(level, regions=tuple(find(view.scan, level.regions))), page)
     known = {line.id for line in page.lines}
@@ -67,7 +69,7 @@ def analyse_layout(analyser: LayoutAnalyser, scan: Scan, page: Page, own_lines: 
     from ocrd_histclf.geometry.reading_order import renumbered, writing_angle
 
     angle = page.orientation if page.orientation is not None or own_lines else writing_angle(page.lines)
-    view = upright(_unstamped(scan, page), angle, skew=True)
+    view = upright(_unstamped(scan, page), angle, LEAST_SKEW)
     if own_lines:
         found = view.leave(analyser.analyse_layout(view.scan, view.enter(page)), page)
         is_regrouped = [region.id for region in found.walk()] != [region.id for region in page.walk()]

@@ -36,11 +36,11 @@ class View:
         return replace(found, width=given.width, height=given.height, orientation=given.orientation)
 
 
-def upright(scan: Scan, orientation: float | None, skew: bool = False) -> View:
-    """The scan with square pixels, as a reader would hold it. Without `skew`, it is turned only by quarters."""
+def upright(scan: Scan, orientation: float | None, tolerance: float = np.inf) -> View:
+    """The scan with square pixels, as a reader would hold it. A skew below `tolerance` degrees stays."""
     angle = orientation or 0.0
     quarters = 90 * round(angle / 90)
-    if not skew or abs(angle - quarters) < LEAST_SKEW:
+    if abs(angle - quarters) < tolerance:
         angle = quarters
     if angle % 360 == 0 and scan.aspect == 1:
         return View(scan)

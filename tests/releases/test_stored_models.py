@@ -11,7 +11,8 @@ from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.training.models import new_model
 from releases.stored_models import COMMANDS, HERE, answer
 
-TOLERANCE = {"deskew": 1, "segment": 2, "binarize": 0.002, "classify": 0.02}
+TOLERANCE = {"deskew": 1, "segment": 6, "binarize": 0.002, "classify": 0.02}
+"""The stored detectors had seconds of training, so their lines move with the scales at which they see the page."""
 
 
 @pytest.mark.parametrize("name", COMMANDS)

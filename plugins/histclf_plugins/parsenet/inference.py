@@ -11,7 +11,7 @@ from histclf_plugins.parsenet.candidates import find_candidates
 from histclf_plugins.parsenet.gutters import split_at_gutters
 from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map
 from histclf_plugins.parsenet.margins import lone_numbers, sideways_patches
-from histclf_plugins.parsenet.pyramid import Prediction, predict, predict_page
+from histclf_plugins.parsenet.pyramid import BEST, Prediction, blend, passes, predict
 from histclf_plugins.parsenet.refine import joined, tightened, trimmed, without_facing_page
 from histclf_plugins.parsenet.show_through import without_show_through
 from ocrd_histclf.api import Deskewer, Options
@@ -40,9 +40,13 @@ class Settings:
     """Keep the fragments of lines that the left or right edge of the scan cuts off."""
     sideways: bool = True
     """Also find lines that run up or down the page."""
+    thickness: float = field(default=BEST, metadata={"ge": 10, "le": 30})
+    """How many pixels thick the page's usual line is when the network sees it. More is slower."""
 
 
 class LineDetector:
+    tolerated_skew = 2.0
+
     def __init__(self, options: Options) -> None:
         self.settings, self.stage = options.settings(Settings), options.stage
         model = Model.open(options.model, "parsenet")
@@ -51,10 +55,15 @@ class LineDetector:
         self.network = Network(model, options, "histclf_plugins.parsenet.network:build")
 
     def segment(self, scan: Scan, regions: Sequence[Region] = ()) -> tuple[Region, ...]:
-        prediction = self._predict(scan)
+        predictions = self._passes(scan)
+        prediction = blend(predictions)
         sideways = tuple(self._sideways(descreened(scan), prediction)) if self.settings.sideways else ()
         notes = [line for region in sideways for line in region.lines]
-        lines = _outside(self._lines(prediction, in_regions=bool(regions)), notes)
+        if regions:
+            lines = self._lines(prediction, in_regions=True)
+        else:
+            lines = scan.cached((self, *predictions), lambda: self._lines(prediction))
+        lines = _outside(lines, notes)
         pictures = tuple(_pictures(prediction))
         lines += _outside(tuple(lone_numbers(prediction, lines)), [*lines, *notes, *pictures])
         if regions:
@@ -64,10 +73,12 @@ class LineDetector:
 
     def find_lines(self, scan: Scan) -> Sequence[Line]:
         """The level lines of the main text, quickly: in no order, without ids, and not clipped to the scan."""
-        return scan.cached(self, lambda: self._lines(self._predict(scan, thorough=False)))
+        predictions = self._passes(scan, thorough=False)
+        return scan.cached((self, *predictions), lambda: self._lines(blend(predictions)))
 
-    def _predict(self, scan: Scan, thorough: bool = True) -> Prediction:
-        return predict_page(self.network, descreened(scan), thorough, plate=textured_share(scan) > PLATE)
+    def _passes(self, scan: Scan, thorough: bool = True) -> list[Prediction]:
+        is_plate = textured_share(scan) > PLATE
+        return passes(self.network, descreened(scan), self.settings.thickness, thorough, is_plate)
 
     def _lines(self, prediction: Prediction, in_regions: bool = False, cropped: bool = False) -> tuple[Line, ...]:
         """Inside given regions the threshold is lower, as another tool has already found text there."""
@@ -94,7 +105,7 @@ class LineDetector:
             found = {}
             for turn in self._turns(crop):
                 upright = Scan(np.ascontiguousarray(np.rot90(crop, turn)))
-                lines = self._lines(predict_page(self.network, upright), cropped=True)
+                lines = self._lines(blend(passes(self.network, upright)), cropped=True)
                 if lines := tuple(line for line in lines if not is_note or _is_long(line)):
                     found[turn] = lines
             if found:

@@ -17,18 +17,22 @@ FIRST_PIXELS = 250_000
 FIRST_SCALE = 0.125
 """At least this, or the small print of a large newspaper would vanish."""
 FINE_PIXELS = 720_000
-"""A page with writing is seen at about this size or more, for small lines among large ones."""
+"""A page with uneven writing is seen at about this size or more, for small lines among large ones."""
 DETAIL_PIXELS = 3_000_000
-"""The most that a pass for a page's smallest writing may take."""
+"""The most that a pass for a page's smallest or uneven writing may take."""
 MOST_PIXELS = 14_000_000
 MOST_ZOOM = 3.0
 TILE, MARGIN = 1408, 128
-TARGETS = (19.5, 14.0)
-"""The usual writing is seen at these two thicknesses."""
 BEST, SPREAD = 17.0, 0.45
-"""A pass's weight is a bell curve over the logarithm of the thickness."""
+"""The usual writing is seen at the best thickness. A pass's weight is a bell curve over the thickness's logarithm."""
+OTHER_THICKNESSES = (21.0, 13.7)
+"""Uneven writing is also seen at these."""
+EVEN_SIZES, EVEN_CONFIDENCE, EVEN_AMOUNT = 1.2, 0.95, 150
+"""Even writing has at most this ratio of large to small lines, and at least this confidence and length."""
 SMALL, LARGE = 12.0, 32.0
 """Writing thinner than this in every pass, or thicker, gets a pass of its own."""
+HEADING = 19.5
+"""The thickness at which the largest writing is seen."""
 SIZED = (Map.ABOVE, Map.BELOW, Map.SIZE)
 
 
@@ -54,48 +58,61 @@ class Prediction:
         """The length of all writing, in its own thicknesses."""
         return float(np.exp(-2 * self.maps[Map.SIZE][self.maps[Map.TEXT] > 0]).sum()) * (STRIDE / THICKNESS) ** 2
 
+    @cached_property
+    def is_even(self) -> bool:
+        """Whether there are several clear lines of one size, so that passes at other scales would add nothing."""
+        if self.amount < EVEN_AMOUNT or self.sizes[75] > EVEN_SIZES * self.sizes[10]:
+            return False
+        core = self.maps[Map.CORE]
+        ridges = core[(core > 0) & (core == cv2.dilate(core, np.ones((3, 1), np.uint8)))]
+        return len(ridges) > 0 and bool(sigmoid(ridges).mean() > EVEN_CONFIDENCE)
+
     @property
     def scale_error(self) -> float:
         return abs(float(np.log(np.median(self.sizes) * self.scale / THICKNESS)))
 
 
-def predict_page(network: Engine, scan: Scan, thorough: bool = True, plate: bool = False) -> Prediction:
+def passes(
+    network: Engine, scan: Scan, thickness: float = BEST, thorough: bool = True, plate: bool = False
+) -> list[Prediction]:
     """A small first pass measures the writing. Further ones suit its usual size, then its smallest and largest.
 
-    Unless `thorough`, the usual size gets one pass and smaller writing none. A `plate`, which is mostly picture,
-    is hardly enlarged, as its fine detail would be taken for tiny writing.
+    Unless `thorough`, uneven and small writing get no passes of their own. A `plate`, which is mostly picture,
+    is hardly enlarged, as its fine detail would be taken for tiny writing. The passes stay with the scan.
     """
     pixels = scan.width * scan.height
-    largest = min(MOST_ZOOM, (MOST_PIXELS / pixels) ** 0.5)
-    if plate:
-        largest = min(largest, (DETAIL_PIXELS / pixels) ** 0.5)
+    detail = (DETAIL_PIXELS / pixels) ** 0.5
+    largest = min(MOST_ZOOM, detail if plate else (MOST_PIXELS / pixels) ** 0.5)
     first = min(1.0, largest, max(FIRST_SCALE, (FIRST_PIXELS / pixels) ** 0.5))
-    predictions = [scan.cached((network, first), lambda: predict(network, scan, first))]  # both kinds of call share it
+    predictions: list[Prediction] = []
 
     def add(scale: float, unless_within: float = 1.14) -> None:
         scale = min(scale, largest)
         if all(abs(np.log(scale / prediction.scale)) > np.log(unless_within) for prediction in predictions):
-            predictions.append(predict(network, scan, scale))
+            predictions.append(scan.cached((network, scale), lambda: predict(network, scan, scale)))
 
-    def add_targets() -> None:
-        for thickness in TARGETS if thorough else TARGETS[-1:]:
-            add(thickness / float(np.median(_best_scaled(predictions).sizes)))
+    def usual() -> float:
+        return float(np.median(_best_scaled(predictions).sizes))
 
+    add(first)
     if not len(predictions[0].sizes):
         add(2 * first)
     if not len(predictions[-1].sizes):
-        return predictions[-1]
-    add_targets()
-    if thorough:
-        add(max(min(1.7, (FINE_PIXELS / pixels) ** 0.5), *(prediction.scale for prediction in predictions)), 1.3)
+        return predictions[-1:]
+    add(thickness / usual())
     if _best_scaled(predictions).scale_error > SPREAD:
-        add_targets()
+        add(thickness / usual())
+    if thorough and not _best_scaled(predictions).is_even:
+        for other in OTHER_THICKNESSES:
+            if other / usual() < detail:
+                add(other / usual())
+        add(max(min(1.7, (FINE_PIXELS / pixels) ** 0.5), *(prediction.scale for prediction in predictions)), 1.3)
     finest = max(predictions, key=lambda prediction: prediction.scale)
-    if thorough and len(finest.sizes) and finest.sizes[2] * finest.scale < SMALL:
-        add(min(BEST / finest.sizes[2], 1.6 * finest.scale, (DETAIL_PIXELS / pixels) ** 0.5), 1.3)
+    if thorough and len(finest.sizes) and finest.sizes[2] * finest.scale < SMALL and finest.scale < detail:
+        add(min(BEST / finest.sizes[2], 1.6 * finest.scale, detail), 1.3)
     if predictions[0].sizes.max(initial=0) * min(prediction.scale for prediction in predictions) > LARGE:
-        add(TARGETS[0] / predictions[0].sizes.max())
-    return blend(predictions)
+        add(HEADING / predictions[0].sizes.max())
+    return predictions
 
 
 def _best_scaled(predictions: Sequence[Prediction]) -> Prediction:
@@ -130,9 +147,7 @@ def blend(predictions: Sequence[Prediction]) -> Prediction:
     )
     weights = np.exp(scale_errors.min(axis=0) - scale_errors)
     weights /= weights.sum(axis=0)
-    # Maps are written over, as those of a large page take 150 MB; but the first pass stays with its scan.
-    maps = finest.maps.copy() if finest is predictions[0] else finest.maps
-    maps *= cv2.resize(weights[predictions.index(finest)].astype(np.float32), size)
+    maps = finest.maps * cv2.resize(weights[predictions.index(finest)].astype(np.float32), size)
     for prediction, weight in zip(predictions, weights, strict=True):
         if prediction is not finest:
             weight = cv2.resize(weight.astype(np.float32), size)

@@ -41,5 +41,6 @@ def without_show_through(candidates: Sequence[Candidate], grey: np.ndarray, netw
 
 
 def _is_faint(candidate: Candidate, grey: np.ndarray) -> bool:
-    _, dark, paper = candidate.strip(grey, int(0.4 * candidate.size))
-    return dark > (1 - FAINT) * paper
+    """White writing on black has no dark ink either, but is far lighter than its ground."""
+    pixels, dark, paper = candidate.strip(grey, int(0.4 * candidate.size))
+    return dark > (1 - FAINT) * paper and paper > (1 - FAINT) * float(np.percentile(pixels, 97))

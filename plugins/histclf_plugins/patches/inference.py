@@ -19,6 +19,7 @@ from histclf_plugins.patches.page_features import (
     PageFeatures,
     described,
     find_writing,
+    format_1_lines,
     read_briefly,
     read_sample,
 )
@@ -165,7 +166,7 @@ class PatchClassifier:
         """The evidence of an upright page, and what it came from."""
         if self.config["reads"]:
             check_recognizer(self.tools, self.model)
-        features = find_writing(self.tools, scan)
+        features = find_writing(self.tools, scan, format_1_lines(self.tools, scan) if self.model.format == 1 else None)
         if not features.weight:
             statement = self._statement(scan, features, is_print=True)
             if not (statement and statement.is_whole_title_page and (weight := weight_of(features.lines))):

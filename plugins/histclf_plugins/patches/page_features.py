@@ -12,7 +12,7 @@ from histclf_plugins.patches.letters import letter_shapes
 from histclf_plugins.patches.plates import is_plate
 from histclf_plugins.patches.sampling import LineGeometry, geometry_of, weight_of
 from ocrd_histclf.api import Choice, LanguageIdentifier, LineEncoder, LineFinder, Tools
-from ocrd_histclf.domain import Line, Page, Reading, Scan
+from ocrd_histclf.domain import Line, Page, Points, Reading, Scan
 
 SAMPLE_LINES = 16
 CLOSING_LINES = 5
@@ -40,12 +40,28 @@ class PageFeatures:
 
 
 def find_writing(tools: Tools, scan: Scan, lines: Sequence[Line] | None = None) -> PageFeatures:
-    """The page's lines and its weight. Only a trainer gives `lines`, from ground truth."""
+    """The page's lines and its weight, unless `lines` are given.
+
+    Found lines are put on whole pixels, like those of a segmented page, so that the recognizer reads them only once.
+    """
     if lines is None:
-        lines = [replace(line, id=str(k)) for k, line in enumerate(tools.need(LineFinder).find_lines(scan))]
+        lines = [
+            replace(line, id=str(k), outline=line.outline.round(), baseline=_rounded(line.baseline))
+            for k, line in enumerate(tools.need(LineFinder).find_lines(scan))
+        ]
     geometry = geometry_of(lines)
     weight = weight_of(geometry)
     return PageFeatures(geometry, 0.0 if 0 < weight < 1 and is_plate(scan, geometry) else weight)
+
+
+def format_1_lines(tools: Tools, scan: Scan) -> list[Line]:
+    """The lines that models of format 1 were trained and calibrated on."""
+    found = tools.need(LineFinder, Choice(parameters={"thickness": 14.0})).find_lines(scan)
+    return [replace(line, id=str(k)) for k, line in enumerate(found)]
+
+
+def _rounded(points: Points | None) -> Points | None:
+    return None if points is None else points.round()
 
 
 def read_sample(tools: Tools, scan: Scan, found: PageFeatures, second_look: bool = True) -> PageFeatures:

@@ -46,7 +46,7 @@ class LineReader:
     def read(
         self, images: Sequence[np.ndarray], centre_lines: Sequence[CentreLine], encode: bool = False
     ) -> list[Reading]:
-        """With `encode`, a reading has the features of its symbols in place of a lattice."""
+        """Each reading has the features of its symbols and, unless it is only to be encoded, a lattice."""
         readings, batches = {}, list(self._batches(images))
         inputs = ([np.stack([network_input(images[index]) for index in batch])] for batch in batches)
         for batch, outputs in zip(batches, self.encoder.map(inputs), strict=True):
@@ -77,13 +77,10 @@ class LineReader:
         reading = reading_of(decoded_line, centre_line, self.model.config.get("calibration", {}), self.glyphs)
         steps = slice(LEAD // self.plan.stride, (LEAD + image.shape[1] - 1) // self.plan.stride + 1)
         style = np.concatenate([part for layer in outputs[:2] for part in (layer[steps].mean(0), layer[steps].std(0))])
-        if not encode:
-            return replace(
-                reading, lattice=Lattice.best_of(self.alphabet, decoded.frames, ALTERNATIVES), features=style
-            )
         at = (decoded.columns // self.plan.stride).astype(int).clip(0, len(outputs[1]) - 1)
         found = SymbolFeatures(symbols, probabilities, outputs[1][at].astype(np.float16))
-        return replace(reading, features=style, symbols=found)
+        lattice = None if encode else Lattice.best_of(self.alphabet, decoded.frames, ALTERNATIVES)
+        return replace(reading, features=style, symbols=found, lattice=lattice)
 
     def _spans(self, decoded: Decoded, width: int) -> np.ndarray:
         """A letter reaches half way to its neighbours, but not far into a gap. A mark shares its letter's extent."""

@@ -1,6 +1,6 @@
 """Reads pages with one model: crops their lines, reads the unsure ones again, and checks that they are text."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -57,17 +57,28 @@ class Reader:
     ) -> list[Page]:
         """`known` holds what `read_once` has already given."""
         every = [(scan, page, crop) for scan, crops, page in pages for crop in crops]
-        first = dict(known or {})
+        once, keys = dict(known or {}), {crop: self._key(crop) for _, _, crop in every}
+        if encode:
+            once |= {crop: own for scan, _, crop in every if (own := _read_before(scan).get(keys[crop]))}
+        first: dict[LineCrop, Reading] = {}
         if self.settings.second_look and (unsure := self.thresholds.get("search_sizes")):
             for scan, crops, _ in pages:
-                best = read_at_best_size(scan, crops, first, partial(self._read, encode=encode), unsure)
+                best = read_at_best_size(scan, crops, once, partial(self._read, encode=encode), unsure)
                 first.update(zip(crops, best, strict=True))
-        first |= self.read_once((crop for _, _, crop in every if crop not in first), encode)
-        readings = [first[crop] for _, _, crop in every]
+        once |= self.read_once((crop for _, _, crop in every if crop not in first and crop not in once), encode)
+        for scan, crops, _ in pages:
+            _read_before(scan).update({keys[crop]: once[crop] for crop in crops if crop in once})
+        readings = [first.get(crop) or once[crop] for _, _, crop in every]
         if self.settings.second_look:
             self._retry(every, readings, encode)
         queue = iter(readings)
         return [self._checked(page, crops, list(islice(queue, len(crops))), encode) for _, crops, page in pages]
+
+    def _key(self, crop: LineCrop) -> Hashable:
+        """All that a first reading depends on."""
+        line, settings = crop.centre_line, replace(self.settings, second_look=False, force=False, hands="auto")
+        place = np.concatenate([line.axes.ravel(), line.along, line.middle, [line.thickness]])
+        return self.lines.model.path, settings, place.tobytes()
 
     def _read(self, crops: Sequence[LineCrop], encode: bool) -> list[Reading]:
         return self.lines.read([crop.image for crop in crops], [crop.centre_line for crop in crops], encode)
@@ -109,6 +120,11 @@ class Reader:
         if names := [crop.line.id for crop in compress(crops, mirrored)]:
             page = replace(page, warnings=(*page.warnings, f"mirrored lines get no text: {', '.join(names)}"))
         return with_readings(page, crops, readings)
+
+
+def _read_before(scan: Scan) -> dict[Hashable, Reading]:
+    """First readings stay with their scan, since a classifier asks for some of the same lines."""
+    return scan.cached(Reader, dict)
 
 
 def _flipped(crop: LineCrop, flip: Flip) -> LineCrop:

@@ -35,8 +35,10 @@ class RoutedReader:
     def recognize(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
         cropped = self.general.crop(pages)
         if self.mode == "auto":
-            return self._routed(cropped)
-        return (self.hands if self.mode == "always" else self.general).read_pages(cropped)
+            read = self._routed(cropped)
+        else:
+            read = (self.hands if self.mode == "always" else self.general).read_pages(cropped)
+        return [page.with_lines({line.id: _without_symbols(line) for line in page.lines}) for page in read]
 
     def _routed(self, pages: Sequence[Cropped]) -> list[Page]:
         """Each model keeps its readings of the sampled lines, so the routing reads no line of print twice."""
@@ -71,3 +73,8 @@ class RoutedReader:
             return line
         lattice = replace(line.reading.lattice, alphabet=self.hands.lines.alphabet)
         return replace(line, reading=replace(line.reading, lattice=lattice))
+
+
+def _without_symbols(line: Line) -> Line:
+    """Only classifiers need their features, which are too large to pass between processes."""
+    return replace(line, reading=replace(line.reading, symbols=None)) if line.reading else line

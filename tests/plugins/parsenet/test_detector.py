@@ -169,3 +169,15 @@ def test_small_print_under_a_headline_is_found_on_a_large_sheet():
     sheet[:1200, :800] = page
     sheet[2000:2500, 1000:3400] = cv2.resize(title, (2400, 500), interpolation=cv2.INTER_CUBIC)
     assert len(lines_of(sheet)) == len(expected) + 1
+
+
+def test_even_writing_takes_fewer_passes_and_the_quick_finder_shares_them(monkeypatch):
+    scales, predict = [], pyramid.predict
+    monkeypatch.setattr(
+        pyramid, "predict", lambda network, scan, scale: scales.append(scale) or predict(network, scan, scale)
+    )
+    page, expected = typeset()
+    scan, detector = Scan(aged(page)), TOOLS("segment")
+    assert_found(tuple(line for region in detector.segment(scan) for line in region.lines), expected)
+    assert len(detector.find_lines(scan)) == len(expected)
+    assert len(scales) == len(set(scales)) <= 2
