@@ -13,6 +13,10 @@ class InputError(HistclfError):
     """A file or a setting cannot be used."""
 
 
+class OnlyUrls(InputError):
+    """A local document's images are on a server."""
+
+
 class ModelError(HistclfError):
     """A model is missing, damaged or made for something else."""
 

@@ -49,6 +49,12 @@ class ImageTask(engine.Task):
         return f"overlays/{self.stem}.jpg"
 
     @property
+    def image(self) -> Path:
+        """A downloaded scan is copied to the results, since the cache does not keep it."""
+        path = self.source.path
+        return (self.output.path / "images" / (self.stem + path.suffix) if self.source.url else path).absolute()
+
+    @property
     def origin(self) -> Origin:
         parts = {
             "lines": "segment" in self.plan or self.lines,
@@ -68,6 +74,8 @@ class ImageTask(engine.Task):
     def export_images(self, scan: Scan, page: Page, binary: np.ndarray | None) -> Any:
         if binary is not None:
             self.output.write(self.result, encode(binary, ".png", dpi=density(self.source)), self.origin)
+        elif self.source.url:
+            self.output.write(f"images/{self.image.name}", self.source.path.read_bytes(), self.origin)
         if self.overlay:
             drawn = draw_page(scan, page) if binary is None else draw_ink(scan, binary)
             self.output.write(self.picture, encode(drawn, ".jpg"), self.origin)
@@ -77,9 +85,7 @@ class ImageTask(engine.Task):
         if "binarize" not in self.plan:
             into = self.lines if self.lines and is_page_file(self.lines) else None
             new = page.unread() if into and "recognize" not in self.plan else page  # the file keeps its own text
-            content = page_xml(
-                new, self.source.path.absolute(), into=into, regrouped="layout" in self.plan, level=self.level
-            )
+            content = page_xml(new, self.image, into=into, regrouped="layout" in self.plan, level=self.level)
             methods = [(str(page.provenance[stage]), choice.parameters) for stage, choice in self.plan.items()]
             settings = digest(VERSION, methods, self.level, self.lines and checksum(self.lines))
             found = {"lines": page.lines, "text": page.text, "stamps": page.stamps}

@@ -22,9 +22,16 @@ class Source(click.Path):
         return value if is_url(value) else super().convert(value, param, ctx)
 
 
+class Existing(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if is_url(value):
+            self.fail(f"{value} is a URL, but must be local: `histclf run --download` fetches a document", param, ctx)
+        return super().convert(value, param, ctx)
+
+
 PATH = click.Path(path_type=Path)
 SOURCE = Source(path_type=Path)
-EXISTING = click.Path(exists=True, path_type=Path)
+EXISTING = Existing(exists=True, path_type=Path)
 OUTPUT = click.Path(file_okay=False, writable=True, path_type=Path)
 STAGE = click.Choice(STAGES, case_sensitive=False)
 
@@ -74,7 +81,7 @@ def download(command: Callable[..., None]) -> Callable[..., None]:
         nargs=2,
         multiple=True,
         metavar="KEY VALUE",
-        help="cache, connections, megabytes, seconds or attempts; may be repeated.",
+        help="cache, gigabytes, connections, megabytes, seconds or attempts; may be repeated.",
     )
     @wraps(command)
     def with_permission(download: bool, limits: tuple[tuple[str, str], ...], **rest: Any) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ocrd_histclf.api.errors import OnlyUrls
 from ocrd_histclf.domain import DocumentSource, PageSource
 from ocrd_histclf.formats.documents import open_document
 from ocrd_histclf.pipeline.progress import Progress
@@ -20,7 +21,10 @@ def limits_of(download: Permission) -> Download | None:
 def open_source(source: Path | str, download: Permission = False, small: bool = False) -> DocumentSource:
     """A remote page is fetched when it is read, or by `fetched`. `small` images suffice to classify it."""
     if not (limits := limits_of(download)):
-        return open_document(source)
+        try:
+            return open_document(source)
+        except OnlyUrls as error:
+            raise OnlyUrls(f"{error}, or add --download to this command") from error
     from ocrd_histclf.remote.documents import open_remote
 
     return open_remote(source, limits, small)

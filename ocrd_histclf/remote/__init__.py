@@ -22,6 +22,8 @@ class Download:
     """Permits downloads, within these limits."""
 
     cache: Path = field(default_factory=_user_cache)
+    gigabytes: float = 5
+    """Of the cache, unless more was used in the last two days."""
     connections: int = 4
     """Open at one time."""
     megabytes: float = 500
@@ -31,7 +33,7 @@ class Download:
     attempts: int = 4
 
     def __post_init__(self) -> None:
-        for name in ("connections", "megabytes", "seconds", "attempts"):
+        for name in ("gigabytes", "connections", "megabytes", "seconds", "attempts"):
             if not 0 < getattr(self, name) < 1e6:
                 raise InputError(f"the download setting {name} must be above 0 and below a million")
         object.__setattr__(self, "cache", Path(self.cache).expanduser().absolute())

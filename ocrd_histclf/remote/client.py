@@ -10,12 +10,14 @@ from urllib.parse import urljoin, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import urllib3
-from urllib3.exceptions import HTTPError, InvalidHeader, LocationValueError, SSLError
+from urllib3.exceptions import HTTPError, InvalidHeader, SSLError
 
 from ocrd_histclf import SOFTWARE
 from ocrd_histclf.api import InputError
 from ocrd_histclf.formats.xml import VERSION
 from ocrd_histclf.remote import Download, Unavailable, is_url
+from ocrd_histclf.remote.cache import mark_used
+from ocrd_histclf.remote.deadline import POOLS, cut_off_after
 from ocrd_histclf.runtime.files import read_state, staged, write_state
 
 HEADERS = {"User-Agent": f"{SOFTWARE}/{VERSION}", "Accept": "*/*", "Accept-Encoding": "gzip"}
@@ -58,6 +60,7 @@ class Client:
         A file that is there stays, if the server is unavailable or does not say how to tell that it has changed.
         """
         note = read_state(_note(path)) if path.is_file() else {}
+        mark_used(path)
         if note and not renew and (time.time() - note["checked"] < FRESH or not note["validators"]):
             return
         megabytes = min(self.limits.megabytes, TEXT_MEGABYTES) if is_text else self.limits.megabytes
@@ -73,7 +76,8 @@ class Client:
             raise Unavailable(f"{host} has failed {FAILURES_IN_A_ROW} times in a row; repeat the command later")
         for attempt in range(1, self.limits.attempts + 1):
             try:
-                get(deadline)
+                with cut_off_after(self._left(deadline)):
+                    get(deadline)
                 self._failures[host] = 0
                 return
             except Unavailable:
@@ -91,6 +95,7 @@ class Client:
         try:
             url, response = self._follow(url, note.get("validators", {}), deadline)
             with response:
+                self._left(deadline)
                 if response.status != HTTPStatus.NOT_MODIFIED or not note:
                     self._check_status(url, response)
                     with staged(path, self._body(response, megabytes, deadline)) as (partial, _):
@@ -100,9 +105,10 @@ class Client:
                         ask: response.headers[name] for name, ask in VALIDATORS.items() if name in response.headers
                     }
                     note = {"url": url, "validators": stated}
-        except (SSLError, LocationValueError, InvalidHeader, ValueError) as error:
-            raise InputError(str(error)) from error
-        except HTTPError as error:
+        except (HTTPError, ValueError) as error:
+            self._left(deadline)  # the connection may have been cut off
+            if isinstance(error, SSLError | InvalidHeader | ValueError):
+                raise InputError(str(error)) from error
             raise Unavailable(_cause(error)) from error
         write_state(_note(path), note | {"checked": time.time()}, durable=False)
 
@@ -135,6 +141,7 @@ class Client:
         if proxy not in self._pools:
             size = self.limits.connections
             pool = urllib3.proxy_from_url(proxy, maxsize=size) if proxy else urllib3.PoolManager(maxsize=size)
+            pool.pool_classes_by_scheme = POOLS
             self._pools.setdefault(proxy, pool)
         return self._pools[proxy]
 
@@ -155,11 +162,10 @@ class Client:
         """Counted after decompression."""
         size, stated = 0, response.length_remaining or 0
         while max(size, stated) <= megabytes * 1e6:
-            if (connection := response.connection) and (socket := getattr(connection, "sock", None)):
-                socket.settimeout(min(SILENCE, self._left(deadline)))
-            if not (piece := response.read1(1 << 18, decode_content=True)):
-                return
+            piece = response.read1(1 << 18, decode_content=True)
             self._left(deadline)
+            if not piece:
+                return
             size += len(piece)
             yield piece
         raise InputError(f"it is larger than the limit of {megabytes:g} megabytes")

@@ -22,11 +22,12 @@ from ocrd_histclf.formats.mets.read import METS
 from ocrd_histclf.formats.xml import Ids, local_name, parse
 from ocrd_histclf.imaging.read import SUFFIXES, read_scan
 from ocrd_histclf.remote import Download, Unavailable, is_url
+from ocrd_histclf.remote.cache import cache_folder, prune
 from ocrd_histclf.remote.client import Client, final_url
 from ocrd_histclf.remote.listing import ListedPage, mets_pages
 from ocrd_histclf.remote.manifest import read_manifest
 from ocrd_histclf.runtime.failures import Failure, attempt
-from ocrd_histclf.runtime.files import digest, write_atomically
+from ocrd_histclf.runtime.files import write_atomically
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -116,7 +117,7 @@ def document_of(listing: Listing, limits: Download) -> DocumentSource:
     for number, (page, name, stem) in enumerate(zip(listing.pages, names, stems, strict=True), 1):
         stem = stem if are_named else f"{listing.name}_{number:04d}"
         suffix = name.suffix.lower() if name.suffix.lower() in SUFFIXES else ".jpg"
-        path = limits.cache / "images" / digest(page.images) / (stem + suffix)
+        path = cache_folder(limits, "images", page.images) / (stem + suffix)
         url = page.images[0] if page.images else f"{listing.location}, page {number}"
         remote = PageSource(page.id, path, url=url, fetch=RemoteImage(page.images, path, limits))
         pages.append(PageSource(page.id, page.local_image) if page.local_image else remote)
@@ -141,7 +142,7 @@ def fetch_images(pages: Iterable[PageSource], limits: Download) -> Iterator[tupl
 def fetch_layouts(files: Iterable[Named], limits: Download) -> Iterator[tuple[Named, Path | Failure]]:
     def fetch(client: Client, file: Named) -> Path | Failure:
         url, stem = file
-        path = limits.cache / "layouts" / digest(url) / f"{stem}.xml"
+        path = cache_folder(limits, "layouts", url) / f"{stem}.xml"
         return attempt(client.fetch, url, path, partial(read_layout, words=False), True) or path
 
     return _in_threads(fetch, files, limits)
@@ -155,6 +156,7 @@ def _in_threads(work: Callable[[Client, T], Any], items: Iterable[T], limits: Do
             yield from zip(items, threads.map(partial(work, client), items), strict=True)
     finally:
         threads.shutdown(cancel_futures=True)
+    prune(limits)
 
 
 def _fail(kind: type[InputError], cause: str) -> None:
@@ -162,7 +164,7 @@ def _fail(kind: type[InputError], cause: str) -> None:
 
 
 def _remote_listing(url: str, limits: Download, small: bool, group: str | None) -> Listing:
-    folder = limits.cache / "documents" / digest(url)
+    folder = cache_folder(limits, "documents", url)
     path, mets = folder / "original", folder / "description.xml"
     with Client(limits) as client:
         try:

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import shutil
 import time
 from email.utils import formatdate
@@ -162,11 +163,17 @@ def test_failures_are_retried_and_redirects_followed(server, tmp_path):
     assert fetch(server.add("/here", answer(301, Location="there")), tmp_path) == b"whole"
 
 
-def drip(request):
-    answer(200, Content_Length=None)(request)
-    for _ in range(100):
-        request.wfile.write(b"x")
-        time.sleep(0.05)
+def drip(start):
+    """The answer is whole after 20 seconds, and no pause in it is long."""
+
+    def send(request):
+        request.wfile.write(b"HTTP/1.1 200 OK\r\n" + start)
+        for _ in range(400):
+            request.wfile.write(b"0")
+            time.sleep(0.05)
+        request.server.add("/finished", b"")
+
+    return send
 
 
 @pytest.mark.parametrize(
@@ -179,14 +186,16 @@ def drip(request):
         (answer(200, Content_Length=10**12), "larger than the limit", 1),
         (answer(200, bytes(2_000_000), Content_Length=None), "larger than the limit", 1),
         (answer(200, gzip.compress(bytes(5_000_000)), Content_Encoding="gzip"), "larger than the limit", 1),
-        (drip, "limit", 1),
+        (drip(b"\r\n"), "longer than the limit", 1),
+        (drip(b"X-Header: "), "longer than the limit", 1),
+        (drip(b"Transfer-Encoding: chunked\r\n\r\n"), "longer than the limit", 1),
         (lambda request: time.sleep(2.5), "limit", 1),
     ],
 )
 def test_limits_are_kept_and_nothing_partial_is_cached(server, tmp_path, given, cause, requests):
     with pytest.raises(InputError, match=cause):
         fetch(server.add("/file", given), tmp_path, megabytes=1, seconds=1.5)
-    assert len(server.asked) == requests and not list(tmp_path.iterdir())
+    assert len(server.asked) == requests and not list(tmp_path.iterdir()) and "/finished" not in server.files
 
 
 def test_a_host_that_keeps_failing_is_left_alone(server, caplog):
@@ -220,3 +229,34 @@ def test_the_cache_serves_when_the_server_fails_and_notices_changes(server, monk
 def test_what_is_no_document_is_named(server, caplog, content, cause):
     url = server.add("/thing", content)
     assert classified(url, status=1) == [] and cause in caplog.text and url in caplog.text
+
+
+def test_the_cache_drops_the_least_recently_used_files_and_no_others(server, tmp_path):
+    cache, urls = tmp_path / "own", [server.add(f"/{name}.png", png() + bytes(100_000)) for name in "abcde"]
+    (mine := cache / "images" / "mine" / "a.png").parent.mkdir(parents=True)
+    mine.write_bytes(png())
+
+    def use(chosen, gigabytes):
+        (cache / "pruned").unlink(missing_ok=True)
+        settings = "--download-setting", "cache", cache, "--download-setting", "gigabytes", gigabytes
+        classified(server.add("/mets.xml", catalogue(DEFAULT=chosen)), *settings)
+        return "".join(sorted(path.stem for path in cache.glob("images/*/*.png") if path != mine))
+
+    assert use(urls, 1e-9) == "abcde"
+    for path in cache.glob("images/*/*.png"):
+        os.utime(path.parent, (ord(path.stem),) * 2)
+    assert use(urls[:1], 0.00035) == "ade" and mine.exists() and server.paths("a.png") == ["/a.png"]
+
+
+def test_a_stage_commands_results_outlast_the_cache(server, tmp_path):
+    histclf("segment", manifest(server, [3]), "-o", tmp_path / "out", "--download", "--no-deskew", "--no-layout", *FAKE)
+    shutil.rmtree(tmp_path / "cache")
+    histclf("export", tmp_path / "out", "-o", tmp_path / "site", "--format", "iiif")
+    assert (tmp_path / "site" / "images" / "0001.png").read_bytes() == png(3)
+
+
+def test_training_does_not_suggest_an_option_that_it_lacks(server, tmp_path, caplog):
+    (mets := tmp_path / "mets.xml").write_bytes(catalogue(DEFAULT=[server.url + "/1.png"]))
+    said = histclf("evaluate", "segment", mets, *FAKE, status=1).output + caplog.text
+    assert "has only URLs" in said and "add --download" not in said
+    assert "histclf run --download" in histclf("evaluate", "segment", server.url, status=2).output

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from ocrd_histclf.api import InputError
+from ocrd_histclf.api.errors import OnlyUrls
 from ocrd_histclf.domain import PageSource
 from ocrd_histclf.formats.xml import Element, local_name, number, parse
 from ocrd_histclf.imaging.read import SUFFIXES
@@ -120,9 +121,7 @@ def page_sources(path: Path) -> list[PageSource]:
         raise InputError(f"{path} lists no images for its pages")
     local = Counter(group for group, file in images if not file.is_remote)
     if not local:
-        raise InputError(
-            f"{path} has only URLs for its images: add --download, or run `ocrd workspace find --download`"
-        )
+        raise OnlyUrls(f"{path} has only URLs for its images: fetch them with `ocrd workspace find --download`")
     best = min(local, key=lambda group: (_rank(group), -local[group]))
     return [_source(page, best, path.parent) for page in pages]
 
