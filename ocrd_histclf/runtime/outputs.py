@@ -48,9 +48,11 @@ class Origin:
     """A digest of all else that decides the result, for files that differ each time only by their time of creation."""
 
     def as_json(self) -> dict[str, Any]:
+        """Without the input's full path, since output folders are published."""
         content = input_checksum(self.source) if self.source and self.source.is_file() else None
-        path = self.source and str(self.source.resolve())
-        return {"source": path, "frame": self.frame, "content": content, "settings": self.settings}
+        path = self.source and self.source.resolve()
+        source = {"source": path and digest(str(path)), "name": path and f"{path.parent.name}/{path.name}"}
+        return {**source, "frame": self.frame, "content": content, "settings": self.settings}
 
 
 NO_ORIGIN = Origin()
@@ -151,12 +153,10 @@ def _obstacle(path: Path, note: dict[str, Any], origin: Origin) -> str | None:
         return "which histclf did not write"
     if not note.get("source"):
         return None
-    assert origin.source
-    same_file = note["source"] == str(origin.source.resolve()) or (
-        note["content"] and note["content"] == origin.as_json()["content"]
-    )
+    made = origin.as_json()
+    same_file = note["source"] == made["source"] or (note["content"] and note["content"] == made["content"])
     if not same_file or note["frame"] != origin.frame:
-        return f"which was made from {note['source']}"
+        return f"which was made from {note['name']}"
     lost = [part for part in note["holds"] if part not in origin.parts]
     return f"and with it its {' and '.join(lost)}" if lost else None
 

@@ -49,7 +49,9 @@ def test_the_result_of_another_image_of_that_name_is_not_replaced(tmp_path):
     first, second, out = write_document(tmp_path / "a", [2]), write_document(tmp_path / "b", [3]), tmp_path / "out"
     histclf("recognize", first, "-o", out, *READ)
     refused = histclf("recognize", second, "-o", out, *READ)
-    assert refused.exit_code == 1 and str(first) in refused.output and len(read_layout(out / "1.xml").lines) == 2
+    assert (
+        refused.exit_code == 1 and "made from a/1.png" in refused.output and len(read_layout(out / "1.xml").lines) == 2
+    )
     assert histclf("recognize", first.rename(tmp_path / "moved"), "-o", out, *READ).exit_code == 0
     assert histclf("recognize", second, "-o", out, *READ, "--overwrite").exit_code == 0
     assert len(read_layout(out / "1.xml").lines) == 3

@@ -23,6 +23,7 @@ from ocrd_histclf.server.app import create_app
 from ocrd_histclf.server.limits import Limits
 from ocrd_histclf.server.service import Service
 from schemas import valid
+from volumes import write_workspace
 
 BASE = "https://example.org/books/"
 PREFIXES = NAMESPACES | {"dv": "http://dfg-viewer.de/"}
@@ -182,3 +183,9 @@ def test_mirador_shows_the_pages_the_contents_and_the_text(tmp_path):
         find(browser, "[role=treeitem]")
         assert texts(browser, "[role=treeitem]") == ["One " + MARKUP, "Two"]
         assert server.paths("/images/0001.png") and browser.title == "t"
+
+
+def test_a_published_folder_names_no_local_path(tmp_path):
+    histclf("export", write_workspace(tmp_path / "private" / "book"), "-o", tmp_path / "site", "--format", "dfg,iiif")
+    files = [path for path in (tmp_path / "site").rglob("*") if path.is_file()]
+    assert files and [path for path in files if tmp_path.name.encode() in path.read_bytes()] == []
