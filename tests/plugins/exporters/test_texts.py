@@ -4,7 +4,6 @@ import io
 import json
 import os
 import shutil
-import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -231,19 +230,18 @@ def test_tei_keeps_cells_in_their_columns_and_marks_estimates():
     ]
 
 
-@pytest.mark.skipif(not (os.environ.get("TEI_SCHEMA") and shutil.which("jing")), reason="needs jing and $TEI_SCHEMA")
-def test_any_sequence_of_regions_is_valid_tei(tmp_path):
+@pytest.mark.skipif(not os.environ.get("TEI_SCHEMA"), reason="needs tei_all.rng in $TEI_SCHEMA")
+def test_any_sequence_of_regions_is_valid_tei():
+    schema = etree.RelaxNG(file=os.environ["TEI_SCHEMA"])
     rng, types = np.random.default_rng(0), ["heading", "paragraph", "footnote", "header", "caption", "drop-capital", ""]
     others = TABLE, Region("picture", BOX, "image"), Region("grid", BOX, "table")
-    for number in range(60):
+    for _ in range(60):
         pages = []
         for _ in range(rng.integers(4)):
             blocks = [(rng.choice(types), "ab cd-", "ef gh-") for _ in range(rng.integers(4))]
             regions = [*page_of(*blocks).regions, *(other for other in others if rng.random() < 0.3)]
             pages.append(replace(page_of(), regions=tuple(regions[n] for n in rng.permutation(len(regions)))))
-        (tmp_path / f"{number}.xml").write_bytes(written("tei", *pages, description=ODD, missing={"9 x": ""}))
-    result = subprocess.run(["jing", os.environ["TEI_SCHEMA"], *tmp_path.iterdir()], capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout
+        schema.assertValid(etree.fromstring(written("tei", *pages, description=ODD, missing={"9 x": ""})))
 
 
 def test_marc_has_the_catalogue_s_fields_unmarked(tmp_path):
