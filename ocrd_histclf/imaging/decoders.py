@@ -46,9 +46,19 @@ def png(content: bytes) -> np.ndarray:
     return from_samples(samples, 8 * samples.itemsize)
 
 
+def jpeg2000_style(content: bytes) -> tuple[int, bool]:
+    """How often the image can be halved, and whether its blocks end predictably, so that a decoder notices damage."""
+    position = content.index(b"\xff\x4f\xff\x51") + 2
+    while content[position + 1] != 0x52:
+        position += 2 + int.from_bytes(content[position + 2 : position + 4])
+    return content[position + 9], bool(content[position + 12] & 0x10)
+
+
 def jpeg2000(content: bytes, bits: int, cmyk: bool) -> np.ndarray:
-    with decoder_messages():
-        samples = imagecodecs.jpeg2k_decode(content, numthreads=1)
+    with decoder_messages() as messages:
+        samples = imagecodecs.jpeg2k_decode(content, numthreads=1, verbose=2)
+    if any("PTERM check failure" in message for message in messages):
+        raise ValueError("a block of its JPEG 2000 data does not end as it must")
     if samples.dtype.kind == "i":
         samples = samples.astype(np.int32) + 2 ** (bits - 1)
     return cmyk_to_rgb(eight_bit(samples, bits)) if cmyk else from_samples(samples, bits)

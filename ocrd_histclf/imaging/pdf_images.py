@@ -3,6 +3,7 @@
 import io
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import pikepdf
@@ -89,11 +90,11 @@ def _check_fax(data: bytes, height: int, settings: Any) -> None:
 
 
 def _check_jpeg2000(data: bytes) -> None:
-    """Decode it at the smallest size that it holds."""
-    image = Jpeg2KImageFile(io.BytesIO(data))
-    levels = data[data.index(b"\xff\x52", data.index(b"\xff\x4f\xff\x51") + 42) + 9]
+    """Decode it at the smallest size that it holds, unless each of its blocks can be checked."""
+    image, (levels, has_checks) = Jpeg2KImageFile(io.BytesIO(data)), decoders.jpeg2000_style(data)
     image.reduce = min(levels, 4)  # type: ignore[method-assign, assignment]
-    try:
-        image.load()
-    except OSError:  # Pillow also fails at some odd sizes when it reduces
-        decoders.jpeg2000(data, 16, cmyk=False)
+    if not has_checks:
+        with suppress(OSError):  # Pillow also fails at some odd sizes when it reduces
+            image.load()
+            return
+    decoders.jpeg2000(data, 16, cmyk=False)

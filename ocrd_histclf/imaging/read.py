@@ -268,7 +268,7 @@ def _pixels(file: BinaryIO, kind: str, image: ImageFile) -> np.ndarray:
 
     if kind == PNG:
         return decoders.png(_content(file))
-    if kind == JP2 and (bits := _depth(file, kind)) > 8:
+    if kind == JP2 and ((bits := _depth(file, kind)) > 8 or decoders.jpeg2000_style(_content(file))[1]):
         return decoders.jpeg2000(_content(file), bits, image.mode == "CMYK")
     if kind == PNM and isinstance(args := image.tile[0].args, tuple) and type(args[-1]) is int and args[-1] > 255:
         return decoders.pnm(_content(file), image, args[-1])

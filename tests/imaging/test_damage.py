@@ -1,8 +1,10 @@
 import io
 import struct
 import zlib
+from pathlib import Path
 
 import cv2
+import img2pdf
 import numpy as np
 import pytest
 import tifffile
@@ -24,6 +26,8 @@ def saved(image, form, **options):
     return file.getvalue()
 
 
+TERMINATED = Path(__file__).with_name("terminated.jp2").read_bytes()
+"""Two drawn words, from `opj_compress -M 16 -n 2`: with the predictable termination that Pillow cannot write."""
 FORMS = {
     **{name: saved(BITONAL, "TIFF", compression=name) for name in ("group4", "group3", "tiff_ccitt")},
     **{name: saved(GREY, "TIFF", compression=name) for name in ("tiff_lzw", "tiff_adobe_deflate", "packbits")},
@@ -33,8 +37,10 @@ FORMS = {
     "jpeg-cmyk": saved(GREY.convert("CMYK"), "JPEG"),
     "jpeg-optimised": saved(COLOUR, "JPEG", optimize=True),
     "jpeg-restarts": saved(COLOUR, "JPEG", restart_marker_rows=1),
+    "jp2-terminated": TERMINATED,
     "png": saved(GREY, "PNG"),
     "pdf-jpeg": saved(COLOUR, "PDF"),
+    "pdf-jp2-terminated": img2pdf.convert(TERMINATED),
     "pdf-group4": saved(BITONAL, "PDF"),
 }
 
@@ -104,3 +110,14 @@ def test_a_faulty_colour_profile_in_a_png_is_harmless(caplog):
     )
     assert np.array_equal(read_scan(content).pixels, PIXELS)
     assert not caplog.messages
+
+
+@pytest.mark.parametrize("filling", [bytes(512), b""])
+def test_damage_to_a_progressive_jpeg_fails_or_only_adds_grain(filling):
+    content = saved(GREY, "JPEG", progressive=True, quality=90)
+    for start in range(500, len(content) - 600, len(content) // 40):
+        try:
+            pixels = read_scan(content[:start] + filling + content[start + 512 :]).pixels
+        except InputError:
+            continue
+        assert cv2.absdiff(cv2.blur(pixels, (4, 4)), cv2.blur(PIXELS, (4, 4))).max() < 25, start
