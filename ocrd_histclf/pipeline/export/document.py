@@ -1,6 +1,8 @@
 """Makes the `Document` that exporters are given. Each page is read once for it, and none is kept."""
 
+import json
 import re
+import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
@@ -38,7 +40,7 @@ def load_document(stored: StoredDocument) -> Document:
     """Pages that cannot be read are in its `missing`. It is an error if none can."""
     entries, finder = {entry.id: entry for entry in stored.pages}, _ImageFinder(stored.images)
     outlines: dict[str, PageOutline] = {}
-    missing, images, edges, found, examined = {}, {}, {}, [], []
+    missing, images, edges, found, examined = {}, {}, {}, [], {}
     for name, entry in entries.items():
         page = attempt(entry.read, False)
         if image := finder.find(entry, "" if isinstance(page, Failure) else page.image):
@@ -49,12 +51,13 @@ def load_document(stored: StoredDocument) -> Document:
         outlines[name], edges[name] = outline_of(page), edges_of(page)
         found.append(Finding.of(page))
         if page.evidence and page.provenance.get("classify") == _classifier():
-            examined.append(name)
+            examined[name] = zlib.compress(json.dumps(vars(page.evidence)).encode(), 1)
     if not outlines:
         raise InputError(f"no page can be read: {next(iter(missing.values()))}")
 
     root, order = open_mets(stored.mets) if stored.mets else None, tuple(entries)
-    evidence = LazyMapping(examined, lambda name: entries[name].read(False).evidence or Evidence())
+    # The classifier goes through the evidence several times. Packed, a page's takes about a kilobyte.
+    evidence = LazyMapping(examined, lambda name: Evidence(**json.loads(zlib.decompress(examined[name]))))
     record = stored.record or _stored_record(stored) or (root is not None and read_record(root, stored.name))
     record = with_findings(record or _concluded(stored.name, evidence), found)
     record = decided_record(record, read_decisions(stored.mets.parent).values()) if stored.mets else record
