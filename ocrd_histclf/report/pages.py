@@ -8,7 +8,7 @@ from typing import Any
 from ocrd_histclf.domain import Line, Page, Record, Scan
 from ocrd_histclf.formats.xml import whole_points
 from ocrd_histclf.imaging.overlay import reduced
-from ocrd_histclf.imaging.write import encode
+from ocrd_histclf.imaging.write import encode, for_browser
 
 THUMBNAIL, PREVIEW = 240, 1800
 DOCUMENT_SCRIPT = "report/document.js"
@@ -75,10 +75,11 @@ def page_summary(page: Page) -> dict[str, Any]:
 
 
 def pictures(key: str, scan: Scan, image: str) -> Iterator[tuple[str, str, bytes]]:
-    """The role, name and content of a thumbnail and, unless a browser can show the workspace's `image`, a preview."""
+    """The role, name and content of a thumbnail and, unless a browser can show the workspace's `image`, a copy."""
     yield "thumbnail", f"report/thumbnails/{key}.jpg", encode(reduced(scan, THUMBNAIL)[0], ".jpg", quality=75)
     if not image.endswith((".jpg", ".jpeg", ".png")):
-        yield "picture", f"report/previews/{key}.jpg", encode(reduced(scan, PREVIEW)[0], ".jpg", quality=80)
+        suffix, content = for_browser(scan, quality=80)
+        yield "picture", f"report/previews/{key}{suffix}", content
 
 
 def _json(content: object) -> str:

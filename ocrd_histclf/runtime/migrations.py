@@ -100,7 +100,8 @@ def migrate_page_state(folder: Path, state: dict[str, Any]) -> dict[str, Any]:
     shown = {"binarize": "OCR-D-IMG-BIN", "segment": "OCR-D-OCR-ALTO", "recognize": "OCR-D-OCR-TXT"}
     stages = [stage for stage, group in shown.items() if group in files] + ["classify"] * bool(state["evidence"])
     image = folder / files["OCR-D-IMG"]
-    source = {"version": None, "checksum": checksum(image) if image.is_file() else None, "frame": None}
+    is_copy = image.resolve().is_relative_to(folder.resolve()) and image.is_file()  # the review may follow no link
+    source = {"version": None, "checksum": checksum(image) if is_copy else None, "frame": None}
     return {**state, "format": FOLDER_FORMAT, "input": source, "stages": dict.fromkeys(stages), "exported": None}
 
 

@@ -5,7 +5,9 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
+from fastapi.testclient import TestClient
 from lxml import etree
 from PIL import Image
 
@@ -14,6 +16,7 @@ from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.pipeline.failures import Incomplete
 from ocrd_histclf.pipeline.run import run
 from ocrd_histclf.registry import Choice
+from ocrd_histclf.review.app import create_app
 from workspaces import assert_valid, contents, table, texts, versions
 
 pytestmark = pytest.mark.usefixtures("fake_plugin")
@@ -139,7 +142,15 @@ def test_an_image_is_stored_as_what_it_is(tmp_path):
     mets = tmp_path / "out/page/mets.xml"
     assert values(mets, "//*[@USE='OCR-D-IMG']/*/@MIMETYPE") == ["image/tiff"]
     assert "image/png" in values(mets, "//*[@USE='OCR-D-OCR']/*/@MIMETYPE")
-    assert Image.open(tmp_path / "out/page/report/previews/page.jpg").format == "JPEG"
+
+
+@pytest.mark.parametrize(("mode", "form"), [("1", "PNG"), ("L", "JPEG")])
+def test_the_report_has_a_tiff_at_its_full_size(tmp_path, mode, form):
+    pixels = np.pad(bars()[..., 0], ((0, 2000), (0, 0)), constant_values=200)
+    Image.fromarray(pixels).convert(mode, dither=Image.Dither.NONE).save(tmp_path / "page.tif")
+    run([tmp_path / "page.tif"], tmp_path / "out", {"classify": PLAN["classify"]})
+    [shown] = map(Image.open, tmp_path.glob("out/page/report/previews/*"))
+    assert (shown.format, shown.size) == (form, pixels.shape[::-1])
 
 
 @pytest.fixture(params=["0.1.0", "0.2.0"])
@@ -174,3 +185,20 @@ def test_a_released_folder_keeps_its_results_and_its_corrections(released, stage
         ("volume", "antiqua", "1650")
     ]
     assert_valid(out / "volume")
+
+
+def test_the_links_of_a_released_folder_are_known_without_being_read(released, monkeypatch):
+    volume, out = released
+    for image in out.glob("volume/OCR-D-IMG/*"):
+        image.unlink()
+        image.symlink_to(volume / image.name.rpartition("_")[2])
+    opened, real = [], Path.open
+    monkeypatch.setattr(Path, "open", lambda path, *a, **k: opened.append(path.resolve()) or real(path, *a, **k))
+    with TestClient(create_app(out)) as client:
+        change = {"revision": 0, "changes": [{"field": "font", "value": "italic"}]}
+        assert client.post("/api/documents/volume/decisions", json=change).is_success
+        assert client.get("/api/search", params={"q": "tbe"}).json()["pages"] == 2
+    assert [path for path in opened if volume in path.parents] == []
+    run([volume], out, {"classify": PLAN["classify"]}, jobs=1, link=True)
+    assert texts(out / "volume") == ["the 0\ntbe l2\ntbe l3\n", "the 3\ntbe l2\n"]
+    assert table(out / "documents.csv")[0]["font"] == "italic"

@@ -14,10 +14,10 @@ from ocrd_histclf.formats.mets.read import open_mets, page_layout, page_sources,
 from ocrd_histclf.formats.xml import local_name, parse
 from ocrd_histclf.pipeline.progress import Progress
 from ocrd_histclf.pipeline.workspace.folders import OWN_FILES, OWNER
-from ocrd_histclf.pipeline.workspace.state import ROW, page_keys, read_page_state
+from ocrd_histclf.pipeline.workspace.state import ROW, is_made_from, page_keys, read_page_state
 from ocrd_histclf.remote import as_source, identity, is_url
 from ocrd_histclf.runtime.failures import Failure, attempt
-from ocrd_histclf.runtime.files import STATE, file_version, input_checksum, read_state
+from ocrd_histclf.runtime.files import STATE, read_state
 
 log = logging.getLogger(__name__)
 Place = tuple[Path, int | None]
@@ -141,10 +141,8 @@ def find_originals(document: StoredDocument) -> dict[str, PageSource]:
 
 
 def _is_same(folder: Path, key: str, source: PageSource) -> bool:
-    if not (state := read_page_state(folder, key)) or state["input"]["frame"] != source.frame:
-        return False
-    known = state["input"]
-    return known["version"] == file_version(source.path) or known["checksum"] == input_checksum(source.path)
+    state = read_page_state(folder, key)
+    return state is not None and is_made_from(folder, state, source)
 
 
 def _failed(folder: Path, listed: int) -> Mapping[str, tuple[int, str]]:

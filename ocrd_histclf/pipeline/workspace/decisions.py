@@ -49,7 +49,7 @@ from ocrd_histclf.pipeline.workspace.state import (
 )
 from ocrd_histclf.registry import Toolbox
 from ocrd_histclf.report.pages import page_script, page_summary
-from ocrd_histclf.runtime.files import checksum, digest, input_checksum, inside, read_state, write_atomically
+from ocrd_histclf.runtime.files import checksum, digest, inside, read_state, write_atomically
 from ocrd_histclf.runtime.outputs import OutputFolder
 
 SHOWN_IN_LINES = ("font", "medium")
@@ -58,11 +58,11 @@ SHOWN_IN_LINES = ("font", "medium")
 
 def image_identity(folder: Path, key: str) -> list[str]:
     """The thumbnail still tells a page when another page of its PDF has changed."""
-    state = read_state(inside(folder, folder / PAGES / f"{key}.json"))
-    known, thumbnail = state.get("input"), inside(folder, folder / state.get("summary", {}).get("thumbnail", ""))
-    found = [f"{known['checksum']}:{known['frame']}"] if known else []
-    if state and not known and not (scan := folder / state["files"][IMAGE]).is_symlink() and scan.is_file():
-        found = [f"{input_checksum(inside(folder, scan))}:None"]  # earlier releases noted none
+    inside(folder, folder / PAGES / f"{key}.json")
+    if not (state := read_page_state(folder, key)):
+        return []
+    known, thumbnail = state["input"], inside(folder, folder / state["summary"].get("thumbnail", ""))
+    found = [f"{known['checksum']}:{known['frame']}"] if known["checksum"] else []
     return found + ([checksum(thumbnail)] if thumbnail.is_file() else [])
 
 

@@ -9,7 +9,15 @@ from ocrd_histclf.formats.decisions import DECISIONS, mark_pending
 from ocrd_histclf.pipeline.plan import Plan
 from ocrd_histclf.pipeline.workspace.folders import OWNER, update_owner
 from ocrd_histclf.pipeline.workspace.pages import PageTask, RunSettings
-from ocrd_histclf.pipeline.workspace.state import PAGE, PAGES, PageState, page_keys, read_page_state, write_page_state
+from ocrd_histclf.pipeline.workspace.state import (
+    PAGE,
+    PAGES,
+    PageState,
+    is_made_from,
+    page_keys,
+    read_page_state,
+    write_page_state,
+)
 from ocrd_histclf.runtime.files import file_version, input_checksum, read_state
 from ocrd_histclf.runtime.outputs import OutputFolder
 
@@ -82,12 +90,9 @@ def _keeping(task: PageTask, kept: Collection[str], stages: Collection[str], sto
 
 
 def _has_same_image(task: PageTask, state: PageState) -> bool:
-    known, version = state["input"], file_version(task.source.path)
-    if known["frame"] != task.source.frame:
+    if not is_made_from(task.output.path, state, task.source):
         return False
-    if known["version"] != version:
-        if known["checksum"] != input_checksum(task.source.path):
-            return False
-        known["version"] = version
+    if state["input"]["version"] != (version := file_version(task.source.path)):
+        state["input"].update({"version": version, "checksum": input_checksum(task.source.path)})
         write_page_state(task.output.path, task.key, state)
     return True

@@ -15,7 +15,7 @@ from ocrd_histclf.formats.documents import natural_key
 from ocrd_histclf.formats.page.checked import MARK
 from ocrd_histclf.formats.xml import Ids
 from ocrd_histclf.runtime.files import ROW as ROW
-from ocrd_histclf.runtime.files import STATE, digest, read_state, write_state
+from ocrd_histclf.runtime.files import STATE, digest, file_version, input_checksum, read_state, write_state
 from ocrd_histclf.runtime.migrations import format_1_contents, format_1_record, migrate_page_state
 
 IMAGE, BINARY, PAGE, MODS = "OCR-D-IMG", "OCR-D-IMG-BIN", "OCR-D-OCR", "OCR-D-OCR-MODS"
@@ -78,6 +78,16 @@ def read_page_state(folder: Path, key: str) -> PageState | None:
 
 def write_page_state(folder: Path, key: str, state: PageState) -> None:
     write_state(folder / PAGES / f"{key}.json", dict(state))
+
+
+def is_made_from(folder: Path, state: PageState, source: PageSource) -> bool:
+    """Whether a stored page shows this input. Earlier releases noted no checksum, so their links have to tell."""
+    known = state["input"]
+    if known["frame"] != source.frame:
+        return False
+    if known["checksum"] is None:
+        return (folder / state["files"][IMAGE]).resolve() == source.path.resolve()
+    return known["version"] == file_version(source.path) or known["checksum"] == input_checksum(source.path)
 
 
 def read_contents(folder: Path) -> list[Entry]:

@@ -20,7 +20,7 @@ const source = {
     return { record, pages: record.pages };
   },
   async page(entry, page) {
-    const reduced = "This is a reduced copy, as browsers cannot show the scan’s format. The server, histclf review, shows its own pixels.";
+    const reduced = "This is a reduced copy from an earlier release. The server, histclf review, shows the scan’s own pixels.";
     return [await fetchScript(`${entry.folder}/report/pages/${page.key}.js`), { url: `${entry.folder}/${page.picture}`, reduced }];
   },
   fields: (_, view) => ({ content: [cards(view.record), needsServer("Confirming or correcting")] }),

@@ -5,9 +5,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-import cv2
-import numpy as np
-
 from histclf_plugins.viewers.settings import WEB_URL, quoted
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Document, Page, PageSource, Scan, Section
@@ -17,12 +14,11 @@ from ocrd_histclf.formats.mets.read import MetsPage, read_pages
 from ocrd_histclf.formats.xml import Element
 from ocrd_histclf.imaging import jpeg
 from ocrd_histclf.imaging.read import JPEG, PNG, image_info, is_plain, media_type, read_scan
-from ocrd_histclf.imaging.write import encode
+from ocrd_histclf.imaging.write import encode, for_browser
 from ocrd_histclf.runtime.failures import Failure, attempt
 
 THUMBNAIL = 150
 """The longer side, at most what the DFG Viewer's profile allows."""
-LARGEST_JPEG = 65_500
 SUFFIXES = {JPEG: ".jpg", PNG: ".png"}
 
 File = tuple[str, bytes]
@@ -106,10 +102,8 @@ def _pictures(source: PageSource, number: int, base: str, files: list[File]) -> 
         scan = scan or read_scan(source)
     else:
         scan = read_scan(source)
-        size = scan.width, scan.height
-        is_bitonal = not scan.coloured and not np.count_nonzero(cv2.inRange(scan.grey, 1, 254))
-        kind = PNG if is_bitonal or max(size) > LARGEST_JPEG else JPEG
-        content = encode(scan.grey > 0 if is_bitonal else scan.pixels, SUFFIXES[kind], quality=90)
+        size, (suffix, content) = (scan.width, scan.height), for_browser(scan, quality=90)
+        kind = PNG if suffix == SUFFIXES[PNG] else JPEG
     small = scan.scaled(min(1, THUMBNAIL / max(scan.width, scan.height)), scan.coloured)
     image, thumbnail = f"images/{number:04d}{SUFFIXES[kind]}", f"thumbnails/{number:04d}.jpg"
     files += [(image, content), (thumbnail, encode(small, ".jpg"))]
