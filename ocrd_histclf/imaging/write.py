@@ -1,29 +1,44 @@
 """Pixels as the contents of a file."""
 
 import io
+import struct
 import zlib
 from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image
-from PIL.PngImagePlugin import PngInfo
+from PIL.PngImagePlugin import putchunk
 
 from ocrd_histclf import SOFTWARE
 from ocrd_histclf.domain import Scan
 
 LARGEST_JPEG = 65_500
 
+PNG_HEADER = 33
+"""The bytes of the signature and the first chunk."""
+
 
 def encode(pixels: np.ndarray, suffix: str, quality: int = 85, dpi: tuple[float, float] | None = None) -> bytes:
     """Boolean (true for white), grey or RGB pixels as `.png`, which is signed as ours, or as `.jpg`."""
-    content, signature = io.BytesIO(), PngInfo()
-    signature.add_text("Software", SOFTWARE)
+    content = io.BytesIO()
     options: dict[str, Any] = {"dpi": dpi} if dpi else {}
-    if suffix == ".png":
-        Image.fromarray(pixels).save(content, "png", compress_type=zlib.Z_RLE, pnginfo=signature, **options)
-    else:
+    if suffix != ".png":
         Image.fromarray(pixels).save(content, "jpeg", quality=quality, **options)
+        return content.getvalue()
+    if pixels.dtype == bool:
+        Image.fromarray(pixels).save(content, "png", compress_type=zlib.Z_RLE)
+        plain = content.getvalue()
+    else:
+        from imagecodecs import PNG, png_encode  # Pillow tries all filters on each row, which takes thrice as long
+
+        plain = bytes(png_encode(np.ascontiguousarray(pixels), level=1, strategy=zlib.Z_RLE, filter=PNG.FILTER.UP))
+    content = io.BytesIO()
+    content.write(plain[:PNG_HEADER])
+    putchunk(content, b"tEXt", f"Software\0{SOFTWARE}".encode())
+    if dpi:
+        putchunk(content, b"pHYs", struct.pack(">IIB", *(round(dots / 0.0254) for dots in dpi), 1))
+    content.write(plain[PNG_HEADER:])
     return content.getvalue()
 
 

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 from onnxruntime import quantization
 
@@ -16,6 +17,7 @@ from ocrd_histclf.runtime.files import write_atomically
 from ocrd_histclf.runtime.gpu import as_tuple
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.network import onnx_engine
+from ocrd_histclf.training.stem import fold_stem
 
 Inputs = Sequence[np.ndarray]
 
@@ -33,20 +35,24 @@ def export(
     examples: Sequence[Inputs],
     axes: Mapping[str, Mapping[int, str]],
     name: str = "network",
+    fold: bool = False,
     **quantize: Any,
 ) -> None:
     """Write `<name>.safetensors` and `<name>.onnx` into the model's folder.
 
     `axes` names the inputs in order, each with its variable axes. `examples` are real inputs of several
     shapes: the first is traced, the first three must give torch's answers, and all set the int8 ranges.
-    `quantize` overrides arguments of ONNX Runtime's `quantize_static`.
+    `quantize` overrides arguments of ONNX Runtime's `quantize_static`. `fold` applies `fold_stem`.
     """
     save_weights(network.cpu().eval(), model, name)
     with TemporaryDirectory() as folder:
         exact, small = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         export_float(network, exact, examples, axes)
         _quantize(exact, small, [dict(zip(axes, example, strict=True)) for example in examples], quantize)
-        write_atomically(model.path / f"{name}.onnx", small.read_bytes())
+        graph = onnx.load(small)
+        if fold:
+            fold_stem(graph)
+        write_atomically(model.path / f"{name}.onnx", graph.SerializeToString())
 
 
 def export_float(

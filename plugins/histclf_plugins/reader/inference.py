@@ -4,14 +4,22 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress, islice
+from itertools import compress, groupby, islice
 from typing import Literal
 
 import numpy as np
 
 from histclf_plugins.reader.decoding import Decoding
 from histclf_plugins.reader.engine import LineReader
-from histclf_plugins.reader.legibility import MIRRORED, Flip, find_flip, mirrored_lines, why_mirrored, why_unreadable
+from histclf_plugins.reader.legibility import (
+    MIRRORED,
+    Flip,
+    find_flip,
+    is_foreign,
+    mirrored_lines,
+    why_mirrored,
+    why_unreadable,
+)
 from histclf_plugins.reader.retry import is_better, may_be_negative, other_centre_lines
 from histclf_plugins.reader.sizes import read_at_best_size
 from ocrd_histclf.api import InputError, Options
@@ -84,11 +92,12 @@ class Reader:
         return self.lines.read([crop.image for crop in crops], [crop.centre_line for crop in crops], encode)
 
     def _retry(self, every: Sequence[tuple[Scan, Page, LineCrop]], readings: list[Reading], encode: bool) -> None:
-        others = [
-            (index, crop)
-            for index, item in enumerate(every)
-            for crop in _other_crops(*item, readings[index], self.thresholds)
-        ]
+        """A page that seems foreign is not turned line by line: `_checked` tests a sample of it upside down."""
+        others = []
+        for _, run in groupby(range(len(every)), lambda index: id(every[index][1])):
+            own = list(run)
+            turn = self.settings.force or not is_foreign([readings[index] for index in own], self.thresholds)
+            others += [(k, crop) for k in own for crop in _other_crops(*every[k], readings[k], self.thresholds, turn)]
         for (index, _), other in zip(others, self._read([crop for _, crop in others], encode), strict=True):
             readings[index] = self._better(readings[index], other)
 
@@ -133,13 +142,13 @@ def _flipped(crop: LineCrop, flip: Flip) -> LineCrop:
 
 
 def _other_crops(
-    scan: Scan, page: Page, crop: LineCrop, reading: Reading, thresholds: Mapping[str, float]
+    scan: Scan, page: Page, crop: LineCrop, reading: Reading, thresholds: Mapping[str, float], turn: bool
 ) -> Iterator[LineCrop]:
     with suppress(InputError):
         if may_be_negative(crop):
             negative = scan.cached("negative", lambda: Scan(255 - scan.grey))
             yield replace(crop, image=straighten(negative, crop.centre_line, len(crop.image)))
-        for centre_line in other_centre_lines(crop, reading, page.orientation, thresholds):
+        for centre_line in other_centre_lines(crop, reading, page.orientation, thresholds, turn):
             yield LineCrop(crop.line, centre_line, straighten(scan, centre_line, len(crop.image)))
 
 

@@ -44,7 +44,7 @@ def find_flip(readings: Sequence[Reading], read: ReadFlipped, thresholds: Mappin
     tested = tested[: np.searchsorted(totals, TESTED_LETTERS) + 1]
     flipped = {flip: read(tested, flip) for flip in Flip}
     best = max(Flip, key=lambda flip: _confidence(flipped[flip]))
-    least = thresholds["mirrored" if _is_foreign(readings, thresholds) else "legible"]
+    least = thresholds["mirrored" if is_foreign(readings, thresholds) else "legible"]
     better = _is_clearly_better(flipped[best], [readings[index] for index in tested])
     return best if better and _confidence(flipped[best]) > least else None
 
@@ -67,7 +67,7 @@ def why_mirrored(readings: Sequence[Reading], flipped: Sequence[Reading], thresh
 
 
 def why_unreadable(readings: Sequence[Reading], thresholds: Mapping[str, float]) -> str | None:
-    if _is_foreign(readings, thresholds):
+    if is_foreign(readings, thresholds):
         return FOREIGN_SCRIPT
     if not (letters := _letters(readings)):
         return None
@@ -75,7 +75,7 @@ def why_unreadable(readings: Sequence[Reading], thresholds: Mapping[str, float])
     return ILLEGIBLE if _confidence(readings) < thresholds["legible"] - allowance else None
 
 
-def _is_foreign(readings: Sequence[Reading], thresholds: Mapping[str, float]) -> bool:
+def is_foreign(readings: Sequence[Reading], thresholds: Mapping[str, float]) -> bool:
     """Whether most lines have foreign letters and the rest is unsure. Many Cyrillic letters are read as Latin ones."""
     foreign = sum(reading.text.count(FOREIGN) for reading in readings)
     marked = _letters([reading for reading in readings if FOREIGN in reading.text])

@@ -17,14 +17,13 @@ LIGHT_SHARE = 0.08
 
 
 def other_centre_lines(
-    crop: LineCrop, reading: Reading, orientation: float | None, thresholds: Mapping[str, float]
+    crop: LineCrop, reading: Reading, orientation: float | None, thresholds: Mapping[str, float], turn: bool
 ) -> list[CentreLine]:
     centre_line, confidence = crop.centre_line, reading.confidence or 0.0
     if crop.line.baseline is None and centre_line.length < 0.4 * centre_line.thickness:
         return [centre_line_of(crop.line, (orientation or 0.0) + turn) for turn in (90, 270)]
-    centre_lines = (
-        [centre_line.reversed()] if confidence < thresholds["retry_turned"] or FOREIGN in reading.text else []
-    )
+    is_unsure = confidence < thresholds["retry_turned"] or FOREIGN in reading.text
+    centre_lines = [centre_line.reversed()] if turn and is_unsure else []
     if confidence < thresholds["retry_resized"] and len(reading.text) >= LEAST_LETTERS:
         pitch = crop.image.shape[1] / len(crop.image) / len(reading.text)
         if pitch < CRAMPED:

@@ -88,6 +88,7 @@ class LineTrainer(Trainer[Settings, Truth]):
             model,
             [[image[:, :, n % 2 * MULTIPLE :]] for n, image in enumerate(images)],
             {"image": {2: "height", 3: "width"}},
+            fold=True,
             op_types_to_quantize=["Conv", "Add", "Relu", "Resize"],
             nodes_to_exclude=["/head/Conv"],
             extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.05},

@@ -212,4 +212,6 @@ class Training:
         examples = [[tiles.plain(rows, shape["size"], torch.ones(len(rows))).byte().numpy()] for rows in groups]
         # The statistics of a patch, the pooling and the heads stay in floating point.
         layers = ["Conv", "MatMul"] if shape["backbone"].startswith("vit") else ["Conv", "Add", "Relu", "MaxPool"]
-        export(network, self.kept, examples, {"patches": {0: "batch"}}, view, op_types_to_quantize=layers)
+        export(
+            network, self.kept, examples, {"patches": {0: "batch"}}, view, view == "lines", op_types_to_quantize=layers
+        )

@@ -29,6 +29,7 @@ def write_networks(module: RecognizerModule, model: Model, samples: Sequence[Sam
         model,
         examples,
         {"images": {0: "batch", 3: "width"}},
+        fold=module.plan.rectification == "none" and module.plan.features == "resnet",
         op_types_to_quantize=["Conv", "Relu", "MaxPool", "MatMul", *sums],
         nodes_to_exclude=[f"/{layer}/{node}" for layer in ("head", "memory") for node in ("MatMul", "Add")],
         extra_options={"MatMulConstBOnly": True},

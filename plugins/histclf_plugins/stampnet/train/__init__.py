@@ -104,7 +104,7 @@ class StampTrainer(Trainer[Settings, Truth]):
     def export(self, model: Model) -> None:
         stamped_first = sorted(self.items, key=lambda page: page.layout is None)[:160]
         examples = read_pages(_example, spread(stamped_first, 16), 1, self.run.leave_out)
-        export(self.network, model, examples, {"pixels": {2: "height", 3: "width"}})
+        export(self.network, model, examples, {"pixels": {2: "height", 3: "width"}}, fold=True)
 
     def score(self, model: Model, spent: Mapping[str, float]) -> dict[str, Any]:
         model.save()
