@@ -4,18 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from ocrd_histclf.api import Deskewer, LineEncoder, ModelError, Tools
+from ocrd_histclf.api import Choice, Deskewer, LineEncoder, ModelError, Tools
 from ocrd_histclf.domain import Page, Scan
 from ocrd_histclf.domain.geometry import moved
 from ocrd_histclf.domain.scan import DerivedScan
 from ocrd_histclf.runtime.model import Model
+
+QUARTERS_ONLY = Choice(parameters={"max_skew": 0})
 
 
 def upright(tools: Tools, scan: Scan, page: Page) -> tuple[Scan, Page]:
     """The scan and its page turned by quarters, unless a deskewer has already judged them. The skew stays."""
     if page.orientation is not None:
         return scan, page
-    turns = round(tools.need(Deskewer).deskew(scan) / 90) % 4
+    turns = round(tools.need(Deskewer, QUARTERS_ONLY).deskew(scan) / 90) % 4
     for _ in range(turns):
         clockwise = np.array([[0, -1, page.height - 1], [1, 0, 0]])
         page = replace(moved(page, clockwise), width=page.height, height=page.width)
