@@ -132,6 +132,8 @@ class Document:
     mets: Path | None = None
     output: Path | None = None
     """The folder that is written to, from which links to the scans should start. None in the server."""
+    thumbnails: Mapping[str, Path] = field(default_factory=dict)
+    """Small copies of the `images`, where `run` has made them."""
 
     def __post_init__(self) -> None:
         if not self.order:

@@ -57,10 +57,10 @@ def legal(text: str) -> str:
 def add(parent: Element, name: str, text: str | None = None, /, **attributes: object) -> Element:
     """Append a child in the parent's namespace. Attributes that are None are left out."""
     namespace, brace, _ = parent.tag.rpartition("}")
-    child = etree.SubElement(parent, namespace + brace + name)
-    for key, value in attributes.items():
-        if value is not None:
-            child.set(key, legal(str(value)))
+    values = {key: str(value) for key, value in attributes.items() if value is not None}
+    if not "".join(values.values()).isprintable():
+        values = {key: legal(value) for key, value in values.items()}
+    child = etree.SubElement(parent, namespace + brace + name, values or None)
     if text is not None:
         child.text = legal(text)
     return child
@@ -72,7 +72,7 @@ def remove(elements: Iterable[Element]) -> None:
 
 
 def number(text: str | None) -> float | None:
-    found = NUMBER.search(text or "")
+    found = NUMBER.search(text) if text else None
     return float(found[0]) if found else None
 
 
@@ -87,7 +87,7 @@ def read_points(text: str | None) -> Points:
         numbers = np.fromstring((text or "").encode().translate(ONLY_NUMBERS).strip(), np.float32, sep=" ")
     except ValueError:
         return np.zeros((0, 2), np.float32)
-    return numbers[: len(numbers) // 2 * 2].reshape(-1, 2)
+    return (numbers[:-1] if len(numbers) % 2 else numbers).reshape(-1, 2)
 
 
 def whole_points(points: Points) -> np.ndarray:

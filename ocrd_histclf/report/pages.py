@@ -11,7 +11,7 @@ from ocrd_histclf.imaging.overlay import reduced
 from ocrd_histclf.imaging.write import encode, for_browser
 
 THUMBNAIL, PREVIEW = 240, 1800
-DOCUMENT_SCRIPT = "report/document.js"
+DOCUMENT_SCRIPT, THUMBNAILS = "report/document.js", "report/thumbnails"
 
 
 def _line_json(line: Line) -> dict[str, Any]:
@@ -76,7 +76,7 @@ def page_summary(page: Page) -> dict[str, Any]:
 
 def pictures(key: str, scan: Scan, image: str) -> Iterator[tuple[str, str, bytes]]:
     """The role, name and content of a thumbnail and, unless a browser can show the workspace's `image`, a copy."""
-    yield "thumbnail", f"report/thumbnails/{key}.jpg", encode(reduced(scan, THUMBNAIL)[0], ".jpg", quality=75)
+    yield "thumbnail", f"{THUMBNAILS}/{key}.jpg", encode(reduced(scan, THUMBNAIL)[0], ".jpg", quality=75)
     if not image.endswith((".jpg", ".jpeg", ".png")):
         suffix, content = for_browser(scan, quality=80)
         yield "picture", f"report/previews/{key}{suffix}", content

@@ -11,7 +11,7 @@ from ocrd_histclf.domain import Group, Line, Page, Points, Region, Word
 from ocrd_histclf.domain.taxonomy import best, estimated_fonts
 from ocrd_histclf.domain.words import mark_broken_words
 from ocrd_histclf.formats.vocabulary import DIRECTIONS, kind_and_type, unquoted, zone_of
-from ocrd_histclf.formats.xml import VERSION, Element, Ids, add, score, serialise, whole_points, write_points
+from ocrd_histclf.formats.xml import VERSION, Element, Ids, add, score, serialise, write_points
 
 NAMESPACE = "http://www.loc.gov/standards/alto/ns-v4#"
 SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}schemaLocation"
@@ -186,8 +186,9 @@ def _words(line: Line) -> tuple[Word, ...]:
 def _box(outline: Points | None) -> dict[str, int]:
     if outline is None or not len(outline):
         return {}
-    xs, ys = whole_points(outline).T.tolist()
-    return {"HPOS": min(xs), "VPOS": min(ys), "WIDTH": max(xs) - min(xs), "HEIGHT": max(ys) - min(ys)}
+    xs, ys = outline.T.tolist()
+    left, top = max(0, round(min(xs))), max(0, round(min(ys)))
+    return {"HPOS": left, "VPOS": top, "WIDTH": max(0, round(max(xs)) - left), "HEIGHT": max(0, round(max(ys)) - top)}
 
 
 def _add_shaped(parent: Element, name: str, outline: Points, **attributes: object) -> Element:

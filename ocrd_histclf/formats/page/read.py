@@ -8,6 +8,7 @@ from ocrd_histclf.formats.page.provenance import read_provenance
 from ocrd_histclf.formats.page.schema import CELL_ATTRIBUTES, KINDS, PC, REGIONS
 from ocrd_histclf.formats.page.text import (
     COORDS,
+    UNICODE,
     content_of,
     equivalents,
     is_correction,
@@ -131,9 +132,13 @@ def _line(element: Element, style: Style, with_words: bool) -> Line:
 
 
 def _word(element: Element, line_style: Style) -> Word:
+    if len(element) == 2:  # most words have an outline, one text and nothing else
+        coords, equivalent = element[0], element[1]
+        if coords.tag == COORDS and len(equivalent) == 1 and (content := equivalent[0]).tag == UNICODE:
+            text, outline = tidy(content.text), read_points(coords.get("points"))
+            if text and len(outline):
+                return Word(text, outline, number(equivalent.get("conf")), emphasis=_emphasis(line_style))
     text, confidence = _text(equivalents(element))
-    if text and len(element) == 2 and element[0].tag == COORDS:  # most words have nothing else
-        return Word(text, _outline(element), confidence, emphasis=_emphasis(line_style))
     glyphs = []
     for glyph in parts_of(element, "Glyph"):
         letter, certainty = _text(equivalents(glyph))

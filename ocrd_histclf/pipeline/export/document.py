@@ -32,6 +32,7 @@ from ocrd_histclf.pipeline.engine import with_findings
 from ocrd_histclf.pipeline.export.sources import StoredDocument, StoredPage, find_originals
 from ocrd_histclf.pipeline.workspace.state import ROW, machine_record
 from ocrd_histclf.registry import Choice, Toolbox, registry
+from ocrd_histclf.report.pages import THUMBNAILS
 from ocrd_histclf.runtime.failures import Failure, attempt
 from ocrd_histclf.runtime.files import read_state
 
@@ -40,6 +41,7 @@ def load_document(stored: StoredDocument) -> Document:
     """Pages that cannot be read are in its `missing`. It is an error if none can."""
     entries, finder = {entry.id: entry for entry in stored.pages}, _ImageFinder(stored.images)
     outlines: dict[str, PageOutline] = {}
+    record = stored.record or _stored_record(stored)
     missing, images, edges, found, examined = {}, {}, {}, [], {}
     for name, entry in entries.items():
         page = attempt(entry.read, False)
@@ -50,7 +52,7 @@ def load_document(stored: StoredDocument) -> Document:
             continue
         outlines[name], edges[name] = outline_of(page), edges_of(page)
         found.append(Finding.of(page))
-        if page.evidence and page.provenance.get("classify") == _classifier():
+        if not record and page.evidence and page.provenance.get("classify") == _classifier():
             examined[name] = zlib.compress(json.dumps(vars(page.evidence)).encode(), 1)
     if not outlines:
         raise InputError(f"no page can be read: {next(iter(missing.values()))}")
@@ -58,7 +60,7 @@ def load_document(stored: StoredDocument) -> Document:
     root, order = open_mets(stored.mets) if stored.mets else None, tuple(entries)
     # The classifier goes through the evidence several times. Packed, a page's takes about a kilobyte.
     evidence = LazyMapping(examined, lambda name: Evidence(**json.loads(zlib.decompress(examined[name]))))
-    record = stored.record or _stored_record(stored) or (root is not None and read_record(root, stored.name))
+    record = record or (None if root is None else read_record(root, stored.name))
     record = with_findings(record or _concluded(stored.name, evidence), found)
     record = decided_record(record, read_decisions(stored.mets.parent).values()) if stored.mets else record
     labels = {name: entry.label for name, entry in entries.items() if entry.label}
@@ -82,7 +84,15 @@ def load_document(stored: StoredDocument) -> Document:
         describe(root, record, stored.name),
         (read_contents(root, order) if root is not None else ()) or headings(outlines),
         stored.mets,
+        thumbnails=_thumbnails(stored.mets.parent / THUMBNAILS, images) if stored.mets else {},
     )
+
+
+def _thumbnails(folder: Path, images: Mapping[str, PageSource]) -> dict[str, Path]:
+    """Those that are no older than their scan."""
+    made = {path.stem: path for path in folder.glob("*.jpg")}
+    scans = {name: images[name].path for name in made.keys() & images.keys() if images[name].path.is_file()}
+    return {name: made[name] for name, scan in scans.items() if made[name].stat().st_mtime >= scan.stat().st_mtime}
 
 
 @cache

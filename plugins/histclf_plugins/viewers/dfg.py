@@ -4,17 +4,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import cast
 from uuid import NAMESPACE_URL, uuid5
 
 from lxml import etree
 
-from histclf_plugins.viewers.pages import Picture, ServedPage, Span, served_pages, spans
+from histclf_plugins.viewers.pages import Picture, ServedPage, Span, served_images, spans, with_layout
 from histclf_plugins.viewers.profile import conform
 from histclf_plugins.viewers.settings import DV, LINKS, RIGHTS, DfgSettings, Site
 from ocrd_histclf import SOFTWARE
 from ocrd_histclf.api import Choice, DocumentExporter, Options
-from ocrd_histclf.domain import Document
+from ocrd_histclf.domain import Document, Page
+from ocrd_histclf.domain.lazy import LazyMapping
 from ocrd_histclf.formats.mets.attach import SECTION_ID, add_section, attach_mods, own_sections, unlink
 from ocrd_histclf.formats.mets.description import OWN_SECTION, work_of
 from ocrd_histclf.formats.mets.read import METS, MODS, NAMESPACES, XLINK, open_mets, physical_root
@@ -22,6 +25,7 @@ from ocrd_histclf.formats.mets.record import description_mods
 from ocrd_histclf.formats.mods import ESTIMATES, mods_xml
 from ocrd_histclf.formats.xml import VERSION, Element, Ids, add, legal, parse, remove, serialise
 from ocrd_histclf.imaging.read import PDF
+from ocrd_histclf.runtime.files import write_atomically
 
 REQUIRED = ("owner", "ownerLogo", "ownerSiteURL", "ownerContact", "reference")
 """The profile demands these elements. They stay empty where nothing is known."""
@@ -45,13 +49,16 @@ class Dfg:
 
     def export_folder(self, document: Document, location: str) -> Iterator[tuple[str, bytes | Iterable[bytes]]]:
         base, source = self.site.url(location), open_mets(document.mets) if document.mets else None
-        pages = []
-        for served, _, files in served_pages(document, source, base):
-            pages.append(served)
+        pages = {}
+        for served, files in served_images(document, source, base):
+            pages[served.id] = served
             yield from files
-        has_pdf = self.settings.pdf and all(page.image.size for page in pages if page.image)
+        has_pdf = self.settings.pdf and all(page.image.size for page in pages.values() if page.image)
         if has_pdf:
-            yield PDF_FILE, self.pdf.export_document(document)
+            yield from self._pdf_and_alto(document, pages, base)
+        for served in [page for page in pages.values() if not page.alto]:
+            pages[served.id], _, files = with_layout(document, served, base)
+            yield from files
         if "owner" not in self.site.rights(source, document.name):
             self.site.warn(
                 "the DFG Viewer will show no owner, logo, contact or catalogue link: name them in a YAML file, "
@@ -59,10 +66,28 @@ class Dfg:
             )
         mets = _Mets(document, etree.Element(METS + "mets") if source is None else source)
         mets.add_rights(self.site.given_rights(document.name))
-        mets.add_pages(pages, Picture(base + PDF_FILE, PDF) if has_pdf else None)
+        shown = [page for page in pages.values() if page.image or page.alto]
+        mets.add_pages(shown, Picture(base + PDF_FILE, PDF) if has_pdf else None)
         mets.add_records(base + self.main_file)
         mets.add_links()
         yield self.main_file, serialise(mets.root)
+
+    def _pdf_and_alto(
+        self, document: Document, pages: dict[str, ServedPage], base: str
+    ) -> Iterator[tuple[str, bytes | Iterable[bytes]]]:
+        """Each layout is read once for both. Its ALTO waits in a temporary file until the PDF is written."""
+        with TemporaryDirectory(prefix="histclf-") as folder:
+
+            def read(name: str) -> Page:
+                page = document.pages[name]
+                pages[name], _, files = with_layout(document, pages[name], base, page)
+                for file, content in files:
+                    write_atomically(Path(folder, file), content, durable=False)
+                return page
+
+            yield PDF_FILE, self.pdf.export_document(replace(document, pages=LazyMapping(document.pages, read)))
+            for path in sorted(Path(folder).glob("*/*")):
+                yield path.relative_to(folder).as_posix(), path.read_bytes()
 
 
 class _Mets:

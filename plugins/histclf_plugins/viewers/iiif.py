@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from typing import Any
 
-from histclf_plugins.viewers.pages import File, Picture, ServedPage, Span, served_pages, spans
+from histclf_plugins.viewers.pages import File, Picture, ServedPage, Span, served_images, spans, with_layout
 from histclf_plugins.viewers.settings import LICENCES, WEB_URL, Settings, Site, quoted
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Description, Document, Page, Points
@@ -56,9 +56,11 @@ class Iiif:
     def export_folder(self, document: Document, location: str) -> Iterator[tuple[str, bytes | Iterable[bytes]]]:
         base, mets = self.site.url(location), open_mets(document.mets) if document.mets else None
         pages = []
-        for served, page, files in served_pages(document, mets, base):
-            pages.append(served)
-            yield from files
+        for shown, pictures in served_images(document, mets, base):
+            served, page, files = with_layout(document, shown, base)
+            yield from pictures + files
+            if served.image or page:
+                pages.append(served)
             if page:
                 yield _annotations(served, page, base)
         notes = [] if mets is None else labelled_notes(mets)

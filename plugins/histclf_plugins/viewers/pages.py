@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -44,10 +45,8 @@ class ServedPage:
     """Of the image, or else of the layout."""
 
 
-def served_pages(
-    document: Document, mets: Element | None, base: str
-) -> Iterator[tuple[ServedPage, Page | None, list[File]]]:
-    """Each page that has an image or a layout, with that layout in the image's pixels and the files to write.
+def served_images(document: Document, mets: Element | None, base: str) -> Iterator[tuple[ServedPage, list[File]]]:
+    """Each page with its image and its thumbnail, if it has them, and the files to write.
 
     Files are named by the page's position, so that any page id gives a plain URL. A scan that is only on the
     catalogue's server is linked where it is.
@@ -57,7 +56,8 @@ def served_pages(
         raise InputError("the scans were not found: name their folder with --images")
     for number, name in enumerate(document.order, 1):
         served, files, source = ServedPage(name, number), list[File](), document.images.get(name)
-        made = attempt(_pictures, source, number, base, files) if source else Failure("its scan was not found")
+        small = document.thumbnails.get(name)
+        made = attempt(_pictures, source, small, number, base, files) if source else Failure("its scan was not found")
         if isinstance(made, Failure):
             linked = listed.get(name)
             served = replace(served, image=_linked(linked, "DEFAULT"), thumbnail=_linked(linked, "THUMBS"))
@@ -65,16 +65,20 @@ def served_pages(
                 document.leave_out(name, made.cause)
         else:
             served = replace(served, image=made[0], thumbnail=made[1], size=made[0].size)
-        page = attempt(_layout, document, served, source) if name in document.pages else None
-        if isinstance(page, Failure):
-            document.leave_out(name, page.cause)
-            page = None
-        if page:
-            files.append((f"alto/{number:04d}.xml", alto_xml(page)))
-            size = served.size or (max(1, round(page.width)), max(1, round(page.height)))
-            served = replace(served, alto=base + files[-1][0], size=size)
-        if served.image or page:
-            yield served, page, files
+        yield served, files
+
+
+def with_layout(
+    document: Document, served: ServedPage, base: str, read: Page | None = None
+) -> tuple[ServedPage, Page | None, list[File]]:
+    """The page with its ALTO, its layout in the image's pixels, and the file. `read` spares reading the layout."""
+    page = attempt(_layout, document, served, read) if served.id in document.pages else None
+    if isinstance(page, Failure):
+        document.leave_out(served.id, page.cause)
+    if not isinstance(page, Page):
+        return served, None, []
+    name, size = f"alto/{served.number:04d}.xml", (max(1, round(page.width)), max(1, round(page.height)))
+    return replace(served, alto=base + name, size=served.size or size), page, [(name, alto_xml(page))]
 
 
 def _linked(page: MetsPage | None, group: str) -> Picture | None:
@@ -84,8 +88,8 @@ def _linked(page: MetsPage | None, group: str) -> Picture | None:
     return None
 
 
-def _layout(document: Document, served: ServedPage, source: PageSource | None) -> Page:
-    page = document.pages[served.id]
+def _layout(document: Document, served: ServedPage, read: Page | None) -> Page:
+    page, source = read or document.pages[served.id], document.images.get(served.id)
     is_rendered = source and source.path.suffix.lower() == ".pdf" and (page.width, page.height) == served.size
     if source and served.size and not is_rendered:
         page = fitted(page, source)
@@ -93,13 +97,17 @@ def _layout(document: Document, served: ServedPage, source: PageSource | None) -
     return replace(page, image=image, number=served.number)
 
 
-def _pictures(source: PageSource, number: int, base: str, files: list[File]) -> tuple[Picture, Picture]:
+def _pictures(
+    source: PageSource, reduced: Path | None, number: int, base: str, files: list[File]
+) -> tuple[Picture, Picture]:
     """The image and its thumbnail, whose files are added to `files`. A JPEG or PNG is copied as it is."""
     kind = media_type(source)
     if kind in SUFFIXES and is_plain(source):
         content, size = source.path.read_bytes(), image_info(source)[1:3]
-        scan = _eighth(content) if kind == JPEG and max(size) >= 8 * THUMBNAIL else None
-        scan = scan or read_scan(source)
+        quick = attempt(read_scan, reduced) if reduced else None
+        if not isinstance(quick, Scan) and kind == JPEG and max(size) >= 8 * THUMBNAIL:
+            quick = attempt(lambda: Scan(jpeg.decode(content, "RGB", smallest=True)))
+        scan = quick if isinstance(quick, Scan) else read_scan(source)  # which names the cause of any damage
     else:
         scan = read_scan(source)
         size, (suffix, content) = (scan.width, scan.height), for_browser(scan, quality=90)
@@ -108,12 +116,6 @@ def _pictures(source: PageSource, number: int, base: str, files: list[File]) -> 
     image, thumbnail = f"images/{number:04d}{SUFFIXES[kind]}", f"thumbnails/{number:04d}.jpg"
     files += [(image, content), (thumbnail, encode(small, ".jpg"))]
     return Picture(base + image, kind, size), Picture(base + thumbnail, JPEG, (small.shape[1], small.shape[0]))
-
-
-def _eighth(content: bytes) -> Scan | None:
-    """None for a damaged file, whose cause `read_scan` then names."""
-    pixels = attempt(jpeg.decode, content, "RGB", True)
-    return None if isinstance(pixels, Failure) else Scan(pixels)
 
 
 class Span(NamedTuple):
