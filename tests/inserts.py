@@ -80,6 +80,13 @@ NOTES = {
     "purchase": "Bought of a dealer in Bath, May 1921,\nand given to my nephew on his birthday.\nWants the last leaf.",
     "name": "Aus dem Nachlass meines Onkels\nWeihnachten 1934",
 }
+UNKNOWN_TERMS = """Tervetuloa lukemaan vanhoja kirjoja
+Kirjasto on kuvannut teoksen omista kokoelmistaan, jotta jokainen voisi lukea sen kotonaan. Kuvia saa katsella ja \
+tulostaa omaa opiskelua varten, mutta niiden myyminen on kielletty ilman kirjaston antamaa kirjallista lupaa.
+Jos lainaat teosta, mainitse aina kirjaston nimi ja teoksen tunnus. Kirjasto ei vastaa tekstin virheistä eikä \
+vahingoista, joita sen lukemisesta voi seurata. Osa sivuista on kulunut, ja muutama lehti puuttuu kokonaan.
+Otamme mielellämme vastaan palautetta ja korjauksia. Lukusali on avoinna arkisin aamusta iltaan, ja henkilökunta \
+auttaa sinua löytämään muutkin saman tekijän teokset. Kiitämme kaikkia, jotka ovat tukeneet tätä työtä."""
 PROSE = """The committee met again on the first Monday of the month, and the chairman read a letter from the county \
 about the state of the bridge. It was agreed that the work could not wait for another winter. Several members spoke \
 of the cost, which had doubled since the first estimate, and the treasurer was asked to look for savings elsewhere.

@@ -18,6 +18,12 @@ LIKELY, SURE = 0.55, 0.7
 """The least probability that a page is so much later than the book: `SURE` for a full page in the book's medium."""
 LONGEST_RUN = 6
 LIBRARY_FONTS = ("antiqua", "italic")
+GROUND, GROUNDS = "ground", (None, "bitonal", "white")
+"""The key in `Evidence.notes` of `kits.inserts.ground_of`, and its values from a scan's to a drawn page's."""
+MOST_SHEETS = 3
+"""Full pages in a row that count as additions if a computer drew them."""
+SUSPECT = "insert"
+"""The key in `Evidence.notes` of a page that says it is an insert, but keeps its vote where there is no other."""
 
 
 def may_be_addition(page: Evidence) -> bool:
@@ -31,8 +37,10 @@ def find_additions(pages: Collection[Evidence], date_step: int) -> set[int]:
     """The indices of the additions among a document's voting pages.
 
     A short run of later pages at either end is one if it has at most one full page; more are a part of the volume.
-    Inside the volume, only sparse pages are.
+    Inside the volume, only sparse pages are. Recent type on a whiter ground than the book's need not be later.
     """
+    if 0 < len(suspects := {index for index, page in enumerate(pages) if SUSPECT in page.notes}) < len(pages):
+        return suspects
     if len(pages) < 2 or "date" not in (votes := gather(pages, date_step)):
         return set()
     date = votes["date"]
@@ -46,6 +54,8 @@ def find_additions(pages: Collection[Evidence], date_step: int) -> set[int]:
     gaps = date.rows @ ((starts[:, None] - starts >= GAP_YEARS) @ date.rows[book])
     best = {task: [found.classes[k] for k in found.rows.argmax(axis=1)] for task, found in votes.items()}
     medium, font = best.get("medium", [""] * len(years)), best.get("font", LIBRARY_FONTS[:1] * len(years))
+    grounds = np.array([GROUNDS.index(page.notes.get(GROUND)) for page in pages])
+    is_whiter = grounds > np.sort(grounds)[(len(grounds) - 1) // 3]
 
     def is_later(index: int, page: Evidence) -> bool:
         is_sparse = page.weight < SPARSE
@@ -53,6 +63,8 @@ def find_additions(pages: Collection[Evidence], date_step: int) -> set[int]:
             return False
         if page.notes.keys() & {IMPRINT, STATEMENT} and medium[index] == medium[book] == "printed":
             return False
+        if is_whiter[index] and medium[index] != "handwritten":
+            return True
         is_other = medium[index] != medium[book]
         if is_sparse and is_other and page.weight < date.weights[book] and years[index] >= years[book]:
             return True
@@ -62,6 +74,8 @@ def find_additions(pages: Collection[Evidence], date_step: int) -> set[int]:
     for is_candidate, group in groupby(range(len(later)), later.__getitem__):
         run = list(group)
         at_an_end = run[0] == 0 or run[-1] == len(later) - 1
-        if is_candidate and len(run) <= LONGEST_RUN and (date.weights[run] >= SPARSE).sum() <= at_an_end:
+        full = [index for index in run if date.weights[index] >= SPARSE]
+        most = MOST_SHEETS if (is_whiter[full] | (grounds[full] == GROUNDS.index("white"))).all() else 1
+        if is_candidate and len(run) <= LONGEST_RUN and len(full) <= most * at_an_end:
             additions.update(run)
-    return additions
+    return additions if len(additions) < len(pages) else set()

@@ -1,7 +1,7 @@
 """A trained combination of features and a learner, in use."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from histclf_plugins.classical.measures import Subject
 from ocrd_histclf.api import Choice, InputError, ModelError, Options
 from ocrd_histclf.domain import Evidence, Page, Record, Scan
 from ocrd_histclf.kits.aggregation.calibration import Calibration
+from ocrd_histclf.kits.aggregation.outliers import SUSPECT
 from ocrd_histclf.kits.aggregation.predictions import conclude
 from ocrd_histclf.kits.classifier_inputs import check_recognizer
 from ocrd_histclf.runtime.migrations import turns_pages
@@ -113,4 +114,6 @@ class ClassicalClassifier:
     def _evidence(self, subject: Subject) -> Evidence:
         if subject.blank and not self.config["knows_blanks"]:
             return Evidence(no_vote="blank")
-        return evidence_of(self.heads, self._row(subject))[0]
+        [evidence] = evidence_of(self.heads, self._row(subject))
+        is_suspect = self.config.get("finds_inserts") and subject.is_insert
+        return replace(evidence, notes={SUSPECT: True}) if is_suspect else evidence

@@ -15,6 +15,7 @@ from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.kits.blocks import FEATURES, block_features, find_blocks
 from ocrd_histclf.kits.classifier_inputs import upright
 from ocrd_histclf.kits.ink import Ink, contrast, find_ink
+from ocrd_histclf.kits.inserts import is_insert
 
 WINDOW = 384
 """The side of the sample of writing, with letters about 12 pixels high."""
@@ -41,6 +42,20 @@ class Subject:
     @cached_property
     def blank(self) -> bool:
         return bool(Ink.preview(self.scan, 200_000).mask.mean() < 2e-4)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return sorted(self.tools.need(LineFinder).find_lines(self.scan), key=lambda line: line.outline[:, 1].mean())
+
+    @cached_property
+    def sample(self) -> Page:
+        """With lines from all over the page, read."""
+        return self.tools.need(LineEncoder).encode_lines([self.with_lines(spread(self.lines, MOST_LINES_READ))])[0]
+
+    @property
+    def is_insert(self) -> bool:
+        read = [(line, line.reading) for line in self.sample.lines if line.reading]
+        return is_insert(self.scan, read, len(self.lines), is_handwritten=False, is_recent=True)
 
     def with_lines(self, lines: Sequence[Line]) -> tuple[Scan, Page]:
         """The page with these lines alone, unread, for another stage."""
@@ -129,11 +144,7 @@ def embedding(subject: Subject) -> np.ndarray:
 
 def words(subject: Subject) -> np.ndarray:
     """Hashed counts of the letter triples in a sample of the lines. Triples outlast misreadings and inflection."""
-    downward = sorted(
-        subject.tools.need(LineFinder).find_lines(subject.scan), key=lambda line: line.outline[:, 1].mean()
-    )
-    [page] = subject.tools.need(LineEncoder).encode_lines([subject.with_lines(spread(downward, MOST_LINES_READ))])
-    text = " ".join(["", *re.findall(r"\w+", re.sub(r"\d", "0", page.text.lower())), ""])
+    text = " ".join(["", *re.findall(r"\w+", re.sub(r"\d", "0", subject.sample.text.lower())), ""])
     bins = np.array([zlib.crc32(text[k : k + 3].encode()) % TRIGRAM_BINS for k in range(len(text) - 2)], int)
     return bag(bins, TRIGRAM_BINS)
 

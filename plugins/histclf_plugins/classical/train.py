@@ -138,8 +138,9 @@ def _measure_page(measures: Callable[[Subject], T], tools: Tools, entry: tuple[i
     return entry[0], measures(Subject.upright(scan, Page(entry[1].id, scan.width, scan.height), tools))
 
 
-def _measures_and_blank(names: Sequence[str], subject: Subject) -> tuple[Measured, bool]:
-    return measure(subject, names), subject.blank
+def _examine(names: Sequence[str], subject: Subject) -> tuple[Measured, bool, bool]:
+    """The measures, whether the page is blank, and whether it is an insert."""
+    return measure(subject, names), subject.blank, "words" in names and subject.is_insert
 
 
 def _measure_all(
@@ -148,9 +149,12 @@ def _measure_all(
     """Each page's document and measures, and whether blank pages are among them.
 
     A blank page is an example only in a class of mostly blank pages: elsewhere it is just the back of a sheet.
+    An insert is one only in a document that has nothing else.
     """
     pages = [(item, page) for item in collection if item.labels for page in spread(item.document.pages, most)]
-    found = measure_pages(pages, partial(_measures_and_blank, names), run)
+    examined = measure_pages(pages, partial(_examine, names), run)
+    has_more = {item.document.path for item, (_, blank, insert) in examined if not (blank or insert)}
+    found = [(item, seen[:2]) for item, seen in examined if not (seen[2] and item.document.path in has_more)]
     blanks: Counter[str] = Counter()
     for item, (_, blank) in found:
         blanks[str(item.labels)] += 1 if blank else -2
@@ -188,6 +192,7 @@ def train(run: TrainingRun) -> None:
         "learner": settings.learner,
         "classes": {task: head.labels for task, head in heads.items()},
         "knows_blanks": knows_blanks,
+        "finds_inserts": "words" in names,
         "upright": True,
         "reader": run.stage.need(LineEncoder).identity if "words" in names else "",
         "calibration": calibration.as_json(),

@@ -11,7 +11,6 @@ import numpy as np
 from histclf_plugins.patches.exemplars import Exemplars
 from histclf_plugins.patches.format_1_imprint import find_imprint
 from histclf_plugins.patches.fusion import USUAL_LETTERS, Fusion, spelling, stratum_by
-from histclf_plugins.patches.inserts import is_insert, may_be_insert
 from histclf_plugins.patches.language_prior import language_prior, language_vector
 from histclf_plugins.patches.letters import allograph_residuals
 from histclf_plugins.patches.page_features import (
@@ -33,18 +32,19 @@ from histclf_plugins.patches.tasks import KNOWN, WRITING, Aggregation, Scores, T
 from histclf_plugins.patches.text_dating import text_predictions
 from histclf_plugins.patches.views import PatchOutputs, Views
 from ocrd_histclf.api import Options
-from ocrd_histclf.domain import Evidence, Imprint, Page, Record, Scan
+from ocrd_histclf.domain import Evidence, Imprint, Line, Page, Reading, Record, Scan
 from ocrd_histclf.domain.classification import NoVote
 from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.domain.taxonomy import BLACKLETTER
 from ocrd_histclf.kits.aggregation.calibration import Calibration
 from ocrd_histclf.kits.aggregation.imprints import STATEMENT, Statement
-from ocrd_histclf.kits.aggregation.outliers import RECENT
+from ocrd_histclf.kits.aggregation.outliers import GROUND, RECENT
 from ocrd_histclf.kits.aggregation.pooling import IMPRINT, LANGUAGE
 from ocrd_histclf.kits.aggregation.predictions import conclude
 from ocrd_histclf.kits.classifier_inputs import check_recognizer, upright
 from ocrd_histclf.kits.imprint.reading import MOST_LINES, ImprintReader
 from ocrd_histclf.kits.imprint.rows import Row, centred_share
+from ocrd_histclf.kits.inserts import ground_of, is_insert, may_be_insert
 from ocrd_histclf.runtime.model import Model
 from ocrd_histclf.runtime.perceptron import softmax
 
@@ -188,6 +188,8 @@ class PatchClassifier:
             for key, note in ((IMPRINT, self._format_1_imprint(features)), (LANGUAGE, features.language))
             if note
         }
+        if self.model.format > 1 and (ground := ground_of(scan)):
+            notes[GROUND] = ground
         has_font = "font" in applying and not self._is_added_font(scores)
         if has_font and self.model.format > 1:
             scores = {**scores, "font": self._display_font(scan, features, scores["font"])}
@@ -221,7 +223,7 @@ class PatchClassifier:
             # To the networks, an alphabet that only the exemplars know is foreign.
             writing = KNOWN if is_other_alphabet and self._is_added_font(scores) and seen == "foreign" else seen
         if len(features.readings) < len(found.lines) and may_be_insert(
-            features, *self._is_handwritten_and_recent(scores)
+            *_read_lines(features), *self._is_handwritten_and_recent(scores)
         ):
             features = replace(features, readings=read_sample(self.tools, scan, found, second_look=False).readings)
         return Judgement(features, {task: scores[task] for task in scores if task != WRITING}, writing, {})
@@ -282,7 +284,7 @@ class PatchClassifier:
 
     def _no_vote(self, scan: Scan, features: PageFeatures, writing: str, scores: Scores) -> NoVote | None:
         """Why a page with lines gets no labels, if it does not."""
-        if is_insert(scan, features, *self._is_handwritten_and_recent(scores)):
+        if is_insert(scan, *_read_lines(features), *self._is_handwritten_and_recent(scores)):
             return "insert"
         if features.mirrored and (self._is_added_font(scores) or not self._expects_illegible(scores)):
             return "illegible"
@@ -328,6 +330,10 @@ def _vectors(features: PageFeatures, arrays: Mapping[str, np.ndarray]) -> Scores
     if features.letters is not None and USUAL_LETTERS in arrays:
         vectors["letters"] = allograph_residuals(features.letters[None], arrays[USUAL_LETTERS])
     return vectors | {"language": language_vector(features.language)[None]}
+
+
+def _read_lines(features: PageFeatures) -> tuple[list[tuple[Line, Reading]], int]:
+    return [(item.line, reading) for item, reading in features.readings], len(features.lines)
 
 
 def _noted(statement: Statement | None) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import pytest
 
+import inserts
 from fakes import histclf
 from histclf_plugins.classical.feature_weights import column_scales
 from histclf_plugins.classical.learners import LEARNERS
@@ -162,6 +163,16 @@ def test_blank_pages_are_classified_where_they_are_a_class(archive, tmp_path):
         save(data / "blank" / f"{tone}.png", np.full((560, 400), 220 + 5 * tone, np.uint8))
     assert train(data, tmp_path / "model", "-P", "features", "hog,blocks").exit_code == 0
     assert classify(sorted((archive / "new").iterdir()), "--model", tmp_path / "model") == [*KINDS, "blank"]
+
+
+def test_a_cover_sheet_votes_only_where_there_is_no_other_page(archive, tmp_path):
+    assert train(archive / "sorted", tmp_path / "model", "-P", "features", "blocks,words").exit_code == 0
+    save(tmp_path / "file" / "3.png", page("form", 77))
+    for number, name in enumerate(("french", "german")):
+        inserts.text_page(inserts.SHEETS[name]).save(tmp_path / "file" / f"{number}.png")
+    documents = tmp_path / "file", tmp_path / "file" / "3.png", tmp_path / "file" / "0.png"
+    whole, form, alone = classify(documents, "--model", tmp_path / "model", field="candidates")
+    assert whole == form and alone
 
 
 def test_mistakes_are_named(archive, tmp_path):

@@ -8,8 +8,8 @@ from PIL import Image, ImageOps
 
 import inserts as draw
 from commands import histclf
-from histclf_plugins.patches.inserts import shows_colour_target
 from ocrd_histclf.domain import Page, Scan
+from ocrd_histclf.kits.inserts import shows_colour_target
 from ocrd_histclf.pipeline.classify import classify_documents
 from ocrd_histclf.pipeline.run import run
 from ocrd_histclf.registry import Toolbox
@@ -72,6 +72,17 @@ def test_a_typed_note_without_telling_words_changes_nothing(book):
     note = examine(draw.slip(draw.NOTES["purchase"]))
     assert note.scores
     assert record(note, book).classification == record(book, note).classification == record(book).classification
+
+
+@pytest.mark.parametrize("paper", [{"paper": 215, "ink": 40}, None])
+def test_drawn_sheets_without_telling_words_have_no_vote_in_a_modern_book(paper):
+    scan = draw.text_page(draw.PROSE, draw.SERIF, **paper or {})
+    leaf = examine(scan if paper else scan.convert("L").point(lambda tone: 255 * (tone > 150)))
+    sheet = examine(draw.text_page(draw.UNKNOWN_TERMS))
+    assert sheet.scores and record(sheet, sheet).classification.labels
+    assert (
+        record(sheet, sheet, leaf).classification == record(leaf, sheet).classification == record(leaf).classification
+    )
 
 
 @pytest.mark.parametrize("names", [("leaf", "sheet"), ("leaf", "note")])

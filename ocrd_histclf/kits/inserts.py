@@ -9,8 +9,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from histclf_plugins.patches.page_features import PageFeatures
-from ocrd_histclf.domain import Scan
+from ocrd_histclf.domain import Line, Reading, Scan
 from ocrd_histclf.domain.letters import FOREIGN, plain_letters
 
 
@@ -71,35 +70,34 @@ BANNER_TOP, BANNER_BOTTOM = 0.07, 0.82
 FEW_LINES, SLIP_LINES = 8, 14
 FEW_WORDS = 15
 TARGET_HUES = 5
+WHITE_SHARE = 0.6
 
 
-def is_insert(scan: Scan, page: PageFeatures, is_handwritten: bool, is_recent: bool) -> bool:
-    """Whether the page's text or its colours show that it was added to the book."""
-    lines = [(line, plain_letters(reading.text)) for line, reading in page.readings]
+def is_insert(
+    scan: Scan, read: Sequence[tuple[Line, Reading]], count: int, is_handwritten: bool, is_recent: bool
+) -> bool:
+    """Whether the page's colours, or those of its `count` lines that were read, show that it was added to the book."""
+    lines = [(line, plain_letters(reading.text)) for line, reading in read]
     texts = [text for _, text in lines]
     own = [text for text in texts if not _count(STRONG + TARGET, [text])]
-    is_short = len(page.lines) <= FEW_LINES
+    is_short = count <= FEW_LINES
     if is_short and len(own) < len(texts) and _words(own) <= min(3, _words(texts) / 2):
         return True  # nothing but a line of credit or a target's lettering
-    if (
-        is_recent
-        and len(page.lines) <= SLIP_LINES
-        and (_count(CATALOGUE + HOLDER, texts) >= 3 or _count(BOOKPLATE, texts))
-    ):
+    if is_recent and count <= SLIP_LINES and (_count(CATALOGUE + HOLDER, texts) >= 3 or _count(BOOKPLATE, texts)):
         return True
     if is_handwritten:
         return False
-    inner = [text for line, text in lines if BANNER_TOP < line.centre.y / scan.height < BANNER_BOTTOM]
-    return _is_notice(inner, len(page.lines)) or (
+    inner = [text for line, text in lines if BANNER_TOP < line.outline[:, 1].mean() / scan.height < BANNER_BOTTOM]
+    return _is_notice(inner, count) or (
         is_short and _words(own) < FEW_WORDS and is_recent and shows_colour_target(scan)
     )
 
 
-def may_be_insert(page: PageFeatures, is_handwritten: bool, is_recent: bool) -> bool:
+def may_be_insert(read: Sequence[tuple[Line, Reading]], count: int, is_handwritten: bool, is_recent: bool) -> bool:
     """Whether more of a page that was read briefly must be read to tell."""
-    if len(page.lines) <= (SLIP_LINES if is_recent or not is_handwritten else FEW_LINES):
+    if count <= (SLIP_LINES if is_recent or not is_handwritten else FEW_LINES):
         return True
-    texts = [plain_letters(reading.text) for _, reading in page.readings]
+    texts = [plain_letters(reading.text) for _, reading in read]
     return not is_handwritten and _count(STRONG + TERMS + HOLDER, texts) > 0
 
 
@@ -139,3 +137,11 @@ def shows_colour_target(scan: Scan) -> bool:
         if area >= max(25, 0.8 * width * height)
     }
     return len(hues) >= TARGET_HUES
+
+
+def ground_of(scan: Scan) -> str | None:
+    """`white` or `bitonal` if most of the page is pure white, as on one that a computer drew. None for paper."""
+    tones = np.bincount(scan.grey[::9, ::7].ravel(), minlength=256)
+    if tones[253:].sum() < WHITE_SHARE * tones.sum():
+        return None
+    return "white" if tones[40:215].sum() > 0.2 * tones[:40].sum() else "bitonal"
