@@ -11,7 +11,7 @@ from pathlib import Path
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import DocumentSource, PageSource
 from ocrd_histclf.formats.folders import is_cover, natural_key, page_files, volume_name
-from ocrd_histclf.imaging.read import PDF, SUFFIXES, TIFF, media_type, page_frames
+from ocrd_histclf.imaging.read import PAGED, SUFFIXES, media_type, page_frames
 
 __all__ = ["holds_pages", "is_image", "list_documents", "list_images", "natural_key", "open_document"]
 log = logging.getLogger(__name__)
@@ -85,7 +85,7 @@ def _open_folder(folder: Path) -> DocumentSource:
 
 def _frames_if_readable(file: Path) -> list[int]:
     try:
-        return page_frames(file) if media_type(file) in (PDF, TIFF) else [0]
+        return page_frames(file) if media_type(file) in PAGED else [0]
     except InputError:
         return [0]
 

@@ -25,6 +25,8 @@ Source = Path | str | PageSource | bytes
 
 PDF, TIFF, JPEG, PNG, JP2 = "application/pdf", "image/tiff", "image/jpeg", "image/png", "image/jp2"
 PNM = "image/x-portable-anymap"
+PAGED = (PDF, TIFF, "image/webp", "image/avif", "image/gif")
+"""A file of these types may hold several pages."""
 SIGNATURES = {
     JPEG: rb"\xff\xd8\xff",
     PNG: rb"\x89PNG\r\n",
@@ -228,8 +230,8 @@ def _frames(file: BinaryIO, kind: str) -> list[int]:
         from ocrd_histclf.imaging import tiff
 
         return tiff.list_pages(file)
-    _header(file, kind)
-    return [0]
+    image = _header(file, kind)
+    return list(range(getattr(image, "n_frames", 1))) if kind in PAGED else [0]
 
 
 def _frame(source: Source, file: BinaryIO, kind: str) -> int:
@@ -248,6 +250,8 @@ def _decode(file: BinaryIO, kind: str, frame: int, exif: bool, limit: int) -> Sc
     else:
         image = _header(file, kind)
         check_size(*image.size, limit)
+        if kind in PAGED:
+            image.seek(frame)
         orientation, densities = _orientation(image) if exif else 1, _pillow_density(image, exif)
         if kind == JPEG and image.mode == "RGB":
             scan = jpeg.JpegScan(_content(file), orientation)

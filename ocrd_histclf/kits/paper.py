@@ -8,6 +8,8 @@ from ocrd_histclf.domain import Scan
 Box = tuple[float, float, float, float]
 SIDE = 400
 """Of the reduced image, in pixels."""
+STROKES_SIDE = 1200
+DARK = 128
 EDGE = 0.13
 """The brightness changes by this share of the paper's at the edge of a leaf."""
 LEAST_OPENING = 1.03
@@ -20,6 +22,20 @@ WIDE_GAP = 0.07
 def _reduced(scan: Scan) -> tuple[np.ndarray, float]:
     scale = min(SIDE / max(scan.width, scan.height), 1)
     return scan.cached("paper", lambda: scan.scaled(scale)), scale
+
+
+def is_negative(scan: Scan) -> bool:
+    """Whether the middle of a scan is dark, and its strokes are lighter than their ground, as on negative film."""
+    if np.median(_middle(_reduced(scan)[0])) > DARK:
+        return False
+    grey = _middle(scan.scaled(min(STROKES_SIDE / max(scan.width, scan.height), 1)))
+    strokes = grey.astype(np.float32) - cv2.medianBlur(grey, 21)
+    return bool((strokes.clip(0) ** 3).sum() > 4 * (-(strokes.clip(None, 0) ** 3)).sum() + grey.size * 100)
+
+
+def _middle(grey: np.ndarray) -> np.ndarray:
+    top, left = (side // 8 for side in grey.shape)
+    return np.ascontiguousarray(grey[top : grey.shape[0] - top, left : grey.shape[1] - left])
 
 
 def find_paper(scan: Scan, content: Box | None = None) -> Box:

@@ -21,9 +21,11 @@ from ocrd_histclf.api import (
     StampFinder,
 )
 from ocrd_histclf.domain import Page, Reading, Region, Scan
+from ocrd_histclf.domain.scan import DerivedScan
 from ocrd_histclf.domain.text import mean_by_length
 from ocrd_histclf.geometry.direction import with_directions
 from ocrd_histclf.kits.line_parts import from_parts, in_parts
+from ocrd_histclf.kits.paper import is_negative
 from ocrd_histclf.kits.stamps.lettering import lettering, unstamped
 from ocrd_histclf.pipeline.view import LEAST_SKEW, upright
 
@@ -33,8 +35,9 @@ def empty_page(name: str, scan: Scan) -> Page:
 
 
 def binarize(binarizer: Binarizer, scan: Scan) -> np.ndarray:
-    """A grey image with ink at 0 and paper at 255."""
-    return np.logical_not(binarizer.binarize(scan)).view(np.uint8) * np.uint8(255)
+    """A grey image with ink at 0 and paper at 255, also of a negative."""
+    positive = DerivedScan(scan, np.invert, scan.width, scan.height) if is_negative(scan) else scan
+    return np.logical_not(binarizer.binarize(positive)).view(np.uint8) * np.uint8(255)
 
 
 def deskew(deskewer: Deskewer, scan: Scan, page: Page) -> Page:

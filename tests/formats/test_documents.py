@@ -174,3 +174,11 @@ def test_a_page_in_an_unknown_format_fails_by_name(tmp_path):
     (deliver(tmp_path, "1.jpg") / "2.heic").write_bytes(b"\0\0\0\x18ftypheic")
     with pytest.raises(InputError, match=r"2\.heic cannot be read"):
         read_scan(open_document(tmp_path).pages[1])
+
+
+@pytest.mark.parametrize("suffix", [".gif", ".webp", ".avif"])
+def test_no_frame_of_a_web_format_is_dropped(tmp_path, suffix):
+    first, *others = (Image.new("RGB", (64, 48), (tone,) * 3) for tone in (40, 120, 200))
+    first.save(path := tmp_path / f"a{suffix}", save_all=True, append_images=others)
+    for pages in (open_document(path).pages, open_document(tmp_path).pages):
+        assert [read_scan(page).grey.mean() for page in pages] == pytest.approx([40, 120, 200], abs=3)

@@ -202,3 +202,11 @@ def test_the_links_of_a_released_folder_are_known_without_being_read(released, m
     run([volume], out, {"classify": PLAN["classify"]}, jobs=1, link=True)
     assert texts(out / "volume") == ["the 0\ntbe l2\ntbe l3\n", "the 3\ntbe l2\n"]
     assert table(out / "documents.csv")[0]["font"] == "italic"
+
+
+def test_a_moved_document_is_known_though_its_pages_were_renamed(tmp_path):
+    run([volume := write_document(tmp_path / "here" / "volume")], tmp_path / "out", PLAN, jobs=1)
+    for page in list(volume.iterdir()):
+        page.rename(page.with_stem(f"scan_{page.stem}"))
+    run([shutil.move(volume, tmp_path / "volume")], tmp_path / "out", PLAN, jobs=1)
+    assert [row["document"] for row in table(tmp_path / "out/documents.csv")] == ["volume"]

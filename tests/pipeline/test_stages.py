@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
@@ -8,10 +9,12 @@ import pytest
 from fakes import Fake, bars
 from ocrd_histclf.domain import Line, Page, Region, Scan, Stamp
 from ocrd_histclf.domain.geometry import bounds, rectangle
+from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.kits.stamps.lettering import lettering, unstamped
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.pipeline.chain import analyse
 from ocrd_histclf.pipeline.plan import make_plan
+from ocrd_histclf.registry import Choice, Toolbox
 
 FAKE = Fake(SimpleNamespace(parameters={}))
 
@@ -82,3 +85,11 @@ def test_a_segmenters_own_types_outlive_the_default_layout_stage(fake_plugin, mo
     monkeypatch.setattr(Fake, "segment", lambda *given: tuple(replace(r, type="credit") for r in segment(*given)))
     page = analyse(bars(), make_plan("layout", segment="fake"))
     assert [region.type for region in page.regions] == ["credit"] and page.provenance["layout"].method == "fake"
+
+
+@pytest.mark.parametrize("gain", [1, 0.4])
+def test_a_negative_is_binarized_like_its_positive_and_a_dark_page_is_no_negative(gain):
+    grey = (read_scan(Path(__file__).parents[2] / "examples" / "page.jpg").grey * gain).astype(np.uint8)
+    otsu = Toolbox()("binarize", Choice("otsu"))
+    assert 200 < (positive := stages.binarize(otsu, Scan(grey))).mean() < 250
+    assert np.mean(stages.binarize(otsu, Scan(grey.max() - grey)) == positive) > 0.99

@@ -10,7 +10,7 @@ from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import DocumentSource
 from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.formats.documents import is_image
-from ocrd_histclf.pipeline.workspace.state import page_keys, read_page_state
+from ocrd_histclf.pipeline.workspace.state import PAGES, PageState, page_keys, read_page_state
 from ocrd_histclf.remote import is_url
 from ocrd_histclf.runtime.files import STATE, input_checksum, numbered, read_state, write_state
 from ocrd_histclf.runtime.migrations import FOLDER_FORMAT
@@ -72,13 +72,18 @@ class Folders:
         checksums = {key: input_checksum(page.path) for key, page in sample}
         for old, folder in gone.items():
             states = {key: state for key in checksums if (state := read_page_state(folder, key))}
-            if 2 * sum(state["input"]["checksum"] == checksums[key] for key, state in states.items()) > len(states):
+            known = {state["input"]["checksum"] for state in _states(folder)}  # pages may have been renamed too
+            if 2 * sum(found in known for found in checksums.values()) > (len(states) or len(checksums)):
                 return self._owned.pop(old)
         return None
 
     def _new(self, stem: str) -> Path:
         names = (name for name in self._untried.setdefault(stem, numbered(stem)) if not OWN_FILES.fullmatch(name))
         return next(filter(_is_free, (self.output / name for name in names)))
+
+
+def _states(folder: Path) -> Iterator[PageState]:
+    return filter(None, (read_page_state(folder, note.stem) for note in (folder / PAGES).glob("*.json")))
 
 
 def _is_free(folder: Path) -> bool:
