@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ocrd_histclf.domain.layout import Line, Page, Region
-from ocrd_histclf.domain.letters import is_mark
+from ocrd_histclf.domain.letters import PRIVATE_USE, is_mark
 from ocrd_histclf.domain.line_geometry import placed_words
 
 HYPHENS = tuple("-‐‑¬⸗=\N{SOFT HYPHEN}")
@@ -22,7 +22,12 @@ PAGE_NUMBER = re.compile(r"\W*(?:(?:S|p|pag|Seite|page)\.? )?(\d{1,4}|[IVXLC]+|[
 def stem_of(head: str) -> str:
     """A word that ends in a letter and a hyphen, without the hyphen. Empty for any other."""
     stem = head.rstrip("".join(HYPHENS))
-    return stem if stem and stem != head and (stem[-1].isalpha() or is_mark(stem[-1])) else ""
+    return stem if stem and stem != head and (_is_letter(stem[-1]) or is_mark(stem[-1])) else ""
+
+
+def _is_letter(sign: str) -> bool:
+    """Other tools' ligatures may be private-use characters."""
+    return PRIVATE_USE.get(sign, sign)[:1].isalpha()
 
 
 def whole_word(head: str, tail: str, adjacent: bool = True) -> str | None:
@@ -32,7 +37,8 @@ def whole_word(head: str, tail: str, adjacent: bool = True) -> str | None:
     different pages, are not joined to such a compound, since the second may begin something else.
     """
     stem, tail = stem_of(head), REPEATED_QUOTE.sub("", tail)
-    if not (stem and tail[:1].isalpha()) or tail in CONJUNCTIONS:
+    tail = tail.removeprefix(head[-1:]) if stem else tail  # many hands repeat the hyphen
+    if not (stem and _is_letter(tail[:1])) or tail in CONJUNCTIONS:
         return None
     if not tail[0].isupper() or (stem.isupper() and len(stem) > 1 and tail.isupper()):
         return stem + tail

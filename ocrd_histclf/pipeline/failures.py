@@ -10,5 +10,6 @@ class Incomplete(HistclfError):
     """Raised at the end, when everything that could be done is done."""
 
     def __init__(self, failures: Sequence[Failure]) -> None:
-        super().__init__(f"pages or documents that failed: {len(failures)}; nothing else is left to do")
+        count = "1 page or document" if len(failures) == 1 else f"{len(failures)} pages or documents"
+        super().__init__(f"{count} failed, as named above; all else is done")
         self.failures = tuple(failures)

@@ -51,7 +51,7 @@ function fieldForm(entry, field, saver, { onSaved, onDone }) {
     const hadFocus = actions.contains(document.activeElement), differs = field.checked && inWords(field.machine) !== shown;
     refill(actions, el("button", {}, "Save"), field.checked ? button("Undo", undo) : (labels || shown) && button("None", () => decide(null)));
     const hasSpan = field.value?.not_before < field.value?.not_after;
-    refill(machine, hasSpan && `Most likely ${field.value.year}. `, differs && `The machine’s: ${inWords(field.machine) || "none"}.`);
+    refill(machine, hasSpan && `Most likely ${field.value.year}. `, differs && `The machine’s: ${inWords(field.machine) || (field.withheld ? "withheld" : "none")}.`);
     if (hadFocus) input.focus();
   }
   const isDoubtful = () => !field.checked && (Boolean(field.withheld) || entry.doubts.some(({ text }) => text.startsWith(`${name}:`)));

@@ -55,7 +55,7 @@ function inBrief(result) {
   return dotted(verdictsOf(result).map(([, verdict]) => nameOf(verdict.label) ?? shortlistOf(verdict)), result?.date && yearsOf(result.date));
 }
 
-const accuracyInWords = (share) => (share == null ? null : `text about ${percent(share)} right`);
+const accuracyInWords = (share) => (share == null ? null : `text ${share > 0.99 ? `over ${percent(0.99)}` : `about ${percent(share)}`} right`);
 const factsOf = (record) =>
   dotted(counted(record.pages.length, "page"), languageName(record.language), accuracyInWords(record.expected_accuracy), record.stamps);
 const contradictionsOf = (record) => (record.contradictions ?? []).map((text) => notice(sentence(text)));

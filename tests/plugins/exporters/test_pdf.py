@@ -101,6 +101,16 @@ def test_poppler_reads_the_words_in_order(tmp_path, degrees, options):
     assert subprocess.check_output(["pdftotext", path, "-"], text=True).split() == WORDS
 
 
+@needs_poppler
+@pytest.mark.parametrize("degrees", [90, -90])
+def test_poppler_keeps_lines_of_unequal_height_in_order(tmp_path, degrees):
+    lines = {}
+    for line, factor in zip(PAGE.lines, (1, 0.85, 1.12), strict=True):
+        lines[line.id] = moved(line, np.array([(1, 0, 0), (0, factor, (1 - factor) * line.outline[:, 1].mean())]))
+    path = exported(write_volume(tmp_path / "book", turned(PAGE.with_lines(lines), degrees)))
+    assert subprocess.check_output(["pdftotext", path, "-"], text=True).split() == WORDS
+
+
 def test_a_turned_scan_can_be_shown_upright(tmp_path):
     path = exported(write_volume(tmp_path / "book", turned(PAGE, 90)), "-P", "upright", "yes")
     assert_findable(path, PAGE)

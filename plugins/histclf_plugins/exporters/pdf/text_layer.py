@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.metadata import distribution
+from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +34,8 @@ STRAY = 0.35
 """A word whose middle lies further from that of a line's first word, in heights of the line, begins a new piece."""
 LEVELLING, STEP = 0.12, 0.2
 """In heights of a skewed line: how far its ends are moved towards level, and how much a level piece may rise."""
+SAME_SIZE = 0.3
+"""A line whose height is so close to the usual one of its region is given that."""
 STEEP = math.sin(math.radians(10))
 """A line that is further from the page's axes keeps its angle."""
 CMAP = """/CIDInit /ProcSet findresource begin 12 dict begin begincmap
@@ -174,13 +177,15 @@ def text_layer(
         ([3], "Tr"),
         ([font.NAME, 1], "Tf"),
     ]
-    for line in (line for region in page.walk() if region.role != "noise" for line in placed_lines(region)):
-        along = matrix[:2, :2] @ direction_of(line, page.orientation)
-        frame = _frame(along / math.hypot(*along))
-        for run in _runs(_words(line, page, matrix, frame, boxes)):
-            for piece in _levelled(run, frame):
-                last = _after(last, piece) if last else piece
-                steps += _shown(last, font)
+    for region in (region for region in page.walk() if region.role != "noise"):
+        pieces: list[_Piece] = []
+        for line in placed_lines(region):
+            along = matrix[:2, :2] @ direction_of(line, page.orientation)
+            frame = _frame(along / math.hypot(*along))
+            pieces += (p for run in _runs(_words(line, page, matrix, frame, boxes)) for p in _levelled(run, frame))
+        for piece in _of_one_size(pieces):
+            last = _after(last, piece) if last else piece
+            steps += _shown(last, font)
     steps += [([], "ET"), ([], "Q")]
     return pikepdf.unparse_content_stream(steps) + b"\n" if last else b""
 
@@ -241,6 +246,14 @@ def _levelled(words: list[_Word], frame: np.ndarray) -> Iterator[_Piece]:
             base = (ys[start] + ys[stop - 1] - height * (ASCENT + DESCENT) / 1000) / 2
             yield _Piece(moved[start:stop], level, base, height)
             start = stop
+
+
+def _of_one_size(pieces: list[_Piece]) -> Iterator[_Piece]:
+    """poppler takes lines whose sizes differ by a twentieth for separate blocks, and may put those out of order."""
+    usual = median(piece.height for piece in pieces) if pieces else 0
+    for piece in pieces:
+        base = piece.base + (piece.height - usual) * (ASCENT + DESCENT) / 2000
+        yield piece._replace(base=base, height=usual) if abs(piece.height - usual) < SAME_SIZE * usual else piece
 
 
 def _after(earlier: _Piece, piece: _Piece) -> _Piece:
