@@ -1,9 +1,12 @@
-"""The links of the README, the changelog and the manual."""
+"""The README's first commands, and the links of the README, the changelog and the manual."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+
+from commands import histclf
 
 ROOT = Path(__file__).parent.parent
 MANUAL = sorted((ROOT / "docs").glob("*.md"))
@@ -40,3 +43,13 @@ def test_every_relative_link_leads_to_its_file_and_heading(page):
 def test_the_readme_links_to_every_page_of_the_manual():
     linked = {path for path, _ in links(ROOT / "README.md")}
     assert [page.name for page in MANUAL if page.resolve() not in linked] == []
+
+
+def test_the_readmes_first_commands_work(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    commands = re.findall(r"^histclf ((?:run|search|export) .*)", (ROOT / "README.md").read_text("utf-8"), re.M)
+    _, found, _ = (histclf(*shlex.split(command, comments=True)).stdout for command in commands)
+    assert "Library" in found and {"page.pdf", "page.tei.xml", "manifest.json"} <= {
+        p.name for p in tmp_path.glob("site/*")
+    }

@@ -30,7 +30,10 @@ class GivenLines:
                 self._numbered[match[1]].append(path)
 
     def find(self, document: str, image: PageSource, stem: str) -> Path:
-        for name in (document, image.path.absolute().parent.name):
+        parent = image.path.absolute().parent.name
+        if document == stem and self._stems[stem] > 1:  # a loose file, whose name others have too
+            document = parent
+        for name in (document, parent):
             if (own := _layout(self.folder / name, stem)).is_file():
                 return own
         plain = _layout(self.folder, stem)

@@ -14,12 +14,9 @@ from ocrd_histclf.registry import Choice
 @click.command("layout")
 @options.images
 @options.output
-@click.option(
-    "--lines",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Take the lines and their text from <stem>.xml (PAGE or ALTO) in this folder instead of finding them.",
-)
+@options.lines
 @options.overlay
+@options.download
 @options.overwrite
 @options.stage_options
 def command(choice: Choice, lines: Path | None, **rest: Any) -> None:

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -38,14 +38,12 @@ STAGE = click.Choice(STAGES, case_sensitive=False)
 jobs = click.option("--jobs", "-j", type=click.IntRange(1), default=cores, show_default="all", help="Cores to use.")
 device = click.option("--device", default="cpu", show_default=True, help="cpu, cuda or cuda:N.")
 method = click.option("--method", metavar="NAME", help="A method that `histclf plugins` lists.")
-parameters = click.option(
+pairs = partial(click.option, nargs=2, multiple=True, callback=lambda _context, _option, given: dict(given))
+parameters = pairs(
     "--parameter",
     "-P",
     "parameters",
-    nargs=2,
-    multiple=True,
     metavar="KEY VALUE",
-    callback=lambda _context, _option, pairs: dict(pairs),
     help="A setting of the method; may be repeated.",
 )
 data = click.argument("data", nargs=-1, required=True, type=EXISTING)
@@ -57,13 +55,15 @@ overwrite = click.option(
 )
 base_url = click.option("--base-url", metavar="URL", help="Where the output folder will be served, for iiif and dfg.")
 overlay = click.option("--overlay", is_flag=True, help="Also draw each result on its page, as overlays/<stem>.jpg.")
-by_label = click.option(
+lines = click.option(
+    "--lines",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Take the lines from <stem>.xml (PAGE or ALTO) or <stem>.hocr in this folder instead of finding them.",
+)
+by_label = pairs(
     "--by-label",
     "labels",
-    nargs=2,
-    multiple=True,
     metavar="LABEL METHOD[:MODEL]",
-    callback=lambda _context, _option, pairs: dict(pairs),
     help="The recognizer for the pages with this label, as in: cyrillic tesseract:rus. May be repeated.",
 )
 deskew = click.option("--deskew/--no-deskew", default=True, help="Put turned pages upright first. [default: deskew]")
@@ -75,19 +75,17 @@ def download(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "--download", is_flag=True, help="Take URLs of IIIF manifests and METS files, and fetch remote images."
     )
-    @click.option(
+    @pairs(
         "--download-setting",
         "limits",
-        nargs=2,
-        multiple=True,
         metavar="KEY VALUE",
         help="cache, gigabytes, connections, megabytes, seconds or attempts; may be repeated.",
     )
     @wraps(command)
-    def with_permission(download: bool, limits: tuple[tuple[str, str], ...], **rest: Any) -> None:
+    def with_permission(download: bool, limits: dict[str, str], **rest: Any) -> None:
         if limits and not download:
             raise click.UsageError("--download-setting needs --download")
-        command(download=download and settings_from(Download, dict(limits)), **rest)
+        command(download=download and settings_from(Download, limits), **rest)
 
     return with_permission
 

@@ -16,11 +16,7 @@ from ocrd_histclf.runtime.model import DESCRIPTION
 @click.command("recognize")
 @options.images
 @options.output
-@click.option(
-    "--lines",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Read the lines of <stem>.xml (PAGE or ALTO) in this folder instead of finding them.",
-)
+@options.lines
 @click.option("--correct/--no-correct", default=True, help="Correct what was read. [default: correct]")
 @click.option("--stamps/--no-stamps", default=True, help="Keep stamps' lettering out of the text. [default: stamps]")
 @click.option(

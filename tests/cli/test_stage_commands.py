@@ -3,7 +3,9 @@ import pytest
 from PIL import Image
 
 from fakes import bars, histclf, write_page
+from ocrd_histclf.domain import Page
 from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.formats.page import page_xml
 
 pytestmark = pytest.mark.usefixtures("fake_plugin")
 FAKE = ("--method", "fake")
@@ -91,3 +93,11 @@ def test_export_keeps_a_transcription_that_is_in_its_way(tmp_path):
         "a.txt": False,
         "a-edited.txt": True,
     }
+
+
+def test_the_advice_on_an_ambiguous_layout_names_each_images_folder(tmp_path, fake_plugin, caplog):
+    images = [write_page(tmp_path / volume / "1.png") for volume in ("vol1", "vol2")]
+    (lines := tmp_path / "lines").mkdir()
+    (lines / "1.xml").write_bytes(page_xml(Page("1", 200, 300), ""))
+    histclf("recognize", *images, "--lines", lines, "-o", tmp_path / "out", "--method", "fake", "-j", 1)
+    assert f"put it into {lines / 'vol1'}" in caplog.text and f"put it into {lines / 'vol2'}" in caplog.text

@@ -6,10 +6,10 @@ from ocrd_histclf.api import Method, hookimpl
 @hookimpl
 def histclf_export() -> list[Method]:
     return [
-        Method("alto", "ALTO 4.4, a file for each page", f"{__name__}.pages:Alto"),
-        Method("text", "plain text in reading order, a file for each page", f"{__name__}.pages:Text"),
-        Method("csv", "the cells of tables, a file for each page", f"{__name__}.pages:Csv"),
-        Method("hocr", "hOCR 1.2, a file for each page", f"{__name__}.pages:Hocr"),
+        Method("alto", "ALTO 4.4, a file for each page", f"{__name__}.pages:alto"),
+        Method("text", "plain text in reading order, a file for each page", f"{__name__}.pages:text"),
+        Method("csv", "the cells of tables, a file for each page", f"{__name__}.pages:csv"),
+        Method("hocr", "hOCR 1.2, a file for each page", f"{__name__}.pages:hocr"),
         Method(
             "pdf",
             "a searchable PDF/A for each document",

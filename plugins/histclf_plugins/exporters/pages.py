@@ -1,6 +1,8 @@
 """ALTO, hOCR, plain text and CSV."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Page
@@ -11,40 +13,18 @@ from ocrd_histclf.formats.text import plain_text, tables_csv
 
 
 @dataclass(frozen=True)
-class Alto:
+class PageFormat:
+    suffix: str
+    media_type: str
+    write: Callable[[Page], bytes | str]
     options: Options
-    suffix = ".xml"
-    media_type = ALTO_TYPE
 
     def export_page(self, page: Page) -> bytes:
-        return alto_xml(page)
+        content = self.write(page)
+        return content.encode() if isinstance(content, str) else content
 
 
-@dataclass(frozen=True)
-class Text:
-    options: Options
-    suffix = ".txt"
-    media_type = "text/plain"
-
-    def export_page(self, page: Page) -> bytes:
-        return plain_text(page).encode()
-
-
-@dataclass(frozen=True)
-class Csv:
-    options: Options
-    suffix = ".csv"
-    media_type = "text/csv"
-
-    def export_page(self, page: Page) -> bytes:
-        return tables_csv(page).encode()
-
-
-@dataclass(frozen=True)
-class Hocr:
-    options: Options
-    suffix = ".hocr"
-    media_type = HOCR_TYPE
-
-    def export_page(self, page: Page) -> bytes:
-        return hocr_html(page)
+alto = partial(PageFormat, ".xml", ALTO_TYPE, alto_xml)
+text = partial(PageFormat, ".txt", "text/plain", plain_text)
+csv = partial(PageFormat, ".csv", "text/csv", tables_csv)
+hocr = partial(PageFormat, ".hocr", HOCR_TYPE, hocr_html)

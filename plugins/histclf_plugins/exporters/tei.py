@@ -64,11 +64,14 @@ class _Body:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._end_paragraph()
+        self.division.close()
+
+    def _end_paragraph(self) -> None:
         self.paragraph.close()
         if not self.last_role:
             self._open_division()
         self._write_waiting()
-        self.division.close()
 
     def add(self, item: PageStart | Block) -> None:
         if isinstance(item, PageStart):
@@ -105,10 +108,7 @@ class _Body:
     def _add_text(self, block: Block) -> None:
         is_broken = block.continues and _is_broken(self.last_line, block.lines[0], adjacent=False)
         if not block.continues:
-            self.paragraph.close()
-            if not self.last_role:
-                self._open_division()
-            self._write_waiting()
+            self._end_paragraph()
             self.paragraph.callback(self.file.write, "\n")
             self.paragraph.enter_context(self.file.element("p"))
         elif not is_broken:
