@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from commands import histclf
+from fakes import histclf
 
 ROOT = Path(__file__).parent.parent
 MANUAL = sorted((ROOT / "docs").glob("*.md"))

@@ -119,7 +119,7 @@ def test_only_what_changed_is_done_again(tmp_path):
     write_page(volume / "3.png", 1)
     run([volume], out, PLAN)
     assert texts(out / "volume") == ["the 0\ntbe l2\ntbe l3\n", "the 3\ntbe l2\n", "the 5\n"]
-    assert len(versions(out).items() & done.items()) == 1
+    assert len(versions(out, "*/OCR-D-OCR/*2.xml").items() & done.items()) == 1
     run([volume], out, {**PLAN, "recognize": Choice("fake", parameters={"word": "new"})})
     assert texts(out / "volume")[1] == "the 3\nnew l2\n"
 

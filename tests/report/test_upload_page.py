@@ -48,8 +48,8 @@ def test_each_file_gets_its_pages_and_its_files_to_save(browser, app, tmp_path, 
         unread, large = texts(browser, ".notice")
         assert "notes.jpg" in unread and large.startswith("large.png: it is larger than the limit of 1 MB")
         assert_accessible(browser)
-        for _ in range(2):
-            choose(browser, write_page(tmp_path / "again.png"))
+        for again in [write_page(tmp_path / "again.png")] * 2:
+            choose(browser, again)
         shows(browser, "h2", ["again.png", "again.png", "<b>.tif", "notes.jpg", "large.png"])
         becomes(lambda: len(texts(browser, ".viewer")), 3)
     choose(browser, tmp_path / "again.png")
