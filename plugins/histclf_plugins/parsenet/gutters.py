@@ -8,6 +8,8 @@ import numpy as np
 from histclf_plugins.parsenet.candidates import Candidate
 
 LEAST_ROWS = 7
+LONGEST_RIVER = 10
+"""In justified text, spaces stand one under the other by chance for up to so many rows, but not in a straight line."""
 # In thicknesses of the line:
 NARROWEST_GUTTER = 0.45
 WIDER_THAN_A_SPACE = 1.0
@@ -23,7 +25,7 @@ def split_at_gutters(candidates: Sequence[Candidate], grey: np.ndarray) -> list[
     resumes = np.array([(candidates[n].x[at], candidates[n].y[at], candidates[n].size) for n, at in places]).reshape(
         -1, 3
     )
-    with_gaps, with_starts = _rows_in_line(resumes[: len(gaps)]), _rows_in_line(resumes)
+    with_gaps, with_starts = _rows_in_line(resumes[: len(gaps)], rivers=False), _rows_in_line(resumes)
     cuts: dict[int, list[int]] = defaultdict(list)
     for index, (number, start, stop) in enumerate(gaps):
         candidate = candidates[number]
@@ -48,7 +50,7 @@ def _gaps(candidate: Candidate, grey: np.ndarray) -> list[tuple[int, int]]:
     return [(inked[n] + 1, inked[n + 1]) for n in np.flatnonzero(roomy & (np.diff(x) > NARROWEST_GUTTER * size))]
 
 
-def _rows_in_line(resumes: np.ndarray) -> np.ndarray:
+def _rows_in_line(resumes: np.ndarray, rivers: bool = True) -> np.ndarray:
     """For each place where ink resumes: how many such places stand one under the other with it."""
     x, y, size = resumes.T
     chains = np.arange(len(resumes))
@@ -57,4 +59,8 @@ def _rows_in_line(resumes: np.ndarray) -> np.ndarray:
         over = np.flatnonzero((rise > 0.5) & (rise < NEXT_ROW) & (np.abs(x - x[index]) < ALIGNED * size[index]))
         if len(over):
             chains[index] = chains[over[rise[over].argmin()]]
-    return np.bincount(chains)[chains]
+    counts = np.bincount(chains)
+    for chain in () if rivers else np.flatnonzero((counts >= LEAST_ROWS) & (counts <= LONGEST_RIVER)):
+        if np.ptp(x[chains == chain]) > ALIGNED * size[chain]:
+            counts[chain] = 0
+    return counts[chains]

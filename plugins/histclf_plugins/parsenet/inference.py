@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from histclf_plugins.parsenet.candidates import find_candidates
+from histclf_plugins.parsenet.ends import with_end_marks
 from histclf_plugins.parsenet.gutters import split_at_gutters
 from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map
 from histclf_plugins.parsenet.margins import lone_numbers, sideways_patches
@@ -86,7 +87,7 @@ class LineDetector:
         candidates = split_at_gutters(joined(find_candidates(prediction.maps), prediction.maps), prediction.grey)
         candidates = [candidate for candidate in candidates if candidate.confidence >= least]
         candidates = without_show_through(candidates, prediction.grey, self.network)
-        candidates = [trimmed(candidate, prediction.grey) for candidate in candidates]
+        candidates = with_end_marks([trimmed(candidate, prediction.grey) for candidate in candidates], prediction.grey)
         if not (self.settings.facing_page or in_regions or cropped):
             candidates = without_facing_page(candidates, prediction.grey.shape[1])
         return moved(

@@ -7,6 +7,8 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from histclf_plugins.parsenet import pyramid
+from histclf_plugins.parsenet.candidates import Candidate
+from histclf_plugins.parsenet.gutters import split_at_gutters
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.domain.geometry import bounds, moved, thickness
@@ -181,3 +183,13 @@ def test_even_writing_takes_fewer_passes_and_the_quick_finder_shares_them(monkey
     assert_found(tuple(line for region in detector.segment(scan) for line in region.lines), expected)
     assert len(detector.find_lines(scan)) == len(expected)
     assert len(scales) == len(set(scales)) <= 2
+
+
+@pytest.mark.parametrize(("rows", "drift", "pieces"), [(8, 0, 16), (8, 2, 8), (14, 2, 28)])
+def test_a_short_crooked_river_of_spaces_is_no_gutter(rows, drift, pieces):
+    grey, x, candidates = np.full((400, 400), 255, np.uint8), np.arange(11.0, 390, 2), []
+    for row in range(rows):
+        y, gap = 30 + 20 * row, 180 + drift * row
+        grey[y - 2 : y + 2, 10:gap] = grey[y - 2 : y + 2, gap + 10 : 390] = 0
+        candidates.append(Candidate(x, *(np.full(len(x), float(value)) for value in (y, 8, 8, 4, 16, 1))))
+    assert len(split_at_gutters(candidates, grey)) == pieces
