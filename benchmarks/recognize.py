@@ -1,15 +1,16 @@
 """CPU seconds and CER from image to text, of `histclf recognize` and Tesseract, side by side on one core.
 
-    python benchmarks/recognize.py DATA [--pages 10]
+    python benchmarks/recognize.py DATA [--pages 10] [--ignore-case]
 
-DATA is a corpus folder with PAGE or ALTO ground truth, of which the printed pages are used. Tesseract is told
-the font or the language. Both run as commands, so start-up is included. The last row is the speed of
-the recognizer alone on true lines of all groups, from decoded pages: cropping is included.
+DATA is a corpus folder with PAGE or ALTO ground truth, of which the printed pages are used; the `test` pages of
+recipes/draw_books.py are such a folder, of clean English books. Tesseract is told the font or the language. Both run
+as commands, so start-up is included. The last row is the speed of the recognizer alone on true lines of all groups,
+from decoded pages: cropping is included.
 """
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
@@ -45,7 +46,7 @@ def tesseract_model(truth: Truth) -> str:
     return language if language in ("deu", "fra", "ita", "lat", "spa") else "eng"
 
 
-def cer(truth: Truth, output: Path) -> float:
+def cer(truth: Truth, output: Path, case: Callable[[str], str]) -> float:
     """A found line counts towards the true line that it overlaps most."""
     true = [line for line in read_transcribed(truth)[1].lines if line.reading]
     shapes, pieces, errors = [shape(line.outline) for line in true], defaultdict(list), TextErrors()
@@ -56,7 +57,7 @@ def cer(truth: Truth, output: Path) -> float:
             pieces[index].append((own.bounds[0], line.reading.text))
     for index, line in enumerate(true):
         if text := fold(line.reading.text):
-            errors.add(text, fold(" ".join(piece for _, piece in sorted(pieces[index]))))
+            errors.add(case(text), case(fold(" ".join(piece for _, piece in sorted(pieces[index])))))
     return errors.cer
 
 
@@ -72,15 +73,16 @@ def lines_a_second(truths: Sequence[Truth]) -> dict[str, float]:
 @click.command(help=__doc__)
 @click.argument("data", type=EXISTING)
 @click.option("--pages", default=10, help="So many pages, spread evenly over DATA.")
-def main(data: Path, pages: int) -> None:
+@click.option("--ignore-case", is_flag=True, help="For pages with small capitals, which tools spell in either case.")
+def main(data: Path, pages: int, ignore_case: bool) -> None:
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     truths = find_transcribed(data)
     printed = sample([truth for truth in truths if truth.row.get("group") in PRINTED], pages)
     for tool in (histclf, tesseract):
         with TemporaryDirectory() as folder:
             seconds = tool(printed, Path(folder)) / len(printed)
-            rate = mean(cer(truth, Path(folder)) for truth in printed)
-        report(tool=tool.__name__, pages=len(printed), seconds_a_page=round(seconds, 2), cer=round(rate, 1))
+            rate = mean(cer(truth, Path(folder), str.lower if ignore_case else str) for truth in printed)
+        report(tool=tool.__name__, pages=len(printed), seconds_a_page=round(seconds, 2), cer=round(rate, 2))
     report(**lines_a_second(truths))
 
 

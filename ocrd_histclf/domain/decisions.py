@@ -13,7 +13,7 @@ from ocrd_histclf.domain.classification import CHECKED, City, Classification, Da
 from ocrd_histclf.domain.geometry import Points
 from ocrd_histclf.domain.layout import Line, Page, Stamp
 from ocrd_histclf.domain.line_geometry import placed_words
-from ocrd_histclf.domain.text import Reading, Word
+from ocrd_histclf.domain.text import Reading, Word, with_emphasis_of
 
 DATE, LANGUAGE, STAMPS = "date", "language", "stamps"
 IMPRINT_FIELDS = {
@@ -185,4 +185,5 @@ def _decided_line(line: Line, decision: Decision, page: Page) -> Line:
             shared = placed_words(span, page.orientation)
         words += (replace(word, confidence=1.0) for word in shared)
     original = line.reading if line.reading and line.reading.text != text else None
-    return replace(line, reading=Reading(text, 1.0, tuple(words)), original=original, words=(), checked=decision.time)
+    reading = Reading(text, 1.0, with_emphasis_of(old, words))
+    return replace(line, reading=reading, original=original, words=(), checked=decision.time)

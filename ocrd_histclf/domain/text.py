@@ -1,11 +1,14 @@
 """What was read in a line."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 
 import numpy as np
 
 from ocrd_histclf.domain.geometry import Points
+
+ITALICS, SMALL_CAPITALS = "italics", "smallcaps"
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +29,7 @@ class Word:
     font: str = ""
     """Only where the word's file gives it a font of its own."""
     emphasis: tuple[str, ...] = ()
-    """What its file says of it, in ALTO's terms: bold, italics, smallcaps and so on."""
+    """In ALTO's terms: bold, italics, smallcaps and so on."""
     substitution: tuple[str, str] | None = None
     """ALTO's SUBS_TYPE and SUBS_CONTENT: HypPart1, HypPart2 or Abbreviation, and the word in full."""
 
@@ -78,6 +81,23 @@ class Reading:
     """The sign at the end of `text`, if it is marked as the hyphen of a broken word (ALTO's HYP)."""
     calibrated: bool = False
     """`confidence` is the share of the characters that are right, as measured on lines that were not trained on."""
+    word_features: np.ndarray | None = field(default=None, repr=False)
+    """A row for each word, which a recognizer keeps until it has marked their styles."""
+
+
+def with_emphasis_of(old: Sequence[Word], new: Sequence[Word]) -> tuple[Word, ...]:
+    """The words of a changed text, each with the emphasis that the words in its place had in common."""
+    if not any(word.emphasis for word in old):
+        return tuple(new)
+    words: list[Word] = []
+    matcher = SequenceMatcher(None, [word.text for word in old], [word.text for word in new], autojunk=False)
+    for _, start, end, first, last in matcher.get_opcodes():
+        styles = [word.emphasis for word in old[start:end]]
+        if len(styles) != last - first:
+            styles = [word.emphasis for word in old[start:end] if any(map(str.isalpha, word.text))] or [()]
+            styles = [tuple(name for name in styles[0] if all(name in own for own in styles))] * (last - first)
+        words += (replace(word, emphasis=own) for word, own in zip(new[first:last], styles, strict=True))
+    return tuple(words)
 
 
 def mean_by_length(parts: Iterable[tuple[float | None, int]]) -> float | None:

@@ -22,7 +22,7 @@ from ocrd_histclf.api import (
 )
 from ocrd_histclf.domain import Page, Reading, Region, Scan
 from ocrd_histclf.domain.scan import DerivedScan
-from ocrd_histclf.domain.text import mean_by_length
+from ocrd_histclf.domain.text import mean_by_length, with_emphasis_of
 from ocrd_histclf.geometry.direction import with_directions
 from ocrd_histclf.kits.line_parts import from_parts, in_parts
 from ocrd_histclf.kits.paper import is_negative
@@ -119,7 +119,17 @@ def _assessed(page: Page) -> Page:
 
 def correct(corrector: Corrector, pages: Sequence[Page], context: Sequence[str] = ()) -> list[Page]:
     """Correct pages of one document, given the uncorrected text of some of its other pages."""
-    return corrector.correct(pages, context)
+    return [_with_emphasis(*pair) for pair in zip(pages, corrector.correct(pages, context), strict=True)]
+
+
+def _with_emphasis(given: Page, corrected: Page) -> Page:
+    """A corrected word keeps its style, whichever method corrected it."""
+    before, changed = {line.id: line.reading for line in given.lines}, {}
+    for line in corrected.lines:
+        if line.reading and (old := before.get(line.id)) and old.text != line.reading.text:
+            words = with_emphasis_of(old.words, line.reading.words)
+            changed[line.id] = replace(line, reading=replace(line.reading, words=words))
+    return corrected.with_lines(changed) if changed else corrected
 
 
 def examine(classifier: Classifier, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:

@@ -29,6 +29,10 @@ def labels(record):
     return {task: record[task] for task in TASKS}
 
 
+def styled(page):
+    return [[(word.text, word.emphasis) for word in line.reading.words] for line in page.lines if line.reading]
+
+
 @pytest.fixture(scope="module")
 def book(tmp_path_factory):
     """Two halves of the example, one of them askew, as images and as one TIFF; and what `run` makes of them."""
@@ -42,6 +46,7 @@ def book(tmp_path_factory):
     [record] = run([folder / "book"], folder / "out", jobs=1)
     pages = [read_layout(path) for path in sorted(folder.glob("out/book/OCR-D-OCR/*.xml"))]
     assert record.classification.date and all(page.text for page in pages)
+    assert any(("Keeping", ("italics",)) in line for line in styled(pages[0]))
     return folder, labels(record.as_json()), pages
 
 
@@ -49,7 +54,7 @@ def test_the_commands(book):
     folder, expected, pages = book
     assert labels(json.loads(histclf("classify", folder / "book", "--format", "jsonl", "-j", 1).stdout)) == expected
     histclf("recognize", folder / "book", "-o", folder / "read", "-j", 1)
-    assert [read_layout(folder / f"read/{number}.xml").text for number in (1, 2)] == [page.text for page in pages]
+    assert [styled(read_layout(folder / f"read/{number}.xml")) for number in (1, 2)] == list(map(styled, pages))
 
 
 def test_the_server(book):
@@ -70,6 +75,7 @@ def test_the_processors(book, monkeypatch):
         run_processor(processor, workspace=workspace, input_file_grp=group, output_file_grp=(group := processor.stage))
     found = [read_layout(path) for path in sorted(folder.glob("out/book/classify/classify_*.xml"))]
     assert [(page.text, page.classification) for page in found] == [(page.text, page.classification) for page in pages]
+    assert list(map(styled, found)) == list(map(styled, pages))
     ours, theirs = (next(folder.glob(f"out/book/{name}/*MODS*.xml")) for name in ("classify", "OCR-D-OCR-MODS"))
     assert ours.read_bytes() == theirs.read_bytes()
 
@@ -80,7 +86,7 @@ def test_the_processors(book, monkeypatch):
 def test_python_with_any_form_of_image(book, form):
     folder, _, pages = book
     page = analyse(form(folder / "book/1.png"))
-    assert (page.text, page.classification.date) == (pages[0].text, pages[0].classification.date)
+    assert (styled(page), page.classification.date) == (styled(pages[0]), pages[0].classification.date)
 
 
 def test_the_labels_do_not_depend_on_the_methods_for_the_text(book):

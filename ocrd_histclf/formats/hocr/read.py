@@ -12,6 +12,7 @@ from lxml import etree
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Cell, Line, Page, Points, Reading, Region, Word
 from ocrd_histclf.domain.geometry import bounds, rectangle
+from ocrd_histclf.domain.text import SMALL_CAPITALS
 from ocrd_histclf.formats.xml import Element, Ids, number, read_points, tidy
 from ocrd_histclf.runtime.files import file_version
 
@@ -215,4 +216,6 @@ def _word(element: Element) -> Word:
     if any("ocrx_cinfo" in _classes(inner) for inner in element.iterchildren("*")):
         text = "".join(text.split())  # the file's indentation lies between the letters
     emphasis = tuple(dict.fromkeys(EMPHASIS[inner.tag] for inner in element.iter(*EMPHASIS)))
+    if any("small-caps" in inner.get("style", "") for inner in element.iter("*")):
+        emphasis += (SMALL_CAPITALS,)
     return Word(tidy(text), outline if len(outline) else None, _confidence(own), emphasis=emphasis)

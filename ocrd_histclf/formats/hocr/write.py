@@ -11,6 +11,7 @@ from lxml import etree
 from ocrd_histclf import SOFTWARE
 from ocrd_histclf.domain import Line, Page, Points, Region
 from ocrd_histclf.domain.line_geometry import direction_of, placed_lines, placed_words
+from ocrd_histclf.domain.text import SMALL_CAPITALS
 from ocrd_histclf.formats.languages import language_tag
 from ocrd_histclf.formats.vocabulary import kind_and_type
 from ocrd_histclf.formats.xml import VERSION, Element, Ids, add, legal, whole_points
@@ -128,6 +129,8 @@ class _Writer:
             inner = self._add(element, "span", "ocrx_word", f"{line.id}_w{number}", own)
             for tag in (TAGS[name] for name in word.emphasis if name in TAGS):
                 inner = add(inner, tag)
+            if SMALL_CAPITALS in word.emphasis:
+                inner = add(inner, "span", style="font-variant: small-caps")
             inner.text = legal(word.text)
 
 

@@ -5,7 +5,8 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, repeat, zip_longest
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -25,7 +26,12 @@ NAMESPACE = "http://www.tei-c.org/ns/1.0"
 XML = "{http://www.w3.org/XML/1998/namespace}"
 MACHINE, CATALOGUER = "histclf", "cataloguer"
 FORMES = {"page-number": "pageNum", "signature-mark": "sig", "catch-word": "catch"}
+RENDS = {"italics": "italic"}
+"""TEI's usual names, where they are not ALTO's."""
 NOTES = {"footnote": "foot", "marginalia": "margin"}
+
+Runs = list[tuple[str, tuple[str, ...]]]
+"""A line: stretches of its text, each with its emphasis."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,7 @@ class _Body:
             if self.last_role != "heading" or any(element.tag == "table" for element in self.waiting):
                 self._open_division()
             self._write_waiting()
-            self.file.write(_with_lines(etree.Element("head"), item.lines), "\n")
+            self.file.write(_with_lines(etree.Element("head"), _lines(item.region, item.lines)), "\n")
             self.last_role = item.role
         elif item.role == "body":
             self._add_text(item)
@@ -117,7 +123,7 @@ class _Body:
             if is_broken and element.tag == "pb":
                 element.set("break", "no")
         self._write_waiting(inline=True)
-        self.file.write(*_with_lines(etree.Element("p"), block.lines, is_broken))
+        self.file.write(*_with_lines(etree.Element("p"), _lines(block.region, block.lines), is_broken))
         self.last_line, self.last_role = block.lines[-1], block.role
 
     def _page_break(self, start: PageStart) -> list[Element]:
@@ -141,22 +147,22 @@ class _Body:
         return (url if not image or image.frame is None else f"{url}#page={image.frame + 1}") or None
 
     def _aside(self, block: Block) -> Element:
-        region, holder = block.region, etree.Element("div")
+        region, holder, lines = block.region, etree.Element("div"), _lines(block.region, block.lines)
         if block.role == "forme":
             return _with_lines(
-                add(holder, "fw", type=FORMES.get(region.type or region.kind, region.type or region.kind)), block.lines
+                add(holder, "fw", type=FORMES.get(region.type or region.kind, region.type or region.kind)), lines
             )
         if block.role in NOTES:
             note = add(holder, "note", place=NOTES[block.role], prev=f"#{self.last_note}" if block.continues else None)
             if block.role == "footnote":
                 self.last_note = self.ids("note")
                 note.set(XML + "id", self.last_note)
-            return _with_lines(note, block.lines)
+            return _with_lines(note, lines)
         if block.role == "table" and (region.regions or block.lines):
             return _table(add(holder, "table"), region)
         figure = add(holder, "figure", type=Ids()(region.type or region.kind))
         if block.lines:
-            _with_lines(add(figure, "head" if region.type == "caption" else "p"), block.lines)
+            _with_lines(add(figure, "head" if region.type == "caption" else "p"), lines)
         return figure
 
 
@@ -164,19 +170,36 @@ def _is_broken(line: str, following: str, adjacent: bool = True) -> bool:
     return bool(whole_word(line.split()[-1], following.split()[0], adjacent))
 
 
-def _with_lines(element: Element, lines: list[str], is_broken: bool = False) -> Element:
+def _lines(region: Region, texts: list[str] | None = None) -> list[Runs]:
+    """The region's lines as runs of one style. `texts` are those of its block, which may begin with a drop capital."""
+    read = [(line.reading, line.emphasis) for line in region.lines if line.reading and line.reading.text.strip()]
+    lines = []
+    for text, (reading, emphasis) in zip_longest(texts or line_texts(region), read, fillvalue=(None, ())):
+        words = text.split(" ")
+        styles = [word.emphasis for word in reading.words] if reading else []
+        pairs = zip(words, styles if len(styles) == len(words) else repeat(emphasis), strict=False)
+        lines.append([(" ".join(word for word, _ in run), style) for style, run in groupby(pairs, itemgetter(1))])
+    return lines
+
+
+def _with_lines(element: Element, lines: list[Runs], is_broken: bool = False) -> Element:
     """Each line after an `lb`. No space lies between the halves of a word."""
-    for line, following in zip(lines, [*lines[1:], None], strict=False):
-        start = add(element, "lb", **{"break": "no" if is_broken else None})
+    texts = [" ".join(text for text, _ in runs) for runs in lines]
+    for runs, line, following in zip(lines, texts, [*texts[1:], None], strict=False):
+        last = add(element, "lb", **{"break": "no" if is_broken else None})
         is_broken = following is not None and _is_broken(line, following)
-        start.tail = legal(line) + ("" if is_broken or following is None else "\n")
+        gaps = [*" " * (len(runs) - 1), "" if is_broken or following is None else "\n"]
+        for (text, style), gap in zip(runs, gaps, strict=True):
+            if style:
+                last = add(element, "hi", text, rend=" ".join(RENDS.get(name, name) for name in style))
+            last.tail = (last.tail or "") + ("" if style else legal(text)) + gap
     return element
 
 
 def _table(table: Element, region: Region) -> Element:
     """Cells that the file leaves out are written empty, so that the others stay in their columns."""
-    for text in line_texts(region):
-        _with_lines(add(add(table, "row"), "cell"), [text])
+    for line in _lines(region):
+        _with_lines(add(add(table, "row"), "cell"), [line])
     taken: set[tuple[int, int]] = set()
     for _, cells in groupby(region.regions, lambda inner: inner.cell.row if inner.cell else inner.id):
         row = add(table, "row")
@@ -192,7 +215,7 @@ def _table(table: Element, region: Region) -> Element:
                     "role": "label" if cell.header else None
                 }
             _with_lines(
-                add(row, "cell", **traits), [text for part in inner.walk() for text in line_texts(part)]
+                add(row, "cell", **traits), [line for part in inner.walk() for line in _lines(part)]
             ).tail = "\n"
     return table
 

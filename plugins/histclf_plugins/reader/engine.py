@@ -11,6 +11,7 @@ from histclf_plugins.reader.architecture import LEAD, Architecture, network_inpu
 from histclf_plugins.reader.decoding import Decoded, Decoding
 from histclf_plugins.reader.decoding.attention import decode_memory
 from histclf_plugins.reader.decoding.ctc import decode_frames
+from histclf_plugins.reader.styles.features import RECOGNIZER, word_features
 from ocrd_histclf.api import ModelError, Options
 from ocrd_histclf.domain import Reading
 from ocrd_histclf.domain.letters import FOREIGN, is_mark
@@ -80,7 +81,9 @@ class LineReader:
         at = (decoded.columns // self.plan.stride).astype(int).clip(0, len(outputs[1]) - 1)
         found = SymbolFeatures(symbols, probabilities, outputs[1][at].astype(np.float16))
         lattice = None if encode else Lattice.best_of(self.alphabet, decoded.frames, ALTERNATIVES)
-        return replace(reading, features=style, symbols=found, lattice=lattice)
+        is_styled = self.model.path == RECOGNIZER and not encode
+        words = word_features(outputs[:2], at, image, decoded_line) if is_styled else None
+        return replace(reading, features=style, symbols=found, lattice=lattice, word_features=words)
 
     def _spans(self, decoded: Decoded, width: int) -> np.ndarray:
         """A letter reaches half way to its neighbours, but not far into a gap. A mark shares its letter's extent."""

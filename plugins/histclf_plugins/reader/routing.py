@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from histclf_plugins.reader.inference import Cropped, Reader
+from histclf_plugins.reader.punctuation import with_english_punctuation
 from histclf_plugins.reader.router import Router, sample_lines, suits_hands
+from histclf_plugins.reader.styles import StyleMarker
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Line, Page, Scan
 
@@ -18,7 +20,7 @@ class RoutedReader:
     """A model that the user names reads every page itself."""
 
     def __init__(self, options: Options) -> None:
-        self.general = Reader(options)
+        self.general, self.styles = Reader(options), StyleMarker()
         self.mode = self.general.settings.hands if self.general.lines.model.path == GENERAL else "never"
         if self.mode != "never":
             self.hands = Reader(replace(options, model=HANDS))
@@ -38,6 +40,7 @@ class RoutedReader:
             read = self._routed(cropped)
         else:
             read = (self.hands if self.mode == "always" else self.general).read_pages(cropped)
+        read = [with_english_punctuation(own) if (own := self.styles.mark(page)) else page for page in read]
         return [page.with_lines({line.id: _without_symbols(line) for line in page.lines}) for page in read]
 
     def _routed(self, pages: Sequence[Cropped]) -> list[Page]:
@@ -77,4 +80,4 @@ class RoutedReader:
 
 def _without_symbols(line: Line) -> Line:
     """Only classifiers need their features, which are too large to pass between processes."""
-    return replace(line, reading=replace(line.reading, symbols=None)) if line.reading else line
+    return replace(line, reading=replace(line.reading, symbols=None, word_features=None)) if line.reading else line
