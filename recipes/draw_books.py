@@ -3,7 +3,8 @@
     python recipes/draw_books.py train|test CLONES CACHE DEST COUNT
 
 `train` pages are short and worn, and change their style often. `test` pages are clean and set like a book of the
-nineteenth century, in fonts and from novels that no shipped model has seen. CACHE is as for gather_fonts.py.
+nineteenth century, in fonts that the recognizer has not seen and from novels that the corrector has not.
+CACHE is as for gather_fonts.py.
 """
 
 import re

@@ -64,7 +64,7 @@ def _marks_beyond(candidate: Candidate, grey: np.ndarray, x: float, y: float, si
 
 def _is_mark(width: float, height: float, rise: float, gap: float, side: int) -> bool:
     """`rise` is from the baseline up to its foot."""
-    is_quote = 0.14 < height < 0.45 and width < 0.55 and rise > 0.2
+    is_quote = (0.1 if rise > 0.3 else 0.14) < height < 0.45 and width < 0.55 and rise > 0.2
     is_dash = height < 0.2 and 0.3 < width < 1.5 and 0.05 < rise < 0.35
     is_stop = side == 1 and gap < 0.3 and min(width, height) > 0.09 and width < 0.25 and height < 0.4 and rise < 0.07
     return is_quote or is_dash or is_stop

@@ -23,10 +23,11 @@ RULES = (
     (re.compile(r'(?:(?<=^[“"])|(?<=[ (—]“)) +(?=\S)'), ""),
     (re.compile(r'(?<=\S) +(?=”|"$)'), ""),
     (re.compile(r"(?<=—)-|-(?=—)"), ""),
+    (re.compile(r"(?<=[a-z][-–]) +(?!and |or |to )(?=\w)"), ""),
     (re.compile(r"(?<=[^\s—]—) +(?=[^\s—])|(?<=[^\s—]) +(?=—[^\s—])"), ""),
 )
 """What is matched is deleted, or replaced by as many signs."""
-CONCERNED = re.compile('[«“”"—]')
+CONCERNED = re.compile('[«“”"—]|[-–] ')
 
 
 def with_english_punctuation(page: Page) -> Page:

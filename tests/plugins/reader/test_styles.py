@@ -152,6 +152,7 @@ def read_as(*texts):
         ("« But, sir", "“But, sir"),
         ("this motto,“ Dans une", "this motto, “Dans une"),
         ("much— affected —and has—-how", "much—affected—and has—how"),
+        ("I know- I thought pre- and post-war", "I know-I thought pre- and post-war"),
         ("complete — one « mot »", "complete — one « mot »"),
     ],
 )

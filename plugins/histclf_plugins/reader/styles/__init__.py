@@ -21,6 +21,7 @@ SURE, LIKELY, LEAST_LETTERS = 0.9, 0.5, 3
 """A run of words that are likely to be italic is marked if one of them, of so many letters, is sure to be."""
 SMALL = 0.5, 0.82
 """The height of small capitals over that of tall letters."""
+LEAST_CONFIDENCE = 0.2
 CAPITALS = str.maketrans("cosuvwxz", "COSUVWXZ")
 """Small capitals are spelled as capitals, but these look like small letters."""
 NOT_LATIN = re.compile("[\u0370-\u03ff\u1f00-\u1fff\ufffd]")
@@ -68,9 +69,15 @@ def _styles(words: Sequence[Word], kinds: list[list[float]], sizes: list[float])
                 styles[index] = (ITALICS,)
     for index, word in enumerate(words):
         is_small = SMALL[0] <= sizes[index] <= SMALL[1] and kinds[index][Kind.OTHER] < LIKELY
-        if is_small and len(set(_letters(word))) > 1 and not NOT_LATIN.search(word.text):  # II may be an old-style 11
+        if is_small and _may_be_small(word):
             styles[index] += (SMALL_CAPITALS,)
     return styles
+
+
+def _may_be_small(word: Word) -> bool:
+    """Not a doubtful word, nor initials, nor a Roman numeral, which is as low beside blackletter."""
+    is_word = re.search(r"[^\W\d]{2}", word.text) and set(_letters(word)) - set("IVXL")
+    return bool(is_word) and (word.confidence or 0.0) > LEAST_CONFIDENCE and not NOT_LATIN.search(word.text)
 
 
 def _marked(word: Word, emphasis: tuple[str, ...]) -> Word:
