@@ -69,14 +69,19 @@ def absorption(rgb: np.ndarray, reach: int) -> np.ndarray:
     return np.maximum(missing - grain, 0)
 
 
+def square_around(scan: Scan, centre: np.ndarray, scale: float, side: int) -> np.ndarray:
+    """RGB pixels at `scale` times the page's size. Beyond the page, its edge is repeated."""
+    source, shrunk = scan.level(1.4 * scale, colour=scan.coloured)
+    matrix = np.column_stack([np.eye(2) * scale / shrunk, side / 2 - centre * scale])
+    return Scan(cv2.warpAffine(source, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE)).rgb
+
+
 def crop_stamp(scan: Scan, outline: Points, side: int = 128) -> StampCrop:
     """The stamp inside `outline`, centred and scaled to fit `side` pixels at any rotation."""
     left, top, right, bottom = bounds(outline)
     centre = np.array([left + right, top + bottom], np.float32) / 2
     scale = side / (2 * MARGIN * max(float(np.linalg.norm(outline - centre, axis=1).max()), 1.0))
-    source, shrunk = scan.level(1.4 * scale, colour=scan.coloured)
-    matrix = np.column_stack([np.eye(2) * scale / shrunk, side / 2 - centre * scale])
-    pixels = Scan(cv2.warpAffine(source, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE)).rgb
+    pixels = square_around(scan, centre, scale, side)
     inside = ((outline - centre) * scale + side / 2).astype(np.float32)
     return StampCrop(pixels, inside, *_separate(absorption(pixels, side // 5), _filled(inside, side)))
 

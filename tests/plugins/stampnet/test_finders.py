@@ -1,6 +1,10 @@
 import csv
 import json
+import shutil
+from dataclasses import replace
+from unittest.mock import Mock
 
+import cv2
 import numpy as np
 import pytest
 
@@ -54,6 +58,27 @@ def test_a_black_stamp_is_found_in_a_grey_scan(method):
 def test_the_detector_finds_hard_stamps(tint, centre):
     [stamp] = find(stamped("abbey", 30, tint, centre))
     assert box_overlap(stamp, Stamp("", outline(centre).clip(0))) > 0.5
+
+
+@pytest.mark.parametrize("rays", [12, 16, 32])
+def test_a_woodcut_sun_is_no_stamp(rays):
+    pixels = clean_page().copy()
+    angles = np.arange(2 * rays) * np.pi / rays
+    star = np.column_stack([np.cos(angles), np.sin(angles)]) * np.tile([[34], [62]], (rays, 1)) + (300, 790)
+    cv2.polylines(pixels, [star.astype(np.int32)], True, (40, 35, 30), 2, cv2.LINE_AA)
+    for x, y, radius in ((300, 790, 32), (288, 782, 4), (312, 782, 4), (300, 804, 7)):
+        cv2.circle(pixels, (x, y), radius, (40, 35, 30), 2, cv2.LINE_AA)
+    assert not find(pixels)
+
+
+def test_only_a_model_that_was_trained_on_close_ups_takes_them(tmp_path):
+    model = Model.open(shutil.copytree(registry().method("stamps").model, tmp_path / "earlier"))
+    replace(model, config={"threshold": 0.5}).save()
+    for path in (model.path, None):
+        finder = Toolbox()("stamps", Choice("stampnet", path and str(path)))
+        finder.network = Mock(wraps=finder.network)
+        assert len(finder.find_stamps(Scan(stamped("abbey", 20)))) == 1
+        assert (finder.network.call_count > 1) == (path is None)
 
 
 def test_examples_may_be_cut_outs_or_pages_in_files_or_folders(tmp_path):

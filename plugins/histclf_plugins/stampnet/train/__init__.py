@@ -32,7 +32,7 @@ from ocrd_histclf.training.settings import BatchSize, Probability
 from ocrd_histclf.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
-HARD_NEGATIVE_THRESHOLD = 0.15
+HARD_NEGATIVE_THRESHOLD = 0.04
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,8 @@ class StampTrainer(Trainer[Settings, Truth]):
         self.items, self.held_out = items, [page for page in held_out if page.all_stamps_marked]
 
     def configure(self, start: Mapping[str, Any]) -> dict[str, Any]:
-        return {"threshold": self.settings.threshold or start.get("threshold", 0.5)}
+        threshold = self.settings.threshold or start.get("threshold", 0.5)
+        return {"threshold": threshold, "side": maps.SIDE, "close_ups": True}
 
     def build(self) -> StampNet:
         network, backbone = StampNet(), self.settings.backbone

@@ -9,14 +9,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from histclf_plugins.stampnet.maps import CLOSE_RADIUS, radius_of
 from histclf_plugins.stampnet.train.dataset import CORNERS, Mark, StampPage, stamp_weights
 from ocrd_histclf.kits.stamps.crops import MARGIN
 from ocrd_histclf.training.augment import Sampler, enlarged, refocused
 
 AREA_PER_PRINT = 34_000
 """One mark is tried on each so many pixels of a crop."""
-ON_STAMP, ON_FALSE_POSITIVE = 0.25, 0.35
+ON_STAMP, ON_FALSE_POSITIVE = 0.3, 0.4
 """The shares of crops that are taken around a real stamp and around a false alarm."""
+CLOSE_UPS = 0.4
+"""The share of those that are scaled as for the second look."""
 INKS = (
     *((0.15, 0.75, 0.8), (0.25, 0.85, 0.85), (0.1, 0.5, 0.75), (0.2, 0.7, 0.5)),  # reds
     *((0.55, 0.7, 0.8), (0.8, 0.8, 0.7), (0.9, 0.9, 0.9), (0.9, 0.9, 0.9), (0.85, 0.87, 0.9)),  # brown and blacks
@@ -73,12 +76,12 @@ class StampBatches:
         self.stamp_odds = self._tensor(stamp_weights(pages)).float().cumsum(0)
         self.page_odds = (1.0 + self.checked).cumsum(0)
         false_positives = [
-            (k, centre, len(page.false_positives) ** -0.5)
-            for k, page in enumerate(pages)
-            for centre in page.false_positives
-        ]
-        indices, centres, odds = map(self._tensor, zip(*(false_positives or [(0, np.zeros(2), 0.0)]), strict=True))
-        self.alarm_pages, self.alarm_centres, self.alarm_odds = indices, centres.float(), odds.float().cumsum(0)
+            (k, alarm.outline.mean(axis=0), radius_of(alarm.outline), (alarm.confidence / len(alarms)) ** 0.5)
+            for k, alarms in enumerate(page.false_positives for page in pages)
+            for alarm in alarms
+        ] or [(0, np.zeros(2), 1.0, 0.0)]
+        self.alarm_pages, centres, radii, odds = map(self._tensor, zip(*false_positives, strict=True))
+        self.alarm_centres, self.alarm_radii, self.alarm_odds = centres.float(), radii.float(), odds.float().cumsum(0)
         self.inks = self._tensor([mark.ink for mark in marks])
         self.mark_outlines = self._tensor([mark.outline for mark in marks]).float()
         self.mark_shapes = self._tensor([mark.shape for mark in marks])
@@ -108,12 +111,12 @@ class StampBatches:
         return enlarged(torch.rand(self.size, 1, cells, cells, device=self.device), (self.side, self.side))
 
     def __call__(self) -> Batch:
-        index, focus, focused = self._choose()
-        pixels, outlines = self._crop(index, focus, focused)
+        index, focus, radius, focused = self._choose()
+        pixels, outlines = self._crop(index, focus, radius, focused)
         shapes = self.shapes[index]
         present = torch.arange(shapes.shape[1], device=self.device) < self.counts[index, None]
         bilevel = self.rand.chance(0.1) & ~present.any(dim=1)
-        grey = bilevel | self.rand.chance(0.22)
+        grey = bilevel | self.rand.chance(0.33)
         for _ in range(max(1, self.side**2 // AREA_PER_PRINT)):
             pixels, outline, shape, is_stamp = self._print(pixels, outlines, present, grey, bilevel)
             outlines = torch.cat([outlines, outline[:, None]], dim=1)
@@ -121,20 +124,23 @@ class StampBatches:
         pixels = self._rescan(pixels, grey, bilevel).contiguous(memory_format=torch.channels_last)
         return Batch(pixels, outlines, shapes, present, self.checked[index])
 
-    def _choose(self) -> tuple[Tensor, Tensor, Tensor]:
-        """For each crop its page, a point on it, and whether that point is to be in view."""
+    def _choose(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """For each crop its page, the centre and radius of a mark on it, and whether that mark is to be in view."""
         lot, alarm = self.rand.uniform(0, 1), self._draw(self.alarm_odds)
         on_stamp = (lot < ON_STAMP) & (self.stamp_odds[-1] > 0)
         on_alarm = (lot > 1 - ON_FALSE_POSITIVE) & (self.alarm_odds[-1] > 0)
         index = torch.where(on_alarm, self.alarm_pages[alarm], self._draw(self.page_odds))
         index = torch.where(on_stamp, self._draw(self.stamp_odds), index)
-        stamp = self.outlines[index, (self.rand.uniform(0, 1) * self.counts[index]).long()].mean(dim=1)
-        return index, torch.where(on_alarm[:, None], self.alarm_centres[alarm], stamp), on_stamp | on_alarm
+        stamp = self.outlines[index, (self.rand.uniform(0, 1) * self.counts[index]).long()]
+        centre = torch.where(on_alarm[:, None], self.alarm_centres[alarm], stamp.mean(dim=1))
+        radius = torch.where(on_alarm, self.alarm_radii[alarm], (stamp - centre[:, None]).norm(dim=-1).mean(dim=1))
+        return index, centre, radius, on_stamp | on_alarm
 
-    def _crop(self, index: Tensor, focus: Tensor, focused: Tensor) -> tuple[Tensor, Tensor]:
+    def _crop(self, index: Tensor, focus: Tensor, radius: Tensor, focused: Tensor) -> tuple[Tensor, Tensor]:
         """Pixels from 0 to 1, and the outlines of the pages' own stamps in them."""
         sizes, outlines = self.sizes[index], self.outlines[index]
-        zoom = self._spread(0.65, 1.5)
+        is_close = focused & self.rand.chance(CLOSE_UPS)
+        zoom = self._spread(0.65, 1.5) * torch.where(is_close, (CLOSE_RADIUS / radius).clamp(0.5, 3), 1)
         near = focus + self.rand.uniform(-0.3, 0.3, 2) * self.side / zoom[:, None]
         centre = torch.where(focused[:, None], near, self.rand.uniform(0.12, 0.88, 2) * sizes)
         angle = self._angle(0.08, 0.06) + self.rand.chance(0.2) * self.rand.uniform(1, 4).floor() * math.pi / 2
@@ -153,7 +159,7 @@ class StampBatches:
         """One more mark on each crop that has room: the pixels, its outline and shape, and whether it is a stamp."""
         index, centre = self._draw(self.mark_odds), self.rand.uniform(8, self.side - 8, 2)
         plain = self.needs_colour[index]
-        radius = torch.where(self.rand.chance(0.7), self._spread(20, 65), self._spread(11, 90))
+        radius = torch.where(self.rand.chance(0.6), self._spread(20, 60), self._spread(9, 85))
         radius = torch.where(plain, radius.clamp(min=28), radius)
         stretch = torch.stack([self._spread(0.93, 1.07), self._spread(0.93, 1.07)], dim=1) * MARGIN * radius[:, None]
         angle = self._angle(0.5, 0.2)

@@ -23,7 +23,9 @@ MARK_SIDE = 128
 CORNERS = 32
 UNKNOWN = -1
 """The shape of a stamp that was marked with a plain box."""
-SHARES = {"real": 0.25, "invented": 0.35, "drawn decoy": 0.15, "real decoy": 0.25}
+SHARES = {"real": 0.25, "invented": 0.35, "drawn decoy": 0.17, "real decoy": 0.15, "false alarm": 0.08}
+LIFTED_ALARM = 0.2
+"""A false alarm with this confidence is also printed on other pages."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ class StampPage:
     """All of its stamps are marked."""
     document: str
     marks: list[Mark]
-    false_positives: list[np.ndarray]
+    false_positives: list[Stamp]
     """Where the model that is trained further sees a stamp that is not there."""
 
 
@@ -100,13 +102,16 @@ def _real_decoy(scan: Scan, stamps: Sequence[Points], random: np.random.Generato
         cv2.rectangle(allowed, *corners.astype(int), 0, -1)
     centre = (np.array(cv2.minMaxLoc(density, allowed)[3]) + 0.5) / 64 * (scan.width, scan.height)
     reach = random.uniform(0.03, 0.08, 2) * (scan.width * scan.height) ** 0.5
-    imprint = crop_stamp(scan, rectangle(*(centre - reach), *(centre + reach)), MARK_SIDE)
-    return _mark("real decoy", imprint.ink * cv2.blur(_faded_edge(imprint.mask(MARGIN * 0.8)), (9, 9)))
+    return _lifted("real decoy", scan, rectangle(*(centre - reach), *(centre + reach)))
 
 
-def _false_positives(finder: StampFinder, scan: Scan, marked: Sequence[Stamp]) -> list[np.ndarray]:
-    false = (found for found in finder.find_stamps(scan) if not any(box_overlap(found, true) for true in marked))
-    return [stamp.outline.mean(axis=0) for stamp in false]
+def _lifted(source: str, scan: Scan, outline: Points) -> Mark:
+    imprint = crop_stamp(scan, outline, MARK_SIDE)
+    return _mark(source, imprint.ink * cv2.blur(_faded_edge(imprint.mask(MARGIN * 0.8)), (9, 9)))
+
+
+def _false_positives(finder: StampFinder, scan: Scan, marked: Sequence[Stamp]) -> list[Stamp]:
+    return [found for found in finder.find_stamps(scan) if not any(box_overlap(found, true) for true in marked)]
 
 
 def _load(finder: StampFinder | None, numbered: tuple[int, Truth]) -> StampPage:
@@ -116,6 +121,8 @@ def _load(finder: StampFinder | None, numbered: tuple[int, Truth]) -> StampPage:
     scale = maps.network_scale(scan)
     source = scan.level(PAGE_SIDE / min(scan.width, scan.height), colour=True)[0]
     marks = [mark for outline in stamps for mark in _real_stamp(scan, outline)]
+    false = _false_positives(finder, scan, marked) if finder and page.all_stamps_marked else []
+    marks += [_lifted("false alarm", scan, alarm.outline) for alarm in false if alarm.confidence > LIFTED_ALARM]
     return StampPage(
         cv2.resize(source, (PAGE_SIDE, PAGE_SIDE), interpolation=cv2.INTER_LINEAR),
         (scan.width * scale, scan.height * scale),
@@ -124,9 +131,7 @@ def _load(finder: StampFinder | None, numbered: tuple[int, Truth]) -> StampPage:
         page.all_stamps_marked,
         page.document,
         [*marks, _real_decoy(scan, stamps, np.random.default_rng(seed))],
-        [centre * scale for centre in _false_positives(finder, scan, marked)]
-        if finder and page.all_stamps_marked
-        else [],
+        [replace(alarm, outline=alarm.outline * scale) for alarm in false],
     )
 
 

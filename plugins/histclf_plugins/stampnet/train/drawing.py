@@ -193,24 +193,50 @@ def _ringed_number(random: Random, canvas: np.ndarray) -> None:
     _stroke(canvas, _blot(random, 0.07)[: random.integers(56, 65)], random.uniform(3, 6), closed=False)
 
 
+def _sun(random: Random, canvas: np.ndarray) -> None:
+    """A disc with rays, petals or spokes, as in a woodcut or a diagram."""
+    inner, count, width = random.uniform(0.3, 0.7) * RADIUS, random.choice([3, 5, 8, 12, 20, 32]), random.uniform(1, 5)
+    _frame(random, canvas, ellipse((0, 0), (2 * inner, 2 * inner), corners=64), width)
+    _emblem(random, canvas, str(random.choice(FONTS)), inner, inner)
+    along = np.linspace(0, 1, 12)
+    spread = random.choice([1 - along, np.sqrt(1 - along**2), 0.3 + 0 * along, 0 * along]) * np.pi / max(count, 8)
+    wave, reach = np.sin(9 * along) * random.choice([0, 0.06]), inner + along * (1.2 * RADIUS - inner)
+    for angle in np.arange(count) * 2 * np.pi / count:
+        for turn in (angle + wave - spread, angle + wave + spread):
+            _stroke(canvas, reach[:, None] * np.column_stack([np.cos(turn), np.sin(turn)]), width, closed=False)
+
+
+def _clip(random: Random, canvas: np.ndarray) -> None:
+    """The round end of a clear tab that holds the leaf down, or of a paper clip."""
+    half = ellipse((0, 0), random.uniform(0.8, 1.6, 2) * RADIUS, corners=64)[:33]
+    tab = np.vstack([(half[0, 0], -1.2 * RADIUS), half, (half[-1, 0], -1.2 * RADIUS)])
+    cv2.fillPoly(canvas, [(tab + CENTRE).astype(np.int32)], int(random.integers(120)))
+    for share in (1, random.uniform(0.6, 1)):
+        _stroke(canvas, tab * share, random.uniform(2, 8), closed=False)
+
+
 def draw_decoy(random: Random, side: int) -> np.ndarray:
-    """A stain, a hole, a large letter, a loop of the pen, a ringed number, an underlined word or an ornament."""
+    """A sun, a clip, a stain, a hole, a large letter, an underlined word, a ringed number, a loop or an ornament."""
     canvas, kind = np.zeros((CANVAS, CANVAS), np.uint8), random.random()
-    if kind < 0.25:
+    if kind < 0.2:
+        _sun(random, canvas)
+    elif kind < 0.3:
+        _clip(random, canvas)
+    elif kind < 0.45:
         blot = _blot(random, random.choice([0, 0.08, 0.2]))
         _stroke(canvas, blot, random.uniform(2, 9))
         cv2.fillPoly(canvas, [(blot + CENTRE).astype(np.int32)], int(random.integers(40, 256)))
         canvas = cv2.GaussianBlur(canvas, (0, 0), random.uniform(0.5, 5))
-    elif kind < 0.5:
+    elif kind < 0.62:
         letter = _word(random.choice(list("OOQQDDCCGGEPSABMNUV0")), str(random.choice(FONTS)))
         _place(canvas, _trimmed(letter), *random.uniform(1.3, 1.8, 2) * RADIUS)
-    elif kind < 0.65:
+    elif kind < 0.72:
         word, height = _phrase(random, str(random.choice(FONTS)), 6, True), random.uniform(0.2, 0.3) * RADIUS
         _place(canvas, word, 1.4 * RADIUS, height)
         _stroke(canvas, np.array([(-0.7 * RADIUS, 0.75 * height), (0.7 * RADIUS, 0.75 * height)]), 3, closed=False)
-    elif kind < 0.8:
+    elif kind < 0.82:
         _ringed_number(random, canvas)
-    elif kind < 0.9:
+    elif kind < 0.92:
         for _ in range(random.integers(1, 4)):
             _stroke(canvas, _blot(random, 0.2)[: random.integers(40, 65)], random.uniform(2, 6), closed=False)
     else:
