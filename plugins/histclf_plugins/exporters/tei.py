@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import groupby, repeat, zip_longest
+from itertools import chain, groupby, repeat
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -174,7 +174,7 @@ def _lines(region: Region, texts: list[str] | None = None) -> list[Runs]:
     """The region's lines as runs of one style. `texts` are those of its block, which may begin with a drop capital."""
     read = [(line.reading, line.emphasis) for line in region.lines if line.reading and line.reading.text.strip()]
     lines = []
-    for text, (reading, emphasis) in zip_longest(texts or line_texts(region), read, fillvalue=(None, ())):
+    for text, (reading, emphasis) in zip(texts or line_texts(region), chain(read, repeat((None, ()))), strict=False):
         words = text.split(" ")
         styles = [word.emphasis for word in reading.words] if reading else []
         pairs = zip(words, styles if len(styles) == len(words) else repeat(emphasis), strict=False)
