@@ -1,59 +1,101 @@
-"""Give the recognizer for hands its thresholds, and calibrate its confidences as pages are really read.
+"""Calibrate the confidences of handwriting that is read three times, as whole pages are really read.
 
-    python recipes/calibrate_hands.py HELD_OUT MODEL
+    python recipes/calibrate_hands.py HELD_OUT TRAIN
 
-Training calibrates on lines that are read once. A reading that was chosen among several sizes is surer of itself, so
-the curves in the folder MODEL are fitted again, on the Kurrent in the `held-out` folder of choose_hands.py. Each page
-counts alike. The corrector keeps a line's confidence, so that is fitted to the share of right letters after correction.
+This changes the shipped model for hands, so put a new one in its place first. The pages are ones that their recognizer
+has not learned from: the Kurrent in the `held-out` folder of choose_hands.py, and other hands in those sources of TRAIN
+that state no licence. Each kind of hand counts alike, and so does each of its pages.
+
+The corrector keeps a line's confidence, so that is fitted to the share of right letters after correction. What is
+lost where lines are cut, joined or missed is charged to each line alike, and so weighs most on short ones.
 """
 
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from choose_hands import kind
 from rapidfuzz.distance import Levenshtein
+from shapely import STRtree
 
+from histclf_plugins.reader.rereading import VOTED
+from histclf_plugins.reader.routing import HANDS
 from histclf_plugins.reader.train.evaluation import confidence_cases, curve
-from ocrd_histclf.datasets.ground_truth import find_transcribed, read_transcribed
+from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import fold, has_gap
-from ocrd_histclf.domain import Page
+from ocrd_histclf.domain import Line, Page
 from ocrd_histclf.domain.sampling import spread
+from ocrd_histclf.geometry.polygons import shape
+from ocrd_histclf.pipeline.engine import analyse_scan, analyse_text
 from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.runtime.model import Model
 
-THRESHOLDS = {"search_sizes": 0.85, "retry_resized": 0.0, "retry_turned": 0.5}
-LINES, CASES = 120, 1000
-"""So many lines of a page are read, and so many cases of each level are drawn from them."""
+PAGES, CASES = 17, 20_000
+"""Of each kind of hand: at most so many pages, and so many cases of each level."""
+LENGTHS = np.array([6, 8, 12, 18, 30, 60, 200])
+PLAN = {
+    **{stage: Choice() for stage in ("deskew", "segment", "layout", "correct")},
+    "recognize": Choice(parameters={"glyphs": True, "force": True}),
+}
+Pairs = list[tuple[str, list[Line]]]
 
 
-def main(held_out: Path, folder: Path) -> None:
-    model = Model.open(folder, "reader")
-    model = replace(model, config={**model.config, "calibration": {}}, thresholds={**model.thresholds, **THRESHOLDS})
-    replace(model, thresholds={**model.thresholds, "search_sizes": 0.92}).save()  # the same doubt, not yet calibrated
-    tools = Toolbox()
-    reader = tools("recognize", Choice(model=folder, parameters={"glyphs": True, "force": True}))
-    cases: dict[str, list[list[float]]] = defaultdict(list)
-    random = np.random.default_rng(0)
-    kurrent = [truth for truth in find_transcribed(held_out) if truth.group.startswith("kurrent")]
-    for scan, page in map(read_transcribed, kurrent):
-        true = {line.id: line.reading.text for line in page.lines if line.reading and not has_gap(line.reading.text)}
-        lines = spread([line for line in page.lines if true.get(line.id)], LINES)
-        read = reader.recognize([(scan, Page.of_lines(page.id, scan.width, scan.height, lines))])
-        own = defaultdict(list)
-        for line in tools("correct").correct(read)[0].lines:
-            if line.reading and line.reading.words:
-                text, first = fold(true[line.id]), line.original or line.reading
-                for level, *case in confidence_cases(text, first):
-                    if level != "line":
-                        own[level].append(case)
-                accuracy = Levenshtein.normalized_similarity(text, fold(line.reading.text))
-                own["line"] += [[first.confidence, accuracy]] * len(first.text)
-        for level, pairs in own.items():
-            cases[level] += random.choice(np.array(pairs), CASES).tolist()
+def read(truth: Truth, tools: Toolbox) -> Pairs:
+    """Each true line's text, with the found lines that lie mostly in it."""
+    scan, true = read_transcribed(truth)
+    page = analyse_text(PLAN, tools, analyse_scan(PLAN, tools, scan, Page(true.id, scan.width, scan.height)))
+    tree, pieces = STRtree([shape(line.outline) for line in true.lines]), defaultdict(list)
+    for line in sorted(page.lines, key=lambda line: line.outline[:, 0].min()):
+        own = shape(line.outline)
+        shared, home = max(((own.intersection(tree.geometries[k]).area, k) for k in tree.query(own)), default=(0, 0))
+        if line.reading and line.reading.words and shared and shared > 0.3 * min(own.area, tree.geometries[home].area):
+            pieces[home].append(line)
+    texts = (line.reading.text if line.reading else "" for line in true.lines)
+    return [(fold(text), pieces[index]) for index, text in enumerate(texts) if fold(text) and not has_gap(text)]
+
+
+def text_of(lines: list[Line]) -> str:
+    return fold(" ".join(line.reading.text for line in lines if line.reading))
+
+
+def cases_of(pairs: Pairs) -> Iterator[tuple[str, float | None, float]]:
+    """From the lines that were found in one piece, and are not some other line."""
+    for text, lines in pairs:
+        accuracy = Levenshtein.normalized_similarity(text, text_of(lines))
+        if len(lines) == 1 and accuracy > 0.3 and (first := lines[0].original or lines[0].reading):
+            yield from (case for case in confidence_cases(text, first) if case[0] != "line")
+            yield from [("line", first.confidence, accuracy)] * len(first.text)
+
+
+def further_errors(pairs: Pairs, line_curve: list[list[float]]) -> float:
+    """How many more errors a page has than its lines' confidences foretell, for each line."""
+    readings = [line.reading for _, lines in pairs for line in lines if line.reading]
+    foretold = sum(len(own.text) * (1 - np.interp(own.confidence or 0.0, *line_curve)) for own in readings)
+    return (sum(Levenshtein.distance(text, text_of(lines)) for text, lines in pairs) - foretold) / len(readings)
+
+
+def main(held_out: Path, train: Path) -> None:
+    model, kinds = Model.open(HANDS), defaultdict(list)
+    replace(model, config={**model.config, VOTED: {}}).save()
+    for truth in find_transcribed(held_out):
+        kinds[truth.group] += [truth] * truth.group.startswith("kurrent")
+    for truth in find_transcribed(train):
+        kinds[kind(truth)] += [truth] * (truth.row["licence"] == "none" and kind(truth) in ("medieval", "modern-hand"))
+    tools, random, cases = Toolbox(), np.random.default_rng(0), defaultdict(list)
+    pages = {name: [read(truth, tools) for truth in spread(own, PAGES)] for name, own in kinds.items() if own}
+    for own in pages.values():
+        for pairs in own:
+            found = list(cases_of(pairs))
+            for level in sorted({case[0] for case in found}):
+                chosen = np.array([case[1:] for case in found if case[0] == level])
+                cases[level] += random.choice(chosen, CASES // len(own)).tolist()
     curves = {level: curve(*np.array(pairs).T) for level, pairs in cases.items()}
-    replace(model, config={**model.config, "calibration": curves}).save()
+    cost = np.median([further_errors(pairs, curves["line"]) for pairs in pages["kurrent-cells"]])
+    curves["length"] = [LENGTHS.tolist(), (1 - max(cost, 0) / LENGTHS).round(4).tolist()]
+    replace(model, config={**model.config, VOTED: curves}).save()
 
 
 if __name__ == "__main__":

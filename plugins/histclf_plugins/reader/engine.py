@@ -48,12 +48,20 @@ class LineReader:
         self, images: Sequence[np.ndarray], centre_lines: Sequence[CentreLine], encode: bool = False
     ) -> list[Reading]:
         """Each reading has the features of its symbols and, unless it is only to be encoded, a lattice."""
-        readings, batches = {}, list(self._batches(images))
+        readings = {k: self._reading(images[k], centre_lines[k], own, encode) for k, own in self.outputs(images)}
+        return [readings[index] for index in range(len(images))]
+
+    def outputs(self, images: Sequence[np.ndarray]) -> Iterator[tuple[int, list[np.ndarray]]]:
+        """Each image's index with what the encoder makes of it, the narrow ones first."""
+        batches = list(self._batches(images))
         inputs = ([np.stack([network_input(images[index]) for index in batch])] for batch in batches)
         for batch, outputs in zip(batches, self.encoder.map(inputs), strict=True):
-            for index, *own in zip(batch, *outputs, strict=True):
-                readings[index] = self._reading(images[index], centre_lines[index], own, encode)
-        return [readings[index] for index in range(len(images))]
+            yield from ((index, own) for index, *own in zip(batch, *outputs, strict=True))
+
+    def spelled(self, decoded: Decoded, width: int) -> DecodedLine:
+        """The symbols that were found in an image of this width."""
+        symbols = [self.alphabet[code] for code in decoded.codes.tolist()]
+        return DecodedLine(symbols, self._spans(decoded, width), decoded.probabilities * self.is_legible[decoded.codes])
 
     def _batches(self, images: Sequence[np.ndarray]) -> Iterator[list[int]]:
         by_width = defaultdict(list)
@@ -72,14 +80,12 @@ class LineReader:
             decoded = decode_memory(outputs[-1], self.decoder, self.plan, self.decoding, random)
         else:
             decoded = decode_frames(outputs[2], self.decoding, random)
-        symbols = [self.alphabet[code] for code in decoded.codes.tolist()]
-        probabilities = decoded.probabilities * self.is_legible[decoded.codes]
-        decoded_line = DecodedLine(symbols, self._spans(decoded, image.shape[1]), probabilities)
+        decoded_line = self.spelled(decoded, image.shape[1])
         reading = reading_of(decoded_line, centre_line, self.model.config.get("calibration", {}), self.glyphs)
         steps = slice(LEAD // self.plan.stride, (LEAD + image.shape[1] - 1) // self.plan.stride + 1)
         style = np.concatenate([part for layer in outputs[:2] for part in (layer[steps].mean(0), layer[steps].std(0))])
         at = (decoded.columns // self.plan.stride).astype(int).clip(0, len(outputs[1]) - 1)
-        found = SymbolFeatures(symbols, probabilities, outputs[1][at].astype(np.float16))
+        found = SymbolFeatures(decoded_line.symbols, decoded_line.probabilities, outputs[1][at].astype(np.float16))
         lattice = None if encode else Lattice.best_of(self.alphabet, decoded.frames, ALTERNATIVES)
         is_styled = self.model.path == RECOGNIZER and not encode
         words = word_features(outputs[:2], at, image, decoded_line) if is_styled else None

@@ -20,12 +20,13 @@ from histclf_plugins.reader.legibility import (
     why_mirrored,
     why_unreadable,
 )
-from histclf_plugins.reader.retry import is_better, may_be_negative, other_centre_lines
+from histclf_plugins.reader.rereading import Look, reread
+from histclf_plugins.reader.retry import is_better, may_be_negative, negative_of, other_centre_lines
 from histclf_plugins.reader.sizes import read_at_best_size
 from ocrd_histclf.api import InputError, Options
-from ocrd_histclf.domain import Page, Reading, Scan
+from ocrd_histclf.domain import Line, Page, Reading, Scan
 from ocrd_histclf.kits.line_images import straighten
-from ocrd_histclf.kits.recognition import LineCrop, crop_lines, with_readings
+from ocrd_histclf.kits.recognition import Calibration, LineCrop, crop_lines, with_readings
 from ocrd_histclf.runtime.model import Model
 
 
@@ -34,7 +35,7 @@ class Settings(Decoding):
     glyphs: bool = False
     """Give each word's glyphs too."""
     second_look: bool = True
-    """Read unsure lines again at another size, turned or inverted, and keep the better reading."""
+    """Read unsure lines again at another size, turned or inverted, and handwriting three times."""
     force: bool = False
     """Keep the text of a page that seems to be mirrored, illegible or in an unknown writing system."""
     hands: Literal["auto", "always", "never"] = "auto"
@@ -82,6 +83,14 @@ class Reader:
         queue = iter(readings)
         return [self._checked(page, crops, list(islice(queue, len(crops))), encode) for _, crops, page in pages]
 
+    def reread(self, scan: Scan, page: Page, lines: Iterable[Line], calibration: Calibration) -> Page:
+        """A page of `read_pages` with these of its lines, which are handwritten, read more closely."""
+        looks = {line: own for line in lines if isinstance(own := line.reading, Look) and own.text}
+        if not (looks and self.settings.second_look) or self.settings.samples or self.lines.decoder:
+            return page
+        pairs = zip(looks, reread(scan, list(looks.values()), self.lines, calibration), strict=True)
+        return page.with_lines({line.id: replace(line, reading=reading) for line, reading in pairs})
+
     def _key(self, crop: LineCrop) -> Hashable:
         """All that a first reading depends on."""
         line, settings = crop.centre_line, replace(self.settings, second_look=False, force=False, hands="auto")
@@ -89,7 +98,8 @@ class Reader:
         return self.lines.model.path, settings, place.tobytes()
 
     def _read(self, crops: Sequence[LineCrop], encode: bool) -> list[Reading]:
-        return self.lines.read([crop.image for crop in crops], [crop.centre_line for crop in crops], encode)
+        readings = self.lines.read([crop.image for crop in crops], [crop.centre_line for crop in crops], encode)
+        return [Look(**vars(reading), crop=crop) for reading, crop in zip(readings, crops, strict=True)]
 
     def _retry(self, every: Sequence[tuple[Scan, Page, LineCrop]], readings: list[Reading], encode: bool) -> None:
         """A page that seems foreign is not turned line by line: `_checked` tests a sample of it upside down."""
@@ -146,8 +156,7 @@ def _other_crops(
 ) -> Iterator[LineCrop]:
     with suppress(InputError):
         if may_be_negative(crop):
-            negative = scan.cached("negative", lambda: Scan(255 - scan.grey))
-            yield replace(crop, image=straighten(negative, crop.centre_line, len(crop.image)))
+            yield replace(crop, image=straighten(negative_of(scan), crop.centre_line, len(crop.image)), negative=True)
         for centre_line in other_centre_lines(crop, reading, page.orientation, thresholds, turn):
             yield LineCrop(crop.line, centre_line, straighten(scan, centre_line, len(crop.image)))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ocrd_histclf.domain import Reading
+from ocrd_histclf.domain import Reading, Scan
 from ocrd_histclf.domain.letters import FOREIGN
 from ocrd_histclf.kits.line_images import CentreLine, centre_line_of
 from ocrd_histclf.kits.recognition import LineCrop
@@ -36,6 +36,10 @@ def other_centre_lines(
 def may_be_negative(crop: LineCrop) -> bool:
     """Light writing on a dark ground lies beyond the paper's end of a line image's grey scale."""
     return int(np.count_nonzero(crop.image)) < (1 - LIGHT_SHARE) * crop.image.size
+
+
+def negative_of(scan: Scan) -> Scan:
+    return scan.cached("negative", lambda: Scan(255 - scan.grey))
 
 
 def is_better(other: Reading, first: Reading, thresholds: Mapping[str, float]) -> bool:

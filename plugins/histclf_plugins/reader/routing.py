@@ -1,15 +1,16 @@
 """The `reader` method: the general model reads print, and the surer of two models reads a handwritten page."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 from histclf_plugins.reader.inference import Cropped, Reader
 from histclf_plugins.reader.punctuation import with_english_punctuation
+from histclf_plugins.reader.rereading import VOTED
 from histclf_plugins.reader.router import Router, sample_lines, suits_hands
 from histclf_plugins.reader.styles import StyleMarker
 from ocrd_histclf.api import Options
-from ocrd_histclf.domain import Line, Page, Scan
+from ocrd_histclf.domain import Line, Page, Reading, Scan
 
 GENERAL, HANDS = Path(__file__).with_name("model"), Path(__file__).with_name("hands")
 MIXED, HANDWRITTEN = 0.5, 0.85
@@ -17,7 +18,7 @@ MIXED, HANDWRITTEN = 0.5, 0.85
 
 
 class RoutedReader:
-    """A model that the user names reads every page itself."""
+    """A model that the user names reads every page itself, and three times if it was trained on handwriting."""
 
     def __init__(self, options: Options) -> None:
         self.general, self.styles = Reader(options), StyleMarker()
@@ -39,9 +40,14 @@ class RoutedReader:
         if self.mode == "auto":
             read = self._routed(cropped)
         else:
-            read = (self.hands if self.mode == "always" else self.general).read_pages(cropped)
+            reader = self.hands if self.mode == "always" else self.general
+            read = reader.read_pages(cropped)
+            if calibration := reader.lines.model.config.get(VOTED):
+                read = [
+                    reader.reread(scan, own, own.lines, calibration) for (scan, _), own in zip(pages, read, strict=True)
+                ]
         read = [with_english_punctuation(own) if (own := self.styles.mark(page)) else page for page in read]
-        return [page.with_lines({line.id: _without_symbols(line) for line in page.lines}) for page in read]
+        return [page.with_lines({line.id: _without_pixels(line) for line in page.lines}) for page in read]
 
     def _routed(self, pages: Sequence[Cropped]) -> list[Page]:
         """Each model keeps its readings of the sampled lines, so the routing reads no line of print twice."""
@@ -56,19 +62,28 @@ class RoutedReader:
             if suits_hands([by_hands[crop] for crop in sample], [by_general[crop] for crop in sample])
         ]
         others = [index for index in range(len(pages)) if index not in suited or shares[index] < HANDWRITTEN]
-        read = dict(zip(others, self.general.read_pages([pages[index] for index in others], by_general), strict=True))
-        for index, page in zip(
-            suited, self.hands.read_pages([pages[index] for index in suited], by_hands), strict=True
-        ):
-            read[index] = self._merged(page, read[index]) if index in read else page
+        first = dict(zip(others, self.general.read_pages([pages[index] for index in others], by_general), strict=True))
+        second = dict(zip(suited, self.hands.read_pages([pages[index] for index in suited], by_hands), strict=True))
+        read = first | second
+        for index in written:
+            reader, page = self.hands if index in suited else self.general, read[index]
+            printed = self._printed(first[index]) if shares[index] < HANDWRITTEN else {}
+            lines = (line for line in page.lines if line.id not in printed)
+            page = reader.reread(pages[index][0], page, lines, self.hands.lines.model.config[VOTED])
+            read[index] = self._merged(page, first[index]) if index in first and index in second else page
         return [read[index] for index in range(len(pages))]
+
+    def _printed(self, by_general: Page) -> dict[str, Line]:
+        lines = by_general.lines
+        return {line.id: line for line in lines if line.reading and not self.router.is_handwritten(line.reading)}
 
     def _merged(self, by_hands: Page, by_general: Page) -> Page:
         """A page with both kinds of writing takes its printed lines from the general model."""
         if by_hands.unreadable or by_general.unreadable:
             return by_general if by_hands.unreadable else by_hands
-        printed = (line for line in by_general.lines if line.reading and not self.router.is_handwritten(line.reading))
-        return by_hands.with_lines({line.id: self._in_hands_alphabet(line) for line in printed})
+        return by_hands.with_lines(
+            {id_: self._in_hands_alphabet(line) for id_, line in self._printed(by_general).items()}
+        )
 
     def _in_hands_alphabet(self, line: Line) -> Line:
         """A page's lattices share one alphabet, and that of the model for hands extends the general one."""
@@ -78,6 +93,9 @@ class RoutedReader:
         return replace(line, reading=replace(line.reading, lattice=lattice))
 
 
-def _without_symbols(line: Line) -> Line:
-    """Only classifiers need their features, which are too large to pass between processes."""
-    return replace(line, reading=replace(line.reading, symbols=None, word_features=None)) if line.reading else line
+def _without_pixels(line: Line) -> Line:
+    """A reading's crop and the features of its symbols and words are too large to pass between processes."""
+    if not line.reading:
+        return line
+    kept = {field.name: getattr(line.reading, field.name) for field in fields(Reading)}
+    return replace(line, reading=replace(Reading(**kept), symbols=None, word_features=None))

@@ -1,5 +1,7 @@
 import shutil
 from dataclasses import replace
+from itertools import groupby
+from unicodedata import normalize
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from histclf_plugins.reader.routing import GENERAL, HANDS
 from ocrd_histclf.datasets.ground_truth import find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Page, Reading, Scan
-from ocrd_histclf.domain.geometry import moved
+from ocrd_histclf.domain.geometry import bounds, moved, rectangle
 from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.runtime.model import Model
 
@@ -58,8 +60,40 @@ def test_the_model_for_hands_must_be_clearly_surer_unless_the_general_one_is_los
     assert suits_hands([Reading("Nachdem wir", hands)], [Reading("Nonfidum no", general)]) == suits
 
 
-def test_a_hand_that_the_general_model_reads_well_keeps_its_text(written):
-    assert results(reader().recognize([written])) == results(reader(hands="never").recognize([written]))
+def test_a_hand_that_the_general_model_reads_well_stays_with_it(written):
+    once = {"second_look": False}
+    assert results(reader(**once).recognize([written])) == results(reader(hands="never", **once).recognize([written]))
+
+
+def test_handwriting_has_fewer_errors_when_read_three_times(corpus):
+    errors = {"auto": 0, "never": 0}
+    for truth in [truth for truth in find_transcribed(corpus / "sample") if truth.group == "modern-hand"][:3]:
+        scan, page = read_transcribed(truth)
+        for mode in errors:
+            [read] = reader(hands=mode).recognize([(scan, page)])
+            errors[mode] += Levenshtein.distance(fold(page.text), fold(read.text))
+    assert errors["auto"] < 0.97 * errors["never"]
+
+
+@pytest.mark.parametrize("change", [np.asarray, np.invert, np.flip])
+def test_a_voted_line_keeps_its_words_in_place_and_its_lattice(corpus, change):
+    """Also where only the inverted or the turned crop could be read."""
+    scan, lines = long_lines(corpus, "bnf-ms-3561")
+    pixels, line = scan.grey.copy(), replace(lines[0], baseline=None)
+    left, top, right, bottom = map(int, bounds(line.outline))
+    part = pixels[top - 30 : bottom + 30, left - 30 : right + 30]
+    part[:] = change(part.copy())
+    whole = with_only(Scan(pixels), [replace(line, outline=rectangle(left, top, right, bottom))])
+    routed = reader(hands="always")
+    voted = routed.recognize([whole])[0].lines[0].reading
+    first = routed.hands.read_pages(routed.hands.crop([whole]))[0].lines[0].reading
+    assert type(voted) is Reading
+    assert voted.confidence != first.confidence
+    assert Levenshtein.normalized_similarity(fold(voted.text), fold(line.reading.text)) > 0.7
+    path = "".join(voted.lattice.alphabet[code] for code, _ in groupby(voted.lattice.symbols[:, 0]))
+    assert normalize("NFC", path).split() == voted.text.split()
+    for end in (0, -1):
+        assert voted.words[end].outline[end] == pytest.approx(first.words[end].outline[end], abs=bottom - top)
 
 
 def test_a_line_of_foreign_letters_is_not_sent_on(written):
@@ -106,7 +140,8 @@ def test_a_page_of_both_kinds_keeps_the_general_text_of_its_print(printed, writt
     below = moved(type_.lines[:2], np.array([[1, 0, 0], [0, 1, top.height], [0, 0, 1]]))
     page = with_only(scan, [replace(line, id=f"line{k}") for k, line in enumerate([*hand.lines[:4], *below])])
     [routed], [general], [hands] = (reader(hands=mode).recognize([page]) for mode in ("auto", "never", "always"))
-    assert results([routed])[0] == results([hands])[0][:4] + results([general])[0][4:]
+    assert results([routed])[0][4:] == results([general])[0][4:] != results([hands])[0][4:]
+    assert results([routed])[0][:4] != results([general])[0][:4]
     assert len({line.reading.lattice.alphabet for line in routed.lines}) == 1
 
 

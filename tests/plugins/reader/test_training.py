@@ -13,6 +13,7 @@ torch = pytest.importorskip("torch")
 from histclf_plugins.reader.architecture import SHIPPED, Architecture  # noqa: E402
 from histclf_plugins.reader.network.decoders import Decoder  # noqa: E402
 from histclf_plugins.reader.network.rectification import ThinPlateSpline  # noqa: E402
+from histclf_plugins.reader.rereading import VOTED  # noqa: E402
 from histclf_plugins.reader.routing import GENERAL, HANDS  # noqa: E402
 from histclf_plugins.reader.train import ReaderTrainer  # noqa: E402
 from histclf_plugins.reader.train.batches import Batches, chances  # noqa: E402
@@ -214,3 +215,12 @@ def test_training_goes_on_from_the_shipped_model_that_suits_the_lines(
     trainer = ReaderTrainer(TrainingRun(Toolbox(), (), tmp_path, start=GENERAL, parameters={"hands": hands}))
     trainer.load(cut_page(40, (), (truth, "all"))[0][:8], [])
     assert trainer.start.path == trainer.run.start == start
+    assert (VOTED in trainer.configure(trainer.start.config)) == (start == HANDS)
+
+
+def test_a_model_for_a_hand_votes_even_if_it_goes_on_from_the_general_one(corpus, tmp_path):
+    truth = next(truth for truth in find_transcribed(corpus / "sample") if truth.document == "bnf-ms-3561")
+    trainer = ReaderTrainer(TrainingRun(Toolbox(), (), tmp_path, start=GENERAL))
+    trainer.load(cut_page(40, (), (truth, "all"))[0][:8], [])
+    assert trainer.start.path == GENERAL
+    assert VOTED in trainer.configure(trainer.start.config)

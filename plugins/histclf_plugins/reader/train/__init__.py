@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from histclf_plugins.reader.architecture import SHIPPED, Architecture
+from histclf_plugins.reader.rereading import VOTED
 from histclf_plugins.reader.router import Router, suits_hands
 from histclf_plugins.reader.routing import GENERAL, HANDS, MIXED
 from histclf_plugins.reader.train.batches import Batch, Batches
@@ -44,9 +45,8 @@ class ReaderTrainer(Trainer[Settings, Sample]):
         return load_lines(self.plan.height, self.settings, self.run, folders)
 
     def load(self, items: Sequence[Sample], held_out: Sequence[Sample]) -> None:
-        if self.start and self.start.path == GENERAL and self._is_for_hands(self.start, items):
-            log.info("going on from the shipped model for handwriting")
-            self.run, self.start = replace(self.run, start=HANDS), Model.open(HANDS)
+        if self.start and self.start.path == GENERAL and self.settings.hands != "never":
+            self._choose_start(self.start, items)
         known = self.start.config["alphabet"] if self.start else []
         self.alphabet, self.held_out = choose_alphabet(items, known, self.settings.least_count), held_out
         symbols = set(self.alphabet)
@@ -59,12 +59,18 @@ class ReaderTrainer(Trainer[Settings, Sample]):
             some = spread(held_out, 1200 if self.device.type == "cuda" else 100)
             self.validate = lambda: error_rates(self.network, some)
 
-    def _is_for_hands(self, general: Model, samples: Sequence[Sample]) -> bool:
-        if self.settings.hands != "auto":
-            return self.settings.hands == "always"
+    def _choose_start(self, general: Model, samples: Sequence[Sample]) -> None:
+        """The model for hands if the lines suit it. A model for other handwriting is to vote as that one does."""
         hands, some = Model.open(HANDS), spread(samples, ROUTED_LINES)
-        by_general, by_hands = (read_samples(model, some, self.run) for model in (general, hands))
-        return Router(hands).handwritten_share(by_general) >= MIXED and suits_hands(by_hands, by_general)
+        if self.settings.hands == "auto":
+            by_general = read_samples(general, some, self.run)
+            if Router(hands).handwritten_share(by_general) < MIXED:
+                return
+            if not suits_hands(read_samples(hands, some, self.run), by_general):
+                self.start = replace(general, config={**general.config, VOTED: hands.config[VOTED]})
+                return
+        log.info("going on from the shipped model for handwriting")
+        self.run, self.start = replace(self.run, start=HANDS), hands
 
     def configure(self, start: Mapping[str, Any]) -> dict[str, Any]:
         return {**start, "architecture": asdict(self.plan), "alphabet": self.alphabet}
