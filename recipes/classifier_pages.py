@@ -3,24 +3,28 @@
     python recipes/classifier_pages.py CORPUS CLONES DEST
 
 The corpus's dated sets of printed lines are pasted into pages. Modern type and other alphabets are drawn with the
-DejaVu fonts that come with matplotlib.
+DejaVu fonts that come with matplotlib. CLONES must also hold the Project Gutenberg books of `classifier_books.csv`,
+which are model-labelled from their imprints, their prefaces and a crop.
 """
 
 import io
 import random
+import re
 import sys
 import textwrap
 from collections.abc import Iterator, Mapping
 from itertools import chain, product
 from pathlib import Path
 
-from corpus import git, linesets, write_rows
+from corpus import git, linesets, read_rows, write_rows
 from matplotlib.font_manager import FontProperties, findfont
 from PIL import Image, ImageDraw, ImageFont
 
 from ocrd_histclf.domain.sampling import spread
 
 LINES, HEIGHT = 14, 40
+BOOK_PAGES = 3
+DATE = ("not_before", "not_after")
 CYRILLIC = "ооооеееаааиииннттссррввллкмдпуяыьгзбчйхжшюцщэф"
 LATIN = "eeeeeetttaaaaooooiiinnnsssrrrhhllddcumfpgwybvk"
 ALPHABETS = {
@@ -75,15 +79,28 @@ def pasted_pages(corpus: Path, clones: Path) -> Iterator[tuple[str, Image.Image,
     for lineset in linesets(corpus):
         is_dated = lineset["not_before"] and int(lineset["not_after"]) - int(lineset["not_before"]) <= 10
         if is_dated and "bullinger" not in lineset["repo"] and (page := pasted(clones, lineset)):
-            known = {key: lineset[key] for key in ("not_before", "not_after", "repo", "licence")}
+            known = {key: lineset[key] for key in (*DATE, "repo", "licence")}
             font = "" if ";" in lineset["font"] else lineset["font"]
             yield f"lines-{lineset['number']}", page, known | {"medium": "printed", "font": font}
 
 
+def books(clones: Path, dest: Path) -> Iterator[Labels]:
+    """Scans from the middle of each book, since a reprint begins and ends with pages of its own time."""
+    for book in read_rows(Path(__file__).with_name("classifier_books.csv")):
+        listed = git(clones, book["repo"], "ls-tree", "-rlz", book["commit"]).decode()
+        scans = re.findall(r" \d{5,}\t([^\0]*page-images/[a-z]?\d+\.(?:png|jpg|tif))\0", listed)
+        folder = dest / f"book-{book['repo'].rpartition('_')[2]}"
+        folder.mkdir(exist_ok=True)
+        for path in spread(scans[len(scans) // 3 : len(scans) * 9 // 10], BOOK_PAGES):
+            (folder / Path(path).name).write_bytes(git(clones, book["repo"], "show", f"{book['commit']}:{path}"))
+        labels = {key: book[key] for key in ("font", "place", "repo")} | dict.fromkeys(DATE, book["year"])
+        yield labels | {"path": folder.name, "medium": "printed", "licence": "LicenseRef-PublicDomain-US"}
+
+
 def main(corpus: Path, clones: Path, dest: Path) -> None:
     dest.mkdir(parents=True, exist_ok=True)
-    blank = dict.fromkeys(("path", "medium", "font", "not_before", "not_after", "writing", "repo", "licence"), "")
-    rows = []
+    blank = dict.fromkeys(("path", "medium", "font", "place", *DATE, "writing", "synthetic", "repo", "licence"), "")
+    rows = [blank | labels for labels in books(clones, dest)]
     for name, page, labels in chain(drawn_pages(), pasted_pages(corpus, clones)):
         page.save(dest / f"{name}.png", compress_level=1)
         rows.append(blank | labels | {"path": f"{name}.png", "synthetic": "yes"})

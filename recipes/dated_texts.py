@@ -18,7 +18,7 @@ from pathlib import Path
 
 from corpus import git, read_rows, write_rows
 
-DECADE_TEXTS, PASSAGE = 12, 8000
+DECADE_TEXTS, PASSAGE = 60, 8000
 """The most texts that one repository gives for a decade, and the characters taken from the middle of each."""
 CHECKED_BOOKS = (
     *("abschatz", "bebel", "bengel", "dannhauer", "fleming", "laube", "luz_", "goetz", "hiltl", "grenzboten", "kafka"),
@@ -77,9 +77,9 @@ def roman18(read: Read, paths: list[str]) -> Dated:
 SOURCES = {
     "deutschestextarchiv/gt_structure_dtaText": by_name(r"_(\d{4})\.txt\.xml$"),
     "deutschestextarchiv/DiBiLit-Korpus": by_name(r"^data/.*_(19[0-4]\d)\.txt\.xml$"),
-    "Text-Creation-Partnership/EEBO-TCP-Collections-Navigations": by_header("headed_xml/", "headed_xml/", 600),
-    "Text-Creation-Partnership/ECCO-TCP": by_header("ecco/XML/", "ecco/headers/", 300),
-    "Text-Creation-Partnership/Evans-TCP": by_header("evans/XML/", "evans/headers/", 150),
+    "Text-Creation-Partnership/EEBO-TCP-Collections-Navigations": by_header("headed_xml/", "headed_xml/", 1500),
+    "Text-Creation-Partnership/ECCO-TCP": by_header("ecco/XML/", "ecco/headers/", 1500),
+    "Text-Creation-Partnership/Evans-TCP": by_header("evans/XML/", "evans/headers/", 500),
     "COST-ELTeC/ELTeC-eng": by_name(r"^level1/ENG(\d{4})"),
     "stdlib-js/datasets-sotu": by_name(r"^data/(1[789][0-7]\d|1[78]\d\d)_.*\.txt$"),
     "FreEM-corpora/FreEMmax_OA": freem,

@@ -69,8 +69,9 @@ def calibrate(
 ) -> Calibration:
     """Add rules under which given labels and shortlists are right at `precision`.
 
-    Date intervals meet the truth at `coverage`, which `coverages` overrides for some strata. The rates also hold for
-    each of the `others`, which are the same documents held out in other ways.
+    Date intervals meet the truth at `coverage`, which `coverages` overrides for some strata. The `others` are the same
+    documents held out in other ways. The rates of labels and intervals hold for each way, and that of shortlists for
+    all ways together.
     """
     ways = [_by_problem(documents, calibration) for documents in (held_out, *others)]
     rules: dict[str, dict[str, Rule]] = defaultdict(dict)
@@ -83,7 +84,7 @@ def calibrate(
                 rules[stratum][task] = replace(rule, threshold=round(level, 3))
             else:
                 rule = replace(rule, threshold=max(_label_threshold(cases, rule, precision) for cases in each))
-                least = max(_shortlist_threshold(cases, rule, precision) for cases in each)
+                least = _shortlist_threshold([case for cases in each for case in cases], rule, precision)
                 rules[stratum][task] = replace(rule, shortlist=least)
     return replace(calibration, rules=dict(rules))
 

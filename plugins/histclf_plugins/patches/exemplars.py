@@ -16,28 +16,40 @@ from histclf_plugins.patches.tasks import WRITING, Scores, Tasks
 from ocrd_histclf.kits.aggregation.calibration import ANY, Calibration
 from ocrd_histclf.runtime.perceptron import softmax
 
-KERNELS = {"shape": {"reader": 0.5, "letters": 0.5}, "spelling": {"spelling": 1.0}}
+KERNELS = {
+    "shape": {"reader": 0.45, "letters": 0.45, "conventions": 0.1},
+    "spelling": {"spelling": 0.8, "conventions": 0.2},
+}
 """Each kernel's shares of the kinds of features. A model keeps its own."""
 BY_MEDIUM = ("date", "place")
 """For these tasks a page is compared with those of its own medium only."""
 UNREAD = "unread"
 """The stratum of prints in an alphabet that the recognizer cannot read."""
-UNFAMILIAR, FAMILIAR = 0.25, 0.75
+UNFAMILIAR, FAMILIAR = 0.55, 0.9
 """Similarities to the nearest page."""
 NEIGHBOUR_SHARPNESS = 15
-LEAST_SCORE = 0.04
+LEAST_SCORE, LEAST_COMMON = 0.04, 0.03
+LETTER_AXES = "each-letter/axes"
 
 
 def unit(rows: np.ndarray) -> np.ndarray:
     return rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-6)
 
 
+def by_letter(arrays: Mapping[str, np.ndarray], residuals: np.ndarray) -> np.ndarray:
+    """Each letter's features along that letter's own axes."""
+    axes = arrays[LETTER_AXES].astype(np.float32, copy=False)
+    along = residuals.reshape(len(residuals), *axes.shape[:2]).swapaxes(0, 1) @ axes
+    return unit(np.hstack(list(along)))
+
+
 def compress(arrays: Mapping[str, np.ndarray], vectors: Scores) -> Scores:
-    """Each kind of features along its principal axes, in 8 bits. A page that lacks a kind has zeros for it."""
+    """Each kind of features along its axes, in 8 bits. A page that lacks a kind has zeros for it."""
     rows = {}
     for kind, vector in vectors.items():
         if f"{kind}/axes" in arrays:
-            centred = unit((vector - arrays[f"{kind}/mean"]) / arrays[f"{kind}/spread"]).astype(np.float32)
+            own = by_letter(arrays, vector) if kind == "letters" else vector
+            centred = unit((own - arrays[f"{kind}/mean"]) / arrays[f"{kind}/spread"]).astype(np.float32)
             along = centred @ arrays[f"{kind}/axes"] * vector.any(axis=1, keepdims=True)
             rows[kind] = np.round(127 * along / (np.abs(along).max(axis=1, keepdims=True) + 1e-9)).astype(np.int8)
     return rows
@@ -51,14 +63,16 @@ def similarities(kernels: Mapping[str, Mapping[str, float]], rows: Scores, other
 
 def kernel(similarity: np.ndarray) -> np.ndarray:
     """A Gaussian kernel, and a constant for the mean."""
-    return np.exp(0.6 * (similarity - 1)) / 0.75 + 1
+    return np.exp(0.9 * (similarity - 1)) / 1.125 + 1
 
 
-def neighbours(similarity: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean target of the most similar pages, and a familiarity from 0 to 1. A similarity of -1 bars a page."""
+def neighbours(similarity: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The fields `nearest`, `familiarity` and `rarity` of `Outputs`. A similarity of -1 bars a page."""
     nearest = similarity.max(axis=1, keepdims=True)
     familiarity = ((nearest - UNFAMILIAR) / (FAMILIAR - UNFAMILIAR)).clip(0, 1)
-    return softmax(NEIGHBOUR_SHARPNESS * similarity) @ targets, familiarity
+    counts = (similarity > -1).astype(np.float32) @ targets
+    rarity = -np.log(counts / (counts.max(axis=1, keepdims=True) + 1e-6) + LEAST_COMMON)
+    return softmax(NEIGHBOUR_SHARPNESS * similarity) @ targets, familiarity, rarity
 
 
 @dataclass(frozen=True)
@@ -68,7 +82,11 @@ class Outputs:
     regressed: Scores
     """By kernel: a score for each class, or for a date its century and the heights of the knots."""
     nearest: np.ndarray
+    """The mean target of the most similar pages."""
     familiarity: np.ndarray
+    """From 0 to 1."""
+    rarity: np.ndarray
+    """How few exemplars each class has, as a logit. It offsets the lean of all other predictions to common classes."""
     from_text: Scores
 
     @property
@@ -77,7 +95,7 @@ class Outputs:
 
     def predictions(self, task: str, years: np.ndarray) -> Scores:
         """Unweighted logits. Those of the kernels come twice: for familiar pages and for unfamiliar ones."""
-        found = {"nearest": np.log(self.nearest + 0.02 / self.nearest.shape[1])}
+        found = {"nearest": np.log(self.nearest + 0.02 / self.nearest.shape[1]), "rarity": self.rarity}
         for name, rows in self.regressed.items():
             if task == "date":
                 found[name] = rows[:, 1:] @ knots(years)

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from histclf_plugins.patches.conventions import conventions
 from histclf_plugins.patches.exemplars import Exemplars
 from histclf_plugins.patches.format_1_imprint import find_imprint
 from histclf_plugins.patches.fusion import USUAL_LETTERS, Fusion, spelling, stratum_by
-from histclf_plugins.patches.language_prior import language_prior, language_vector
+from histclf_plugins.patches.language_prior import language_vector, place_predictions
 from histclf_plugins.patches.letters import allograph_residuals
 from histclf_plugins.patches.page_features import (
     CLOSING_LINES,
@@ -230,8 +231,8 @@ class PatchClassifier:
 
     def _by_exemplars(self, features: PageFeatures) -> Scores:
         vectors = _vectors(features, self.exemplars.arrays)
-        votes = language_prior(self.tasks.classes.get("place", []), self.exemplars.arrays["languages"])
-        from_text = {"place": {"language": vectors["language"] @ votes}}
+        places, languages = self.tasks.classes.get("place", []), self.exemplars.arrays["languages"]
+        from_text = {"place": place_predictions(places, languages, features.text, features.language)}
         if "date" in self.tasks.classes:
             from_text["date"] = text_predictions(self.texts, features.text, features.language, self.tasks.years)
         return self.exemplars.page(vectors, from_text, features.confidence >= self.thresholds["legible"])
@@ -324,7 +325,9 @@ def display_font(fonts: np.ndarray, by_area: np.ndarray, is_blackletter: np.ndar
 
 def _vectors(features: PageFeatures, arrays: Mapping[str, np.ndarray]) -> Scores:
     """The inputs of the linear or the kernel models. One that was fitted without a kind has no arrays for it."""
-    vectors = {"spelling": spelling(features.text)[None]} if features.text.strip() else {}
+    vectors = Scores()
+    if features.text.strip():
+        vectors |= {"spelling": spelling(features.text)[None], "conventions": conventions(features.text)[None]}
     if features.style is not None:
         vectors["reader"] = features.style[None]
     if features.letters is not None and USUAL_LETTERS in arrays:

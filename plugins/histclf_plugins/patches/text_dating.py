@@ -8,8 +8,9 @@ import numpy as np
 
 from ocrd_histclf.domain.letters import SHAPES
 
-BITS = 15
-KNOT_YEARS = 30
+BITS = 16
+WAVE_YEARS, SMOOTHING_YEARS = 60, 30
+"""A model has one wave for so many years of its period. The shorter waves are damped."""
 LANGUAGES = {"deu": "ger", "fra": "fre", "frm": "fre", "enm": "eng"}
 """Other codes of the languages that have a model."""
 YEAR = re.compile(r"(?<![\d.,/-])1[4-9]\d\d(?![\d]|[.,]\d)")
@@ -33,10 +34,11 @@ def text_features(text: str) -> np.ndarray:
 
 
 def date_basis(period: np.ndarray, years: np.ndarray) -> np.ndarray:
-    """Bumps over a model's period, as (knots, years). A year outside it counts as its nearest end."""
+    """Cosines over a model's period, as (waves, years). A year outside it counts as its nearest end."""
     first, last = period
-    centres = np.arange(first, last + KNOT_YEARS, KNOT_YEARS)
-    return np.exp(-0.5 * ((years.clip(first, last) - centres[:, None]) / KNOT_YEARS) ** 2)
+    span = max(last - first, WAVE_YEARS)
+    rates = np.pi / span * np.arange(1, round(span / WAVE_YEARS) + 1)[:, None]
+    return 0.7 * np.cos(rates * (years.clip(first, last) - first)) * np.exp(-0.5 * (rates * SMOOTHING_YEARS) ** 2)
 
 
 def language_evidence(

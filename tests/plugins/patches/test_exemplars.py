@@ -12,9 +12,13 @@ from PIL import Image, ImageFilter
 
 import inserts as draw
 from commands import histclf
+from histclf_plugins.patches.conventions import CONVENTIONS, conventions
 from histclf_plugins.patches.exemplars import Outputs, kernel, weighed
+from histclf_plugins.patches.language_prior import LANGUAGE_PLACES, place_predictions
 from histclf_plugins.patches.tasks import Tasks
 from histclf_plugins.patches.text_dating import language_evidence, text_predictions
+from histclf_plugins.patches.train.adaptation import pages_of_each
+from histclf_plugins.patches.train.axes import discriminants
 from histclf_plugins.patches.train.exemplars import NOISE, Pages, Regression
 from histclf_plugins.patches.train.text_dating import fit_language
 from ocrd_histclf.registry import Toolbox
@@ -56,7 +60,7 @@ def test_the_shipped_weights_date_an_unfamiliar_page_less_closely(stratum):
     }
     seen, years, spreads = model.outputs("date", similar, model.arrays["media"][page], {}), model.tasks.years, []
     for familiarity in (1.0, 0.0):
-        outputs = Outputs(seen.regressed, seen.nearest, np.array([[familiarity]]), {})
+        outputs = Outputs(seen.regressed, seen.nearest, np.array([[familiarity]]), seen.rarity, {})
         (shares,) = weighed(outputs.predictions("date", years), model.weights[f"{stratum}/date"])
         spreads.append(shares @ np.abs(years - 1494))
     assert spreads[1] > 1.1 * spreads[0]
@@ -89,6 +93,38 @@ def test_only_the_latest_year_counts_and_sums_are_no_years():
     found = text_predictions({}, "born 1702, died 1768; paid 1950,50 and 21999", None, YEARS)
     assert YEARS[found["after-mention"][0].argmax()] == YEARS[found["near-mention"][0].argmax()] - 10 == 1765
     assert not any(row.any() for row in text_predictions({}, "no year", None, YEARS).values())
+
+
+def test_the_best_axis_parts_documents_and_not_the_pages_of_one():
+    chance, documents = np.random.default_rng(0), np.repeat(np.arange(40), 3)
+    rows = np.column_stack([5 * chance.normal(size=120), chance.normal(size=40)[documents]])
+    axes, ratios = discriminants(rows, documents, np.ones(120), 2, 0.01)
+    by_page, by_document = np.abs(axes[:, ratios.argmax()])
+    assert by_document > 20 * by_page
+
+
+def test_a_long_s_changes_only_the_conventions_of_s():
+    changed = conventions("the laſt houſe") != conventions("the last house")
+    assert [pattern.pattern for pattern, found in zip(CONVENTIONS, changed, strict=True) if found] == ["ſ", "s[a-z]"]
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "counts"),
+    [
+        ("the neigh-\nbours' honour, at the centre", "eng", [3, 0]),
+        ("his favorite color cost $5 in New\nYork", "eng", [0, 4]),
+        ("an honorary doctor poured four laborious hours", "eng", [0, 0]),
+        ("honor et labor", "lat", [0, 0]),
+    ],
+)
+def test_english_usage_speaks_for_one_side_of_the_atlantic(text, language, counts):
+    found = place_predictions(["british-isles", "north-america"], np.ones(len(LANGUAGE_PLACES)), text, language)
+    assert np.expm1(found["usage"][0]) == pytest.approx(counts)
+
+
+def test_short_documents_leave_room_for_more_pages_of_the_long_ones():
+    assert pages_of_each([1] * 1000 + [50] * 500, wanted=8, copies=1) == 5
+    assert pages_of_each([50] * 4000, wanted=3, copies=1) == 1
 
 
 def own_page(number):

@@ -13,10 +13,11 @@ import numpy as np
 
 from histclf_plugins.patches.exemplars import KERNELS, Exemplars, compress
 from histclf_plugins.patches.fusion import USUAL_LETTERS
-from histclf_plugins.patches.language_prior import language_prior
+from histclf_plugins.patches.language_prior import place_predictions
 from histclf_plugins.patches.page_features import SAMPLE_LENGTH
 from histclf_plugins.patches.tasks import KNOWN, WRITING, Scores, Tasks
 from histclf_plugins.patches.text_dating import text_predictions
+from histclf_plugins.patches.train.axes import fit_axes
 from histclf_plugins.patches.train.dataset import (
     Dataset,
     credits_of,
@@ -27,7 +28,7 @@ from histclf_plugins.patches.train.dataset import (
     load_dataset,
     task_classes,
 )
-from histclf_plugins.patches.train.exemplars import LeftOut, Pages, Regression, Weights, fit_axes, fit_weights
+from histclf_plugins.patches.train.exemplars import LeftOut, Pages, Regression, Weights, fit_weights
 from histclf_plugins.patches.train.settings import DataSettings, ExemplarSettings
 from histclf_plugins.patches.train.text_dating import fit_text_dating
 from ocrd_histclf.api import InputError, LineEncoder, TrainingRun
@@ -66,13 +67,20 @@ def adapt(run: TrainingRun, start: Model) -> None:
             f"{len(own)} documents are more than the {MOST_PAGES} that a model can take: choose among them"
         )
     collection = [*own, *(read_collection(run.dev, settings.tasks) if run.dev else [])]
-    pages = min(settings.pages, max(1, MOST_PAGES // len(own) - settings.copies))
+    pages = pages_of_each([len(item.document.pages) for item in own], settings.pages, settings.copies)
     data = DataSettings(pages=pages, copies=settings.copies, reader_features=True)
     reader, work = run.stage.need(LineEncoder).identity, settings.work or run.output / "work"
-    folder = work / "exemplars" / digest(data, DataSettings, [item.document for item in collection], reader)
+    folder = work / reader / digest(data, DataSettings, [item.document for item in collection])
     Adaptation(run, settings, start, collection, len(own), load_dataset(collection, data, run, folder, False)).finish()
     if not settings.work:
         shutil.rmtree(work)
+
+
+def pages_of_each(lengths: Sequence[int], wanted: int, copies: int) -> int:
+    """The most pages of each document that fit into a model. Short documents leave room for the long ones."""
+    counts = np.arange(1, min(wanted, max(lengths)) + 1)
+    taken = np.minimum.outer(counts, lengths)
+    return int(counts[(taken + taken.clip(max=copies)).sum(axis=1) <= MOST_PAGES].max(initial=1))
 
 
 @dataclass
@@ -95,7 +103,9 @@ class Adaptation:
         self.documents = np.array([sample.document for sample in self.samples])
         self.is_trained = self.documents < self.trained
         if self.is_new:
-            self.arrays |= fit_axes({kind: rows[self.is_trained] for kind, rows in self.vectors.items()})
+            own, weights = self.is_trained, np.array([sample.weight for sample in self.samples], np.float32)
+            vectors = {kind: rows[own] for kind, rows in self.vectors.items()}
+            self.arrays |= fit_axes(vectors, self.dataset.letters[own], self.documents[own], weights[own])
         self.kernels = self.before.get("kernels", KERNELS)
         found = [self.collection[k] for k in np.unique(self.documents[self.is_trained])]
         self.tasks = Tasks(task_classes(found, self.before.get("classes", {}), least=1))
@@ -165,13 +175,14 @@ class Adaptation:
         return shares @ self.vectors["language"] + self.arrays.get("languages", 0)
 
     def _from_text(self, task: str, inherited: int) -> Scores:
-        found = {}
         if task == "place":
-            found = {"language": self.vectors["language"] @ language_prior(self.tasks.classes[task], self.languages)}
+            places = self.tasks.classes[task]
+            pages = [place_predictions(places, self.languages, page.text, page.language) for page in self.samples]
         elif task == "date":
             pages = [text_predictions(self.texts, page.text, page.language, self.tasks.years) for page in self.samples]
-            found = {name: np.vstack([page[name] for page in pages]) for name in pages[0]}
-        return {name: np.pad(rows, ((inherited, 0), (0, 0))) for name, rows in found.items()}
+        else:
+            return {}
+        return {name: np.pad(np.vstack([page[name] for page in pages]), ((inherited, 0), (0, 0))) for name in pages[0]}
 
     def _strata(self) -> Calibration:
         """The starting model's calibration, in which the collection's tasks apply as well."""

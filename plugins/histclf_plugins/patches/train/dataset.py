@@ -1,9 +1,10 @@
 """Goes through a collection once, and keeps tiles of its writing and what its lines say."""
 
 import hashlib
+import io
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from histclf_plugins.patches.conventions import conventions
 from histclf_plugins.patches.fusion import spelling
 from histclf_plugins.patches.language_prior import language_vector
 from histclf_plugins.patches.letters import allograph_residuals, usual_shapes
@@ -38,6 +40,8 @@ DOCUMENT_TILES = 120
 COPIES = ("bitonal", "microfilm", "half")
 ARRAYS = ("style", "letters")
 """The recognizer's features of a page, by their names in `PageFeatures`."""
+Extracted = tuple[PageFeatures, np.ndarray]
+"""What was found on a page, and its tiles."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,7 @@ class Dataset:
         vectors = Scores()
         if with_text:
             vectors["spelling"] = np.array([spelling(s.text) * bool(s.text.strip()) for s in self.samples])
+            vectors["conventions"] = np.array([conventions(s.text) * bool(s.text.strip()) for s in self.samples])
             vectors["language"] = np.array([language_vector(sample.language) for sample in self.samples])
         if self.style.size:
             vectors["reader"] = self.style
@@ -160,7 +165,8 @@ def load_dataset(
     if not (folder / "samples.json").exists():
         folder.mkdir(parents=True, exist_ok=True)
         jobs = [job if with_tiles else replace(job, tiles=0) for job in _jobs(collection, settings, run)]
-        _make(jobs, settings, run, folder)
+        extract = partial(_extract, settings, run.stage) if with_tiles else partial(_kept, folder.parent, run.stage)
+        _make(extract, jobs, settings, run, folder)
     samples = [PageSample(**sample) for sample in json.loads((folder / "samples.json").read_bytes())]
     style, letters = (np.load(folder / f"{name}.npy").astype(np.float32) for name in ARRAYS)
     return Dataset(samples, style, letters, folder, _tile_shape(settings))
@@ -186,7 +192,7 @@ def _jobs(collection: Sequence[Labelled], settings: DataSettings, run: TrainingR
                     yield replace(job, tiles=24, copy=COPIES[(index + k) % len(COPIES)])
 
 
-def _extract(settings: DataSettings, tools: Tools, job: PageJob) -> tuple[PageFeatures, np.ndarray]:
+def _extract(settings: DataSettings, tools: Tools, job: PageJob) -> Extracted:
     scan = read_scan(job.source)
     if job.copy:
         scan = degrade(scan, job.copy, job.document)
@@ -207,11 +213,30 @@ def _extract(settings: DataSettings, tools: Tools, job: PageJob) -> tuple[PageFe
     return replace(features, lines=[], readings=()), np.array(tiles, np.uint8)
 
 
-def _make(jobs: list[PageJob], settings: DataSettings, run: TrainingRun, folder: Path) -> None:
+def _kept(folder: Path, tools: Tools, job: PageJob) -> Extracted:
+    """A brief reading, which is kept in `folder` for a run that resumes or has other documents or labels."""
+    source, facts = job.source, ("weight", "text", "confidence", "language")
+    if source.fetch:
+        source.fetch()
+    file = source.path.resolve(), source.path.stat().st_mtime_ns, source.frame, source.part
+    path = folder / "pages" / f"{digest(DataSettings(), DataSettings, file, job.copy and (job.copy, job.document))}.npz"
+    if not path.exists():
+        page, content = _extract(DataSettings(), tools, job)[0], io.BytesIO()
+        arrays = {name: rows.astype(np.float16) for name in ARRAYS if (rows := getattr(page, name)) is not None}
+        np.savez(content, facts=json.dumps({name: getattr(page, name) for name in facts}), **arrays)
+        write_atomically(path, content.getvalue(), durable=False)
+    with np.load(path) as stored:
+        arrays = {name: stored[name] for name in ARRAYS if name in stored}
+        return PageFeatures([], **json.loads(str(stored["facts"])), **arrays), np.empty(0, np.uint8)
+
+
+def _make(
+    extract: Callable[[PageJob], Extracted], jobs: list[PageJob], settings: DataSettings, run: TrainingRun, folder: Path
+) -> None:
     samples: list[PageSample] = []
     pages, start = [], 0
     with (folder / "tiles.u8").open("wb") as file:
-        results = parallel_map(partial(_extract, settings, run.stage), jobs, run.jobs)
+        results = parallel_map(extract, jobs, run.jobs)
         for job, result in tqdm(results, "finding the writing", len(jobs), unit="page", disable=None):
             if isinstance(result, Failure):
                 run.leave_out(result.about(job.source).cause)

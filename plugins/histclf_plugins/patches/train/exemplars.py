@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, inv
 from scipy.optimize import minimize
-from sklearn.utils.extmath import randomized_svd
 
 from histclf_plugins.patches.exemplars import (
     BY_MEDIUM,
@@ -26,9 +25,6 @@ from histclf_plugins.patches.tasks import DATE_STEP, WRITING, Scores, Tasks
 from ocrd_histclf.kits.aggregation.calibration import ANY, Calibration
 from ocrd_histclf.runtime.perceptron import softmax
 
-AXES = {"reader": 192, "letters": 320, "spelling": 192}
-WHITENING = 0.2
-"""Gives the lesser axes more say."""
 NOISE = {"shape": 0.02, "spelling": 0.05}
 """The ridge penalty of a full page."""
 VAGUE_YEARS = 100
@@ -37,20 +33,6 @@ USUAL_WEIGHTS = {"shape": 6.0, "shape-year": 2.0}
 """The weights of a task with too few documents to fit them."""
 LEAST_DOCUMENTS = 20
 Weights = dict[str, dict[str, float]]
-
-
-def fit_axes(vectors: Scores) -> Scores:
-    """What `compress` needs: each kind's mean, spread and principal axes."""
-    arrays = Scores()
-    for kind, count in AXES.items():
-        rows = vectors[kind][vectors[kind].any(axis=1)]
-        mean, spread = rows.mean(axis=0), rows.std(axis=0)
-        spread = spread + spread.mean() * (0.1 if kind == "reader" else 1.0) + 1e-9
-        _, sizes, axes = randomized_svd(unit((rows - mean) / spread), min(count, len(rows)), n_iter=2, random_state=0)
-        axes = axes.T * (sizes / sizes[0] + 0.01) ** -WHITENING
-        stored = np.round(127 * axes / np.abs(axes).max()).astype(np.int8)
-        arrays |= {f"{kind}/mean": mean, f"{kind}/spread": spread, f"{kind}/axes": stored}
-    return arrays
 
 
 @dataclass(frozen=True)
@@ -117,7 +99,9 @@ class Regression:
         (goals, mean), targets = self._goals(task), self.targets[task]
         found = [
             Outputs({name: np.tile(mean, (len(goals), 1)) for name in self.similar}, *blank, from_text)
-            for blank in ((np.zeros_like(targets), np.zeros((len(goals), 1))) for _ in groupings)
+            for blank in (
+                (np.zeros_like(targets), np.zeros((len(goals), 1)), np.zeros_like(targets)) for _ in groupings
+            )
         ]
         for among, others in self._blocks(task):
             every = np.concatenate([among, others])
@@ -132,7 +116,8 @@ class Regression:
                         outputs.regressed[name][every[pages]] -= reach[pages] @ inverse[own].T @ change
             for outputs, groups in zip(found, groupings, strict=True):
                 apart = np.where(groups[every, None] == groups[among], -1, self.similar["shape"][np.ix_(every, among)])
-                outputs.nearest[every], outputs.familiarity[every] = neighbours(apart, targets[among])
+                near = neighbours(apart, targets[among])
+                outputs.nearest[every], outputs.familiarity[every], outputs.rarity[every] = near
         return found
 
     def accepted(self, task: str) -> np.ndarray:

@@ -15,10 +15,10 @@ from ocrd_histclf.api import InputError
 from ocrd_histclf.runtime.perceptron import softmax
 
 log = logging.getLogger(__name__)
-SNIPPET, SNIPPETS = 450, 12
+SNIPPET, SNIPPETS = 450, 18
 """The characters that a page's sample has, and the most such pieces of one text."""
 BLUR_YEARS = 12
-PENALTY = 0.03
+PENALTY = 0.05
 ITERATIONS = 40
 
 
