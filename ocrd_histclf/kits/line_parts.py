@@ -167,7 +167,7 @@ def _with_separators(table: Region, read: Mapping[str, Line]) -> dict[str, Line]
     for cell in table.regions:
         if cell.cell:
             columns[cell.cell.column] += [
-                (own, own.reading) for line in cell.lines if (own := read.get(line.id)) and own.reading
+                (new, new.reading) for line in cell.lines if (new := read.get(line.id)) and new.reading
             ]
     for column in columns.values():
         figures = [(line, own) for line, own in column if FIGURE.fullmatch(own.text)]
