@@ -1,4 +1,4 @@
-"""Lengthens a line over the quotation marks, dashes and stops at its ends, which the network often leaves out."""
+"""Lengthens a line over what the network often leaves out: quotation marks, dashes, stops and last letters."""
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
@@ -8,11 +8,14 @@ import numpy as np
 
 from histclf_plugins.parsenet.candidates import Candidate
 from histclf_plugins.parsenet.maps import STRIDE
+from ocrd_histclf.kits.projections import spans
 
 # In thicknesses of the line:
 SHORTEST_LINE, INSIDE, REACH = 1.5, 1.5, 2.0
 """Marks are looked for from so far inside an end to so far beyond it."""
 WIDEST_GAP, PADDING = 0.55, 0.12
+LETTER_GAP, LONGEST_RUN = 0.15, 0.6
+"""Letters go on across such a gap, and for so long."""
 
 
 def with_end_marks(candidates: Sequence[Candidate], grey: np.ndarray) -> list[Candidate]:
@@ -29,6 +32,38 @@ def with_end_marks(candidates: Sequence[Candidate], grey: np.ndarray) -> list[Ca
                     added[side] = int(np.ceil(beyond / STRIDE))
         lengthened.append(_lengthened(candidate, *added) if any(added) else candidate)
     return lengthened
+
+
+def with_last_letters(candidates: Sequence[Candidate], grey: np.ndarray) -> list[Candidate]:
+    """The network ends a line at a table's rule, even where the word runs over it."""
+    starts = np.array([(own.span[0], own.ends[2]) for own in candidates]).reshape(-1, 2)
+    lengthened = []
+    for candidate in candidates:
+        x, y, size = candidate.span[1], candidate.ends[3], candidate.size
+        gaps = starts[np.abs(starts[:, 1] - y) < size / 2, 0] - x
+        beyond = min(_letters_beyond(grey, x, y, size), gaps[gaps > -size / 2].min(initial=np.inf))
+        lengthened.append(_lengthened(candidate, 0, int(np.ceil(beyond / STRIDE))) if beyond > 0 else candidate)
+    return lengthened
+
+
+def _letters_beyond(grey: np.ndarray, x: float, y: float, size: float) -> float:
+    """How many pixels a line needs more where its right end cuts a word."""
+    inside, half, body = int(size), int(0.9 * size), int(0.25 * size)
+    left, top = round(x) - inside, round(y) - half
+    window = grey[top : top + 2 * half + 1, left : round(x + LONGEST_RUN * size)]
+    if min(left, top) < 0 or window.shape[0] <= 2 * half or window.shape[1] <= inside + 2:
+        return 0
+    own = np.sort(window[half - body : half + body + 1, :inside], axis=None)
+    ink = window < 0.4 * own[int(0.04 * own.size)] + 0.6 * own[int(0.8 * own.size)]
+    inked = ink[half - body : half + body + 1].any(axis=0)
+    if not inked[inside - 1 : inside + 2].any():
+        return 0
+    is_rule = cv2.dilate(ink.view(np.uint8), np.ones((1, 3), np.uint8)).mean(axis=0) > 0.8
+    start, stop = next(run for run in spans(inked, max(round(LETTER_GAP * size), 2)) if run[1] >= inside)
+    letters = np.flatnonzero(inked[:stop] & ~is_rule[:stop])
+    if start > inside - body or is_rule.mean() > 0.3 or not len(letters):
+        return 0
+    return float(letters[-1] + 1 + PADDING * size - inside)
 
 
 def _marks_beyond(candidate: Candidate, grey: np.ndarray, x: float, y: float, side: int) -> float:

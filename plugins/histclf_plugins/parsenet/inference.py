@@ -7,8 +7,8 @@ from functools import partial
 import cv2
 import numpy as np
 
-from histclf_plugins.parsenet.candidates import find_candidates
-from histclf_plugins.parsenet.ends import with_end_marks
+from histclf_plugins.parsenet.candidates import Candidate, find_candidates
+from histclf_plugins.parsenet.ends import with_end_marks, with_last_letters
 from histclf_plugins.parsenet.gutters import split_at_gutters
 from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map
 from histclf_plugins.parsenet.margins import lone_numbers, sideways_patches
@@ -29,6 +29,10 @@ PLATE = 0.4
 """A page with more than this share of halftones or other textures is a plate."""
 WEAKEST_NOTE, SHORTEST_NOTE = 0.55, 2
 """The confidence of a single sideways line, and its length in thicknesses."""
+LENIENT = 0.75
+"""The share of the threshold that is enough where text is expected."""
+CLEAR, LEAST_ENTRIES, LONGEST_ENTRY = 0.75, 40, 5
+"""A register has so many lines with that confidence, and half of them are shorter than this, in thicknesses."""
 MOST_COPIES = 8
 """A narrow note is repeated side by side, as the deskewer needs a block of writing."""
 
@@ -82,12 +86,16 @@ class LineDetector:
         return passes(self.network, descreened(scan), self.settings.thickness, thorough, is_plate)
 
     def _lines(self, prediction: Prediction, in_regions: bool = False, cropped: bool = False) -> tuple[Line, ...]:
-        """Inside given regions the threshold is lower, as another tool has already found text there."""
-        least = self.min_confidence * (0.75 if in_regions else 1)
-        candidates = split_at_gutters(joined(find_candidates(prediction.maps), prediction.maps), prediction.grey)
+        """The threshold is lower in a register, and inside given regions, where another tool has found text."""
+        pieces = joined(find_candidates(prediction.maps), prediction.maps, prediction.grey)
+        candidates = split_at_gutters(pieces, prediction.grey)
+        is_register = _is_register(candidates)
+        least = self.min_confidence * (LENIENT if in_regions or is_register else 1)
         candidates = [candidate for candidate in candidates if candidate.confidence >= least]
         candidates = without_show_through(candidates, prediction.grey, self.network)
         candidates = with_end_marks([trimmed(candidate, prediction.grey) for candidate in candidates], prediction.grey)
+        if is_register:
+            candidates = with_last_letters(candidates, prediction.grey)
         if not (self.settings.facing_page or in_regions or cropped):
             candidates = without_facing_page(candidates, prediction.grey.shape[1])
         return moved(
@@ -124,6 +132,12 @@ class LineDetector:
         block = np.hstack([np.roll(crop, number * len(crop) // copies, axis=0) for number in range(copies)])
         angle = self.stage.need(Deskewer).deskew(Scan(block))
         return (-1 if angle > 0 else 1,) if 45 < abs(angle) < 135 else (-1, 1)
+
+
+def _is_register(candidates: Sequence[Candidate]) -> bool:
+    """Whether there are many clear lines, most of them a word or two. The network is less sure of short ones."""
+    lengths = [np.ptp(candidate.x) / candidate.size for candidate in candidates if candidate.confidence > CLEAR]
+    return len(lengths) >= LEAST_ENTRIES and bool(np.median(lengths) < LONGEST_ENTRY)
 
 
 def _is_long(line: Line) -> bool:

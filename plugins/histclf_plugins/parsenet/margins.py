@@ -21,6 +21,9 @@ REACH = int(2 * THICKNESS / STRIDE)
 SHORTEST_SIDEWAYS = 3 * THICKNESS / STRIDE
 SAME_PAPER = 0.15
 """The most by which the ground of a note differs from that of the text, as a share."""
+WIDEST_RULER = 4 * REACH
+DARK_GROUND = 0.4
+"""As a share of the paper's tone."""
 HEAD = 0.15
 """Where there are no lines, a page number lies within this share of the top or the bottom."""
 MOST_NUMBERS = 8
@@ -49,6 +52,8 @@ def sideways_patches(prediction: Prediction) -> Iterator[tuple[tuple[int, int, i
         is_sure = bool(logits[y : y + height, x : x + width].max() > 0)
         if not is_sure and (height - REACH < 1.5 * (width - REACH) or not _on_paper(prediction, x, y, width, height)):
             continue
+        if _is_off_the_leaf(prediction, x, width):
+            continue
         top, bottom = _inked_rows(prediction, x, y, width, height)
         done[top:bottom, x : x + width] = True
         left, top, right, bottom = (int(side * STRIDE / prediction.scale) for side in (x, top, x + width, bottom))
@@ -57,9 +62,24 @@ def sideways_patches(prediction: Prediction) -> Iterator[tuple[tuple[int, int, i
 
 def _on_paper(prediction: Prediction, x: int, y: int, width: int, height: int) -> bool:
     """Whether a patch has the ground of the page's text, which a ruler or a colour target has not."""
-    grey, is_text = prediction.grey[::STRIDE, ::STRIDE], prediction.maps[Map.TEXT] > 0
-    paper = float(np.percentile(grey[is_text] if is_text.any() else grey, 80))
+    grey, paper = prediction.grey[::STRIDE, ::STRIDE], _paper(prediction)
     return bool(abs(np.percentile(grey[y : y + height, x : x + width], 60) - paper) < SAME_PAPER * paper)
+
+
+def _paper(prediction: Prediction) -> float:
+    grey, is_text = prediction.grey[::STRIDE, ::STRIDE], prediction.maps[Map.TEXT] > 0
+    return float(np.percentile(grey[is_text] if is_text.any() else grey, 80))
+
+
+def _is_off_the_leaf(prediction: Prediction, x: int, width: int) -> bool:
+    """Whether a narrow patch is parted from the level text by the scanner's dark ground, as a ruler is."""
+    text = np.flatnonzero((prediction.maps[Map.TEXT, ::4] > LEVEL_TEXT).mean(axis=0) > 0.1)
+    text = text[(text < x) | (text >= x + width)]
+    if width > WIDEST_RULER or len(text) < 2 * width:
+        return False
+    start, stop = sorted((x + width // 2, int(text[np.abs(text - x - width // 2).argmin()])))
+    ground = np.percentile(prediction.grey[::8, start * STRIDE : stop * STRIDE], 80, axis=0)
+    return bool(np.count_nonzero(ground < DARK_GROUND * _paper(prediction)) > THICKNESS)
 
 
 def _inked_rows(prediction: Prediction, x: int, y: int, width: int, height: int) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from histclf_plugins.parsenet.candidates import Candidate
@@ -16,6 +17,10 @@ TIGHTEST = 0.85
 """The least share of the network's extent that an outline keeps."""
 CUT_OFF_WIDTH = 0.15
 """Lines at the left or right edge that are shorter than this share of the scan may be from the facing page."""
+LEAST_STUMPS, WIDEST_STRIP = 6, 0.3
+"""So many cut lines within this share of the scan are a strip of that page."""
+FAINTEST_RULE = 0.08
+"""It is darker than the paper by this share."""
 WEAKEST_PIECE = 0.45
 FAINT_CORE, NO_END = -2.5, -1.1
 """Logits along a gap: of a core that is weak but there, and of an end that is not."""
@@ -28,10 +33,11 @@ DRIFT = 10
 ACROSS = 3.4
 """Lines this close over and under a gap, which run across it, show that it is no gutter."""
 NEAR_ROW = 3
+RULE_REACH = 1.5
 
 
-def joined(candidates: Sequence[Candidate], maps: np.ndarray) -> list[Candidate]:
-    """Join pieces that are level across a gap, unless that gap is a gutter. Repeats, as one join can allow others."""
+def joined(candidates: Sequence[Candidate], maps: np.ndarray, grey: np.ndarray) -> list[Candidate]:
+    """Join pieces that are level across a gap, unless it has a gutter or a rule. Repeats, as joins allow others."""
     candidates = sorted(
         (candidate for candidate in candidates if candidate.confidence > WEAKEST_PIECE),
         key=lambda candidate: candidate.x[0],
@@ -42,7 +48,7 @@ def joined(candidates: Sequence[Candidate], maps: np.ndarray) -> list[Candidate]
         before = {
             right: left
             for left in range(len(candidates))
-            if (right := _continuation(ends, left, tilt, maps)) is not None
+            if (right := _continuation(ends, left, tilt, maps, grey)) is not None
         }
         if not before:
             break
@@ -53,7 +59,7 @@ def joined(candidates: Sequence[Candidate], maps: np.ndarray) -> list[Candidate]
     return candidates
 
 
-def _continuation(ends: np.ndarray, index: int, tilt: float, maps: np.ndarray) -> int | None:
+def _continuation(ends: np.ndarray, index: int, tilt: float, maps: np.ndarray, grey: np.ndarray) -> int | None:
     """The piece that carries a line on: the maps bridge the gap, or the lines over and under it run across."""
     left, right, left_y, right_y, sizes = ends
     size = sizes[index]
@@ -73,21 +79,49 @@ def _continuation(ends: np.ndarray, index: int, tilt: float, maps: np.ndarray) -
     rows = (left_y + (right_y - left_y) * np.clip((x - left) / (right - left + 1), 0, 1) - y) / size
     across = rows[(left < right[index]) & (right > left[other])]
     over, under = (-across[across < 0]).min(initial=np.inf), across[across > 0].min(initial=np.inf)
-    if not bridged:
-        return other if max(over, under) < ACROSS else None
-    gutter = np.count_nonzero((np.abs(rows) < NEAR_ROW) & (np.abs(left - left[other]) < 0.5 * size)) > 1
-    return other if min(over, under) < NEAR_ROW or (gaps[other] < 1 and not gutter) else None
+    if bridged:
+        gutter = np.count_nonzero((np.abs(rows) < NEAR_ROW) & (np.abs(left - left[other]) < 0.5 * size)) > 1
+        goes_on = min(over, under) < NEAR_ROW or (gaps[other] < 1 and not gutter)
+    else:
+        goes_on = max(over, under) < ACROSS
+    return other if goes_on and not _is_ruled(grey, *sorted(path[[0, -1], 0]), y, size) else None
+
+
+def _is_ruled(grey: np.ndarray, left: float, right: float, y: float, size: float) -> bool:
+    """Whether a thin dark line runs down through a gap and well beyond it, as between the cells of a table."""
+    top, start = max(int(y - RULE_REACH * size), 0), max(int(left - size / 3), 0)
+    window = grey[top : int(y + RULE_REACH * size), start : int(right + size / 3) + 1]
+    darker = cv2.morphologyEx(window, cv2.MORPH_BLACKHAT, np.ones((1, 7), np.uint8))
+    strokes = cv2.dilate(darker, np.ones((1, 3), np.uint8)) > FAINTEST_RULE * np.median(window)
+    return bool(strokes.mean(axis=0).max() > 0.92)
 
 
 def without_facing_page(candidates: Sequence[Candidate], width: float) -> list[Candidate]:
     """Leave out the fragments of lines that the scan's edge cuts off, if the page proper keeps clear of that edge."""
     left, right, size = np.array([(*candidate.span, candidate.size) for candidate in candidates]).reshape(-1, 3).T
     short, fragments = right - left < CUT_OFF_WIDTH * width, np.zeros(len(candidates), bool)
-    for room in (left, width - right):
+    for room, room_opposite in ((left, width - right), (width - right, left)):
         touching = room < 0.6 * size
         if np.count_nonzero(touching & ~short) < 0.2 * np.count_nonzero(~short):
             fragments |= touching & short
+        if (room_opposite > size).all():  # otherwise the scan may be cropped to its text
+            fragments |= _in_strip(room / size, room + right - left, right - left, width)
     return [candidate for candidate, fragment in zip(candidates, fragments, strict=True) if not fragment]
+
+
+def _in_strip(room: np.ndarray, reach: np.ndarray, lengths: np.ndarray, width: float) -> np.ndarray:
+    """The lines within a strip of many stumps at the scan's edge, if the page's much longer lines keep out of it.
+
+    `room` is from the edge to a line in thicknesses, and `reach` to its far end in pixels.
+    """
+    stumps = room < 0.3
+    if np.count_nonzero(stumps) >= LEAST_STUMPS:
+        strip = 1.15 * np.percentile(reach[stumps], 90)
+        whole = lengths > 1.7 * strip
+        is_clear = (reach - lengths)[whole].min(initial=np.inf) > strip
+        if strip < WIDEST_STRIP * width and is_clear and np.count_nonzero(whole) >= np.count_nonzero(stumps) / 2:
+            return reach < strip
+    return np.zeros(len(room), bool)
 
 
 def trimmed(candidate: Candidate, grey: np.ndarray) -> Candidate:

@@ -8,7 +8,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from histclf_plugins.parsenet import pyramid
 from histclf_plugins.parsenet.candidates import Candidate
+from histclf_plugins.parsenet.ends import with_last_letters
 from histclf_plugins.parsenet.gutters import split_at_gutters
+from histclf_plugins.parsenet.refine import joined
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.domain.geometry import bounds, moved, thickness
@@ -86,6 +88,14 @@ def test_the_lettering_of_a_colour_target_is_no_note():
     assert len(lines_of(aged(page))) == len(expected)
 
 
+@pytest.mark.parametrize(("ground", "notes"), [(255, 1), (0, 0)], ids=["on the leaf", "beside it"])
+def test_the_lettering_of_a_ruler_is_no_note(ground, notes):
+    page, expected = typeset(((60, 680),), top=120, rows=9, size=(900, 600))
+    page[:, 740:] = ground
+    page[50:550, 810:854] = np.rot90(drawn("Made in England from boxwood and brass", 22, (44, 500)))
+    assert len(lines_of(aged(page))) == len(expected) + notes
+
+
 @pytest.mark.parametrize(("figure", "x", "y"), [("7", 400, 520), ("1", 730, 45), ("4", 70, 45), (None, 400, 520)])
 def test_a_lone_page_number_is_a_line_and_a_blot_is_not(figure, x, y):
     page, expected = typeset(top=130, rows=8)
@@ -127,6 +137,37 @@ def test_stumps_of_the_facing_page_are_kept_only_on_request():
     page, expected = typeset(((-400, 90), (220, 900)), size=(980, 600))
     assert_found(lines_of(aged(page)), expected[12:])
     assert len(lines_of(aged(page), facing_page=True)) > 20
+
+
+def test_a_broad_strip_of_the_facing_page_is_left_out():
+    page, expected = typeset(((-400, 210), (330, 920)), size=(980, 600))
+    assert_found(lines_of(aged(page)), expected[12:])
+
+
+def test_a_narrow_first_column_is_kept_in_an_image_cropped_to_its_text():
+    page, expected = typeset(((2, 210), (330, 978)), size=(980, 600))
+    assert len(lines_of(aged(page))) == len(expected)
+
+
+def level(left, right, y, size=16.0):
+    x = np.arange(left, right, 2.0)
+    return Candidate(x, *(np.full(len(x), value) for value in (y, size / 2, size / 2, size / 4, size, 0.9)))
+
+
+@pytest.mark.parametrize(("tone", "count"), [(230, 3), (150, 4)], ids=["blank", "ruled"])
+def test_pieces_are_not_joined_across_a_rule(tone, count):
+    grey, maps = np.full((120, 300), 230, np.uint8), np.full((len(pyramid.Map), 60, 150), -9, np.float32)
+    grey[:, 149:151] = tone
+    pieces = [level(20, 280, 36), level(20, 135, 60), level(165, 280, 60), level(20, 280, 84)]
+    assert len(joined(pieces, maps, grey)) == count
+
+
+@pytest.mark.parametrize(("last", "end"), [(98, 103), (110, 113)])
+def test_a_word_that_runs_over_a_rule_keeps_its_last_letter(last, end):
+    grey = np.full((60, 200), 230, np.uint8)
+    grey[26:35, 20 : last + 1 : 2] = grey[:, 103] = 40
+    [line] = with_last_letters([level(24, 100, 30)], grey)
+    assert line.span[1] == pytest.approx(end, abs=2)
 
 
 def test_an_image_cropped_to_its_text_loses_no_short_line():
