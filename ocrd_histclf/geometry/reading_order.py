@@ -18,6 +18,8 @@ Divided = Callable[[Line, Line], bool]
 """Whether something on the page parts a line from the one below it."""
 WIDEST_LEADING = 1.2
 """Lines of one region have at most this many of their thicknesses between them."""
+FEWEST_ROWS = 4
+"""A page with fewer rows of lines side by side has no columns."""
 WITH_LINES = ("text", "table")
 LEVEL = np.eye(2)
 
@@ -116,7 +118,10 @@ def _widened(strips: Strips, unit: float, pitch: float) -> Strips:
     alone, ranks = ~np.isin(np.arange(len(strips)), [first, second]), np.argsort(strips.y, kind="stable")
     first, second = np.array([first, second])[:, np.argsort(strips.y[first] + strips.y[second], kind="stable")]
     rows, wide = (strips.y[first] + strips.y[second]) / 2, np.zeros(len(strips), bool)
-    for run in np.split(ranks, np.flatnonzero(np.diff(alone[ranks])) + 1):
+    is_line = (strips.length > 3 * unit) & (strips.size < 2.5 * unit) & (strips.size > 0.3 * unit)
+    has_columns = np.count_nonzero(is_line[first] & is_line[second]) >= FEWEST_ROWS
+    wide |= alone & (not has_columns)
+    for run in np.split(ranks, np.flatnonzero(np.diff(alone[ranks])) + 1) if has_columns else ():
         if len(run) and alone[run[0]]:
             at = int(np.searchsorted(rows, strips.y[run[0]]))
             near = slice(max(at - 12, 0), at + 12)
@@ -126,7 +131,7 @@ def _widened(strips: Strips, unit: float, pitch: float) -> Strips:
             between = (left > one.x) & (right < other.x) & (np.abs(middle - (one.right + other.left) / 2) < unit)
             spanning = np.flatnonzero((across | between).any(axis=1))
             # What follows the last spanning line may be the top of a column that begins higher than the others.
-            wide[run[: spanning.max(initial=-1) + 1] if at < len(rows) else run] = not len(rows) or len(spanning) > 0
+            wide[run[: spanning.max(initial=-1) + 1] if at < len(rows) else run] = len(spanning) > 0
     if not wide.any():
         return strips
     ends = np.where(wide, strips.left.min(), strips.left), np.where(wide, strips.right.max(), strips.right)

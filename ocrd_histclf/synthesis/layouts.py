@@ -100,38 +100,39 @@ def render_layout(
 ) -> tuple[np.ndarray, Page]:
     """A book's page, by chance with a running head, a number, headings, notes, a signature mark and a catchword."""
     columns, count = 1 + (rng.random() < 0.25), int(rng.integers(12, 28))
+    long_notes = int(rng.integers(3, count - 4)) * (rng.random() < 0.25)
     column, gutter, pitch = BODY * rng.uniform((14, 1, 1.1), (24, 2, 1.7)) / (columns**0.8, 1, 1)
     width, margin, notes = columns * (column + gutter) - gutter, BODY * rng.uniform(2, 4), BODY * rng.uniform(3.5, 6)
     note_side = rng.choice([-1, 0, 1], p=[0.15, 0.7, 0.15])
     left, top = margin + (note_side < 0) * notes, margin + 3 * pitch
     size = width + 2 * margin + abs(note_side) * notes, top + (count + 9) * pitch + margin
     sheet, right = _Sheet(font, text, settings, rng, size), left + width
-    number, y = [str(rng.integers(2, 10 ** rng.integers(1, 4)))], top - pitch * rng.uniform(1.2, 2.6)
-    has_head, place = sheet.chance(0.65), rng.choice(4, p=[0.6, 0.1, 0.2, 0.1])
+    number, y = [str(rng.integers(2, 10 ** rng.integers(1, 4)))], top - pitch * rng.uniform(1, 2.6)
+    has_head, place = sheet.chance(0.65), rng.choice(4, p=[0.55, 0.2, 0.15, 0.1])
     if place == 0 or (place == 1 and not has_head):
         align = CENTRE if place else rng.choice([LEFT, RIGHT])
+        number = [sign := str(rng.choice(["-", "*", ")("])), *number, sign] if place and sheet.chance(0.6) else number
         sheet.add("page-number", sheet.line(number, left + align * width, y, rng.uniform(0.85, 1), align))
     if has_head:
         words = sheet.words(width * rng.uniform(0.2, 0.55), sheet.chance(0.5))
-        sheet.add("header", sheet.line(words, left + width / 2, y, rng.uniform(0.72, 1.02), CENTRE))
-        if sheet.chance(0.3):
-            sheet.rule(left, y + 0.45 * BODY, right, y + 0.45 * BODY)
-    foot = max(_column(sheet, left + n * (column + gutter), top, column, count, pitch) for n in range(columns))
+        sheet.add("header", sheet.line(words, left + width / 2, y, rng.uniform(0.72, 1.2), CENTRE))
+        for offset in (0.45, -1.1)[: rng.choice(3, p=[0.65, 0.25, 0.1])]:
+            sheet.rule(left, y + offset * BODY, right, y + offset * BODY)
+    starts = left + (column + gutter) * np.arange(columns)
+    foot = max(_column(sheet, start, top, column, count - long_notes, pitch) for start in starts)
     for start in np.arange(top, foot - 4 * pitch, 6 * pitch) if note_side else ():
         x, small = left - notes if note_side < 0 else right + 0.7 * BODY, rng.uniform(0.65, 0.9)
         rows = sheet.rows((notes - 0.7 * BODY) / small)
         ys = start + pitch * (rng.integers(3) + 0.8 * np.arange(rng.integers(4)))
         sheet.add("marginalia", *(sheet.line(next(rows), x, y, small) for y in ys))
-    if sheet.chance(0.45):
-        is_ruled, small = sheet.chance(0.7), rng.uniform(0.68, 0.87)
+    if long_notes or sheet.chance(0.3):
+        is_ruled, small = sheet.chance(0.7), rng.uniform(0.7, 0.9)
         foot += pitch * rng.uniform(0.5, 1.6)
         if is_ruled:
             sheet.rule(left, foot, left + width * rng.choice([0.2, 0.35, 1]), foot)
-        for _ in range(rng.integers(1, 4)):
-            step = min(pitch, 1.35 * BODY) * small
-            lines = sheet.paragraph(
-                left, foot + step, width, int(rng.integers(1, 3)), step, small, BODY * rng.choice([0, 0.7])
-            )
+        for _ in range(count := int(rng.integers(1, 4))):
+            step, height = min(pitch, 1.35 * BODY) * small, int(rng.integers(1, 3)) + long_notes // count
+            lines = sheet.paragraph(left, foot + step, width, height, step, small, BODY * rng.choice([0, 0.7]))
             sheet.add("footnote", *lines)
             foot += len(lines) * step
     y = foot + pitch * rng.uniform(1, 2)

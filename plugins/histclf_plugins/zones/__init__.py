@@ -4,16 +4,18 @@ from pathlib import Path
 
 from ocrd_histclf.api import Method, Recognizer, hookimpl
 
+SHIPPED = Path(__file__).parent / "model"
+
 
 @hookimpl
 def histclf_layout() -> list[Method]:
     return [
         Method(
             "zones",
-            "boosted trees for the types of lines; rules for paragraphs, reading order, tables and the border",
+            "learned types of lines; rules for paragraphs, reading order, tables and the border",
             factory=f"{__name__}.inference:ZoneAnalyser",
             trainer=f"{__name__}.train:train",
-            model=Path(__file__).parent / "model",
+            model=SHIPPED,
             default=True,
             settings=f"{__name__}.inference:Settings",
             needs=(Recognizer,),

@@ -1,13 +1,19 @@
 """What the trees are told about a line: its place, its neighbours, its block and its ink."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from histclf_plugins.zones.ink import Ink
-from ocrd_histclf.geometry.strips import Neighbours, Strips, components, members, nearest, samples, weighted_median
+from ocrd_histclf.geometry.strips import Neighbours, Strips, components, nearest, samples, weighted_median
 
 FAR = 60.0
 """In thicknesses of the usual line: the distance of a neighbour that is not there."""
-INK_FEATURES = ("density", "height", "stroke", "even", "rule_over", "rule_length", "rule_under", "rule_above", "gap")
+INK_FEATURES = (
+    *("density", "height", "stroke", "dark", "letter", "spacing", "even", "marks", "tallest", "widest_gap", "end_part"),
+    *("rule_over", "rule_length", "rule_under", "rule_above"),
+)
+TEXT_LINES = 5
+"""So many lines of running text are compared with what follows them."""
 BLOCK = "block"
 """The number of a line's block. It is in the table, but is no feature."""
 Table = dict[str, np.ndarray]
@@ -20,16 +26,16 @@ def line_features(lines: Strips, frame: tuple[float, ...], inked: np.ndarray | N
     own = _own(lines, near, frame)
     inked = np.full((count, len(INK_FEATURES)), np.nan) if inked is None else inked
     own |= dict(zip(INK_FEATURES, inked.T, strict=True))
-    table = own | _blocks(lines, near, own)
+    table = own | _blocks(lines, near, own) | _smaller_below(lines, near, own)
     for side, other in (("over", near.over), ("under", near.under)):
         relative = {
             "left": (lines.left - lines.left[other]) / unit,
             "right": (lines.right - lines.right[other]) / unit,
             "centre": np.abs(lines.x - lines.x[other]) / unit,
-            "size": lines.size / lines.size[other],
-            "height": own["height"] / own["height"][other],
         }
+        relative |= {name: own[name] / own[name][other] for name in ("size", "height", "stroke")}
         relative |= {name: own[name][other] for name in ("width", "off_centre", "rise" if side == "over" else "fall")}
+        relative["onward"] = own["width"][np.where(other[other] < 0, other, other[other])]
         table |= {f"{side}_{name}": np.where(other < 0, -FAR, values) for name, values in relative.items()}
     sides = [(near.before, near.gap_before), (near.after, near.gap_after)]
     is_before = near.gap_before < near.gap_after
@@ -39,6 +45,11 @@ def line_features(lines: Strips, frame: tuple[float, ...], inked: np.ndarray | N
         for name in ("width", "mass") + ("rise", "fall", "size", "block_lines", "from_top") * (side == "beside"):
             table[f"{side}_{name}"] = np.where(other < 0, -1, table[name][other])
     page = {"lines": count, "pitch": near.pitch / unit, "width": weighted_median(lines.length, lines.length) / unit}
+    # Print is straight and flush, and a title page is centred.
+    for name in ("slope", "off_centre", "inset", "even", "spacing"):
+        page[name] = weighted_median(np.abs(own[name]), lines.length)
+    table["more_spacing"] = own["spacing"] - page["spacing"]
+    page["ragged"] = np.median(np.abs(own["short"]))
     return table | {f"page_{name}": np.full(count, value) for name, value in page.items()}
 
 
@@ -54,7 +65,12 @@ def _own(lines: Strips, near: Neighbours, frame: tuple[float, ...]) -> Table:
     order = np.lexsort((lines.y[owner], place))
     above = np.empty(len(order))
     above[order] = np.arange(len(order)) - (cover.cumsum() - cover)[place[order]]
-    levels = np.sort(lines.y)
+    levels, is_short = np.sort(lines.y), lines.length < 3 * lines.size
+    worded, figures = np.sort(lines.y[~is_short]), np.r_[-np.inf, np.sort(lines.y[is_short]), np.inf]
+    sizes = (lines.size * ~is_short)[np.argsort(lines.y)]
+    largest = np.r_[np.maximum.accumulate(sizes[::-1])[::-1], 0]
+    at = np.searchsorted(figures, lines.y)
+    to_figure = np.minimum(lines.y - figures[at - 1], figures[at + is_short] - lines.y)
     column_left, column_right = _column(lines, near, usual)
     return {
         "length": lines.length / unit,
@@ -73,6 +89,13 @@ def _own(lines: Strips, near: Neighbours, frame: tuple[float, ...]) -> Table:
         "above_last": (levels[-1] - lines.y) / pitch,
         "higher": np.searchsorted(levels, lines.y - 0.6 * unit),
         "lower": count - np.searchsorted(levels, lines.y + 0.6 * unit),
+        "long_higher": np.searchsorted(worded, lines.y - 0.6 * unit),
+        "long_lower": len(worded) - np.searchsorted(worded, lines.y + 0.6 * unit),
+        "largest_below": largest[np.searchsorted(levels, lines.y, "right")] / unit,
+        "page_columns": np.full(count, width / usual),
+        "to_figure": np.minimum(to_figure / pitch, FAR),
+        "clear": np.maximum(left - lines.right, lines.left - right) / unit,
+        "to_edge": np.minimum(lines.left - frame[0], frame[2] - lines.right) / unit,
         "frame_x": np.abs((lines.x - frame[0]) / max(frame[2] - frame[0], 1) - 0.5),
         "frame_y": (lines.y - frame[1]) / max(frame[3] - frame[1], 1),
         "mass": np.bincount(owner, cover[place]) / widths / cover.max(),
@@ -103,6 +126,27 @@ def _column(lines: Strips, near: Neighbours, usual: float) -> tuple[np.ndarray, 
     return lines.left[found], lines.right[found]
 
 
+def _smaller_below(lines: Strips, near: Neighbours, own: Table) -> Table:
+    """Where the running text is followed by smaller writing for the rest of the page, as it is by footnotes."""
+    main = np.flatnonzero((own["mass"] > 0.5) & (own["width"] > 0.4))
+    main, names = main[np.argsort(lines.y[main])], ("size", "height", "letter", "pitch")
+    page, steps = dict.fromkeys((*names, "change", "uneven", "rise", "rule", "lines"), 0.0), np.full(len(lines), -FAR)
+    if len(main) > TEXT_LINES:
+        pitch = np.minimum(own["rise"], own["fall"])
+        sizes = np.nan_to_num([own["size"], own["height"], own["letter"], pitch], nan=1)[:, main]
+        sizes, first = np.log(sizes.clip(0.5, 2)), main[TEXT_LINES:]
+        above = np.sort(sliding_window_view(sizes[:, :-1], TEXT_LINES, axis=1))
+        counts = np.arange(len(first), 0, -1)
+        changes = sizes[:, : TEXT_LINES - 1 : -1].cumsum(axis=1)[:, ::-1] / counts - above[..., 1:-1].mean(axis=2)
+        uneven = (above[..., -1] - above[..., 0]).mean(axis=0)
+        rise = (lines.y[first] - lines.y[main[TEXT_LINES - 1 : -1]]) / near.pitch
+        change = np.median(changes, axis=0)
+        at = int((change * rise.clip(1, 2) ** 2 * counts.clip(0, 6) ** 0.5 / (uneven + 0.1)).argmin())
+        found = *changes[:, at], change[at], uneven[at], rise[at], own["rule_over"][first[at]], counts[at]
+        page, steps = dict(zip(page, found, strict=True)), (lines.y - lines.y[first[at]]) / near.pitch
+    return {f"foot_{name}": np.where(steps > -0.5, value, 0) for name, value in page.items()} | {"foot_below": steps}
+
+
 def blocks_of(lines: Strips, near: Neighbours) -> np.ndarray:
     """For each line the number of its block: lines one under the other, evenly spaced."""
     upper, lower = near.chains(1.45 * near.pitch)
@@ -112,21 +156,23 @@ def blocks_of(lines: Strips, near: Neighbours) -> np.ndarray:
 
 
 def _blocks(lines: Strips, near: Neighbours, own: Table) -> Table:
-    names = "lines share width size pitch rise fall mass outside top foot inset height stroke rule".split()  # noqa: SIM905
-    rows, place, total = np.zeros((len(lines), len(names))), np.zeros((2, len(lines))), lines.length.sum()
     blocks = blocks_of(lines, near)
-    for block in members(blocks, lines.y):
-        first, last, weights = block[0], block[-1], lines.length[block] / lines.length[block].sum()
-        mean = {name: own[name][block] @ weights for name in ("size", "mass", "outside", "inset", "height", "stroke")}
-        pitch = (lines.y[last] - lines.y[first]) / max(len(block) - 1, 1) / near.pitch
-        rows[block] = (
-            *(len(block), lines.length[block].sum() / total, own["width"][block].max(), mean["size"], pitch),
-            *(own["rise"][first], own["fall"][last], mean["mass"], mean["outside"], own["from_top"][first]),
-            *(own["from_foot"][last], mean["inset"], mean["height"], mean["stroke"], own["rule_over"][first]),
-        )
-        place[:, block] = np.arange(len(block)), np.arange(len(block))[::-1]
-    table = {f"block_{name}": values for name, values in zip(names, rows.T, strict=True)}
-    return table | {"block_before": place[0], "block_after": place[1], BLOCK: blocks}
+    order, counts, lengths = np.lexsort((lines.y, blocks)), np.bincount(blocks), np.bincount(blocks, lines.length)
+    starts = counts.cumsum() - counts
+    first, last = order[starts], order[starts + counts - 1]
+    table = {
+        "lines": counts,
+        "share": lengths / lengths.sum(),
+        "width": np.maximum.reduceat(own["width"][order], starts),
+        "pitch": (lines.y[last] - lines.y[first]) / np.maximum(counts - 1, 1) / near.pitch,
+    }
+    table |= {name: own[name][first] for name in ("rise", "from_top", "rule_over")}
+    table |= {name: own[name][last] for name in ("fall", "from_foot")}
+    for name in ("size", "mass", "outside", "inset", "height", "stroke", "dark", "letter"):
+        table[name] = np.bincount(blocks, own[name] * lines.length) / lengths
+    before = np.argsort(order) - starts[blocks]
+    table = {f"block_{name}": values[blocks] for name, values in table.items()}
+    return table | {"block_before": before, "block_after": counts[blocks] - 1 - before, BLOCK: blocks}
 
 
 def ink_features(ink: Ink) -> np.ndarray:
@@ -141,9 +187,16 @@ def ink_features(ink: Ink) -> np.ndarray:
 
     height = mean(heights)
     sizes = [(np.bincount(owner, areas, count) + 1e-3) / lines.length / lines.size, height]
-    sizes.append(mean(areas / (widths + heights)))
+    marks, inked = np.bincount(owner, minlength=count), np.bincount(owner, widths, count)
+    sizes += [mean(areas / (widths + heights)), ink.darkness + 1e-3, (inked + 1) / np.maximum(marks, 1)]
     sizes = [values / weighted_median(values, lines.length) for values in sizes]
-    even = mean(np.abs(heights - height[owner])) / height
+    even, tallest = mean(np.abs(heights - height[owner])) / height, np.zeros(count)
+    np.maximum.at(tallest, owner, heights / unit)
+    line, start, stop = ink.spaces
+    widest, _ = nearest(count, line, np.arange(len(line)), start - stop)
+    start, stop = np.r_[start, 0][widest], np.r_[stop, 0][widest]
+    end_part = np.where(widest < 0, 0, np.minimum(start - lines.left, lines.right - stop))
+    shapes = [inked / lines.length, even, marks, tallest, (stop - start) / unit, end_part / unit]
 
     rules = ink.horizontal[ink.horizontal.length > 3 * unit]
     both = lines + rules
@@ -155,7 +208,5 @@ def ink_features(ink: Ink) -> np.ndarray:
     inner = rules[(rules.y > np.percentile(lines.y, 15)) & (rules.y < lines.y.max())]
     above = np.minimum(lines.y - inner.y.max(initial=-np.inf), FAR * unit) / unit
 
-    phrases = ink.phrases
-    gaps = (lines.length - np.bincount(phrases.line, phrases.strips.length, count)) / unit
     length = np.where(rule < 0, 0, both.length[rule] / weighted_median(lines.length, lines.length))
-    return np.column_stack([*sizes, even, np.minimum(rise, FAR), length, np.minimum(fall, FAR), above, gaps])
+    return np.column_stack([*sizes, *shapes, np.minimum(rise, FAR), length, np.minimum(fall, FAR), above])

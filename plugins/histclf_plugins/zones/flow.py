@@ -67,13 +67,12 @@ class Flow:
         running = [row for row in rows if row.stays or row.type not in HEAD + APART + FOOT]
         middle = np.median([row.strip[2] for row in running]) if running else np.inf
         high = [row for row in rows if row.type in HEAD and row.strip[2] < middle]
-        first = min((row.strip[2] for row in high), default=0) + 1.5 * self.pitch
-        heads = [[row for row in high if row.type == name and row.strip[2] < first] for name in HEAD]
-        heads.append([row for row in high if row.strip[2] >= first])
         feet = [row for row in rows if row.type in FOOT or (row.type in HEAD and row.strip[2] >= middle)]
         notes = ([row for row in rows if row.type == name and not row.stays] for name in APART)
-        parts = [*heads, self._across(running), *notes, feet]
-        return [region for part in parts if part for region in self._grouped(self._ordered(part))]
+        columns = (self._ordered(part) for part in (self._across(running), *notes) if part)
+        heads = (self._by_rows([row for row in high if row.type == name]) for name in HEAD)
+        parts = [*heads, *columns, self._by_rows(feet)]
+        return [region for part in parts if part for region in self._grouped(part)]
 
     def _in_place(self, rows: Sequence[Row]) -> list[Row]:
         """The rows, with what follows from the running text around each note."""
@@ -84,7 +83,7 @@ class Flow:
         ys = np.r_[-np.inf, np.sort(strips.y[is_text]), np.inf]
         at = np.searchsorted(ys, strips.y)
         is_alone = np.minimum(strips.y - ys[at - 1], ys[at] - strips.y) > 0.8 * self.pitch
-        is_alone &= (strips.right > strips.left[is_text].min()) & (strips.left < strips.right[is_text].max())
+        is_alone &= (strips.x > np.percentile(strips.left[is_text], 20)) & (strips.x < strips.right[is_text].max())
         upper, lower = strips.stacked(self.unit)
         over_text = np.zeros(len(rows), bool)
         for one, other in sorted(zip(upper.tolist(), lower.tolist(), strict=True), key=lambda pair: -strips.y[pair[0]]):
@@ -102,6 +101,14 @@ class Flow:
 
     def _ordered(self, rows: Sequence[Row]) -> list[Row]:
         return [rows[index] for index in column_order(self._strips(rows), self.unit, self.pitch)]
+
+    def _by_rows(self, rows: list[Row]) -> list[Row]:
+        if len(rows) < 2:
+            return rows
+        strips = self._strips(rows)
+        order = np.argsort(strips.y)
+        levels = np.r_[0, np.diff(strips.y[order]) > 0.6 * self.pitch].cumsum()
+        return [rows[n] for n in order[np.lexsort((strips.x[order], levels))]]
 
     def _across(self, rows: Sequence[Row]) -> list[Row]:
         """The rows, with those made one that stand side by side but not in columns."""
@@ -139,6 +146,10 @@ class Flow:
                 is_row[own] = is_low & ~in_gutter[own] & (closed[:, own].any() | (gaps.length[own] < 1.2 * unit))
         is_row |= (strips.length[first] < 2.2 * unit) & (gaps.length < 1.5 * unit)  # a label or a detached first letter
         is_large = np.minimum(strips.size[first], strips.size[second]) > 1.5 * unit
+        # A column's first line may be tall by its flourishes.
+        is_first = (np.abs(strips.left - strips.left[near.under]) < unit) & (near.fall < 2.5 * self.pitch)
+        is_first &= strips.size[near.under] < 1.3 * unit
+        is_large &= ~(in_gutter & (is_first[first] | is_first[second]))
         is_row |= is_large & (gaps.y < np.percentile(np.r_[strips.y, np.inf], 6, method="lower"))  # a masthead
         tied, holes = is_hole | is_row, set(first[is_hole & (gaps.length > 0)].tolist())
         groups = members(components(len(rows), first[tied], second[tied]), strips.left)

@@ -8,10 +8,20 @@ from typing import Literal
 
 import numpy as np
 
+from histclf_plugins.zones import SHIPPED
 from histclf_plugins.zones.flow import HEAD, Flow, Row
 from histclf_plugins.zones.graphics import barriers, find_separators, find_staves, is_covered
 from histclf_plugins.zones.leaders import find_leaders
-from histclf_plugins.zones.mending import across_gutters, entry_rows, parted, take_initials, with_page_number
+from histclf_plugins.zones.learners import GAPS, SCRAPS, Finder
+from histclf_plugins.zones.mending import (
+    across_gutters,
+    cut_at_gaps,
+    entry_rows,
+    missed_numbers,
+    parted,
+    take_initials,
+    with_page_number,
+)
 from histclf_plugins.zones.roles import Roles
 from histclf_plugins.zones.sheet import Sheet
 from histclf_plugins.zones.tables import ROOM, TableFinder, mirrored
@@ -37,19 +47,22 @@ class Settings:
     tables: bool = True
     """Find tables."""
     mend_lines: bool = True
-    """Join, cut and add lines at drop capitals, holes, leaders and cells. Lines that have text are never changed."""
+    """Join, cut and add lines at drop capitals, holes, leaders, notes, numbers and cells, unless they have text."""
 
 
 class ZoneAnalyser:
     def __init__(self, options: Options) -> None:
         self.settings, self.stage = options.settings(Settings), options.stage
-        self.roles = Roles(Model.open(options.model, "zones"))
+        model, shipped = Model.open(options.model, "zones"), Model.open(SHIPPED)
+        self.roles, self.gaps, self.scraps = Roles(model), Finder(GAPS, model, shipped), Finder(SCRAPS, model, shipped)
 
     def analyse_layout(self, scan: Scan, page: Page) -> Page:
         given, lines = _taken_apart(page)
         level = [line for line in lines if not is_sideways(line)]
         sheet = Sheet(level, scan)
         mend = self.settings.mend_lines and not any(line.reading for line in lines)
+        if mend and level and len(parts := cut_at_gaps(sheet, self.gaps)) > len(level):
+            sheet = Sheet(parts, scan)
         near = Neighbours(sheet.strips, sheet.unit)
         backwards = self._is_right_to_left(scan, page, sheet, near)
         rows, separators = [Row.of_region(region) for region in given if region.kind != "separator"], list[Region]()
@@ -57,6 +70,9 @@ class ZoneAnalyser:
             rows, separators = self._rows(scan, sheet, near, given, mend, backwards)
         sideways = [line for line in lines if is_sideways(line)]
         rows += [replace(Row.of_region(region), type="marginalia") for region in _sideways_notes(sideways)]
+        if mend and level:
+            covered = [own for row in rows for own in (row.region, row.initial) if own]
+            rows += missed_numbers(sheet, self.scraps, [*covered, *(Region("", own.outline) for own in page.stamps)])
 
         strips, flow = Strips.of_rows(row.strip for row in rows), Flow(sheet.unit, near.pitch, backwards, mend)
         halves = [flow.regions([rows[n] for n in own]) for own, _ in sheet.halves(strips.x)]
@@ -88,6 +104,7 @@ class ZoneAnalyser:
         leaders = find_leaders(ink)
         finder = TableFinder(ink, sheet.lines, leaders, read, mend)
         finder.boxes += [bounds(staff.outline) for staff in staves]
+        finder.pictures += [region for region in given if region.is_picture and len(region.outline)]
         tables = [mirrored(table) if backwards else table for table in finder.tables()] if self.settings.tables else []
         free = finder.free
         rows = entry_rows(sheet, leaders, free, mend)

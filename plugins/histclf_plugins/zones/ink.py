@@ -43,9 +43,16 @@ class Ink:
         self.grey = scan.scaled(self.scale)
         self.owners = self._owners()
         dark = cv2.morphologyEx(self.grey, cv2.MORPH_BLACKHAT, np.ones((UNIT - 3, UNIT - 3), np.uint8))
-        written = dark[::2, ::3][self.owners[::2, ::3] > 0]
-        contrast = max(float(np.percentile(written, 96)) if len(written) else 120, 30)
-        faint, ink = ((dark > share * contrast).view(np.uint8) for share in (FAINT, INK))
+        is_written = self.owners[::2, ::3] > 0
+        owner, written, ground = (image[::2, ::3][is_written] for image in (self.owners, dark, self.grey))
+        self.dark, self.contrast = dark, max(_percentile(written, 96) if len(written) else 120, 30)
+        """How much darker each pixel is than its paper, and how much the darkest strokes are."""
+        self.paper = _percentile(ground, 75)
+        weights = written.astype(float) ** 2
+        totals = (np.bincount(owner - 1, own, len(lines)) for own in (weights * written, weights))
+        self.darkness = next(totals) / (next(totals) + 1)
+        """Of each line's strokes."""
+        faint, ink = ((dark > int(share * self.contrast)).view(np.uint8) for share in (FAINT, INK))
         self.horizontal, across = self._rules(faint, ink)
         self.vertical, down = self._rules(cv2.transpose(faint), cv2.transpose(ink))
         self.horizontal = self.horizontal[self._is_on_paper(self.horizontal, False)]
@@ -82,31 +89,48 @@ class Ink:
         for contour in cv2.findContours(long, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
             x, y, width, height = cv2.boundingRect(contour)
             own = long[y : y + height, x : x + width]
-            counts = own.sum(axis=0, dtype=np.int32)
-            size = float(counts.mean())
+            size = cv2.countNonZero(own) / width
             if size > THICKEST_RULE * unit + 1:
                 continue
-            ends = [np.arange(height) @ part.sum(axis=1) / max(part.sum(), 1) for part in (own[:, :9], own[:, -9:])]
+            ends = [y + m["m01"] / max(m["m00"], 1) for m in map(cv2.moments, (own[:, :9], own[:, -9:]))]
             xs = np.arange(x, x + width, 2)
-            ys = np.interp(xs, (x, x + width), ends) + y
+            ys = np.interp(xs, (x, x + width), ends)
             beside = [
-                ink[(ys + side * (size / 2 + 1.5)).astype(int).clip(0, len(ink) - 1), xs].mean() for side in (-1, 1)
+                np.count_nonzero(ink.take((ys + aside).astype(int) * ink.shape[1] + xs, mode="clip")) / len(xs)
+                for aside in (-size / 2 - 1.5, size / 2 + 1.5)
             ]
             if min(beside) < 0.2 and (max(beside) < 0.25 or width > 8 * unit):
-                rows.append((x, x + width, y + ends[0], y + ends[1], max(size - 1, 1)))
+                rows.append((x, x + width, *ends, max(size - 1, 1)))
                 pixels[y : y + height, x : x + width] |= own
         return _joined(Strips.of_rows(np.array(rows) / self.scale), self.unit), pixels
 
     @cached_property
-    def phrases(self) -> Phrases:
-        """Each line in the parts that wide gaps and rules leave. A line in which no mark was found is one phrase."""
-        lines, unit = self.lines, self.unit
+    def letters(self) -> tuple[np.ndarray, ...]:
+        """The lines' marks from the left, without dots: their numbers, lines and starts, and the ink's end so far."""
         chosen = np.flatnonzero((self.mark_lines >= 0) & ~self.is_dot)
         chosen = chosen[np.lexsort((self.marks[chosen, 0], self.mark_lines[chosen]))]
-        line = self.mark_lines[chosen]
-        width = 4.0 * self.grey.shape[1] / self.scale
-        shift = line * width  # so that one running maximum serves all lines
-        left, reach = self.marks[chosen, 0], np.maximum.accumulate(self.marks[chosen, 2] + shift) - shift
+        shift = self.mark_lines[chosen] * self._width
+        reach = np.maximum.accumulate(self.marks[chosen, 2] + shift) - shift
+        return chosen, self.mark_lines[chosen], self.marks[chosen, 0], reach
+
+    @property
+    def _width(self) -> float:
+        """Each line is shifted by this much more than the last, so that one sorted array serves all."""
+        return 4.0 * self.grey.shape[1] / self.scale
+
+    @cached_property
+    def spaces(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The line, the start and the end of each gap between two marks, from the left."""
+        _, line, left, reach = self.letters
+        gaps = np.flatnonzero((np.diff(line) == 0) & (left[1:] > reach[:-1]))
+        return line[gaps], reach[gaps], left[gaps + 1]
+
+    @cached_property
+    def phrases(self) -> Phrases:
+        """Each line in the parts that wide gaps and rules leave. A line in which no mark was found is one phrase."""
+        lines, unit, width = self.lines, self.unit, self._width
+        _, line, left, reach = self.letters
+        shift = line * width
         gaps = (left[1:] - reach[:-1]) / np.maximum(lines.size[line[1:]], 0.8 * unit)
         rows = (lines.y_at(line[1:], left[1:]) * self.scale).astype(int).clip(0, len(self.grey) - 1)
         before, after = ((x * self.scale).astype(int) for x in (reach[:-1], left[1:]))
@@ -156,10 +180,8 @@ class Ink:
 
     def _is_on_paper(self, rules: Strips, vertical: bool) -> np.ndarray:
         """Which rules have paper on both sides, unlike the edge of a picture or of the leaf."""
-        written = self.grey[::3, ::3][self.owners[::3, ::3] > 0]
-        least = DARKEST_PAPER * np.percentile(written, 75) if len(written) else 0
         sides = (np.sort(self.grey[self._along(rules, vertical, side * self.unit)], axis=1) for side in (-0.5, 0.5))
-        return np.minimum(*(side[:, 8] for side in sides)) > least
+        return np.minimum(*(side[:, 8] for side in sides)) > DARKEST_PAPER * self.paper
 
     def _along(self, rules: Strips, vertical: bool, aside: float = 0) -> tuple[np.ndarray, ...]:
         """The rows and columns of twelve pixels along each rule."""
@@ -174,6 +196,11 @@ class Ink:
         offsets = np.arange(-round(above * self.scale), round(below * self.scale) + 1)[:, None]
         ys = np.rint(np.linspace(start[1], end[1], len(xs)) * self.scale).astype(int) + offsets
         return self.mask[ys.clip(0, len(self.mask) - 1), xs] > 0
+
+
+def _percentile(levels: np.ndarray, percent: float) -> int:
+    """Of grey levels, which need no sorting."""
+    return int(np.searchsorted(np.bincount(levels).cumsum(), len(levels) * percent / 100))
 
 
 def _joined(pieces: Strips, unit: float) -> Strips:

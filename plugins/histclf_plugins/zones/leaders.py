@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from histclf_plugins.zones.ink import Ink
@@ -12,6 +13,8 @@ SHORTEST_LEADER = 1.3
 WIDEST_STEP = 2.2
 """From one dot to the next."""
 LEAST_ENTRIES = 3
+CELL = 4
+"""In pixels of the reduced image: dots are counted on such a grid."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ def find_leaders(ink: Ink) -> Leaders:
     level = np.abs(strips.drop(first, second)) < 0.4 * unit + 0.01 * gaps
     after, gaps = nearest(len(strips), first[level], second[level], gaps[level])
     first = np.flatnonzero((after >= 0) & (gaps > SHORTEST_LEADER * unit))
+    first = first[_dots_between(ink, strips[first], strips[after[first]]) >= 3]
     first = first[np.array([_is_dotted(ink, strips, one, after[one]) for one in first.tolist()], bool)]
     second = after[first]
 
@@ -50,6 +54,21 @@ def find_leaders(ink: Ink) -> Leaders:
     dots = np.setdiff1d(np.arange(len(ink.lines)), ink.mark_lines[~ink.is_dot]) if len(first) else first
     leaders = _leaders_under(ink, spans, dots)
     return Leaders(first, second, dots[leaders >= 0], leaders[leaders >= 0])
+
+
+def _dots_between(ink: Ink, first: Strips, second: Strips) -> np.ndarray:
+    """Roughly, and rather too many: the small marks in the gap of each pair."""
+    small = ink.marks[ink.marks[:, 3] - ink.marks[:, 1] < 0.4 * ink.unit]
+    counts = np.zeros(np.array(ink.grey.shape) // CELL + 2, np.float32)
+
+    def cell(places: np.ndarray, axis: int) -> np.ndarray:
+        return (places * ink.scale / CELL).astype(int).clip(0, counts.shape[axis] - 1)
+
+    np.add.at(counts, (cell(small[:, 1], 0), cell(small[:, 0], 1)), 1)
+    sums, ends = cv2.integral(counts), (first.right_y, second.left_y)
+    top, bottom = cell(np.minimum(*ends) - 0.4 * ink.unit, 0), cell(np.maximum(*ends) + 0.5 * ink.unit, 0) + 1
+    left, right = cell(first.right, 1), cell(second.left, 1) + 1
+    return sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
 
 
 def _is_dotted(ink: Ink, strips: Strips, first: int, second: int) -> bool:

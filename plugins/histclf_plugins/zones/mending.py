@@ -1,5 +1,6 @@
-"""Joins and cuts the lines that the segmenter has got wrong: at drop capitals, leaders, gutters and page numbers."""
+"""Joins, cuts and adds lines where the segmenter has erred: at drop capitals, leaders, gutters, notes and numbers."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,14 +8,24 @@ from dataclasses import replace
 import numpy as np
 
 from histclf_plugins.zones.flow import Row, gutters
+from histclf_plugins.zones.gaps import find_gaps
 from histclf_plugins.zones.graphics import find_initials, is_covered
+from histclf_plugins.zones.ink import WIDEST_SPACE
 from histclf_plugins.zones.leaders import Leaders, entries
+from histclf_plugins.zones.learners import Finder
+from histclf_plugins.zones.scraps import find_scraps
 from histclf_plugins.zones.sheet import Sheet
 from histclf_plugins.zones.tables import ROOM, Read
 from ocrd_histclf.domain import Line, Region
 from ocrd_histclf.domain.geometry import bounds
 from ocrd_histclf.geometry.strips import Neighbours, Strips, members
 from ocrd_histclf.kits.line_parts import initial_line, part_of, straight_line, with_initial
+
+NUMBER = re.compile(r".*\d.*|\W*[ivxlj]+\W*", re.IGNORECASE)
+# In thicknesses of the usual line:
+NEAREST_CUTS = LONGEST_NUMBER = 3
+NEAREST_FOOT = 2.5
+"""A mark that lies farther under the text is a page number."""
 
 
 def take_initials(
@@ -66,21 +77,32 @@ def entry_rows(sheet: Sheet, leaders: Leaders, free: np.ndarray, mend: bool) -> 
 
 
 def across_gutters(sheet: Sheet, near: Neighbours) -> dict[int, list[tuple[float, float]]]:
-    """The gaps at which lines run from one column into the next: the rows over and under them are parted there."""
+    """The gaps at which lines run from one column into the next: that begins there in the rows over and under them."""
     assert sheet.ink
-    lines, phrases, unit = sheet.strips, sheet.ink.phrases, sheet.unit
-    first = np.flatnonzero((near.after >= 0) & (np.minimum(lines.length, lines.length[near.after]) > 5 * unit))
-    ends = lines.right[first] - unit / 2, lines.left[near.after[first]] + unit / 2
-    gaps = Strips(*ends, lines.right_y[first], lines.right_y[first], lines.size[first])
-    own = np.flatnonzero(np.diff(phrases.line) == 0)
-    number, start, stop = phrases.line[own], phrases.strips.right[own], phrases.strips.left[own + 1]
-    counts = gutters(gaps, (start + stop) / 2, phrases.strips.right_y[own], 8 * near.pitch)
-    is_cut = (counts.min(axis=1) >= 2) & (counts.sum(axis=1) >= 7)
-    is_cut &= np.minimum(start - lines.left[number], lines.right[number] - stop) > 2 * unit
-    cuts = defaultdict(list)
-    for line, *gap in zip(*(values[is_cut].tolist() for values in (number, start, stop)), strict=True):
-        cuts[line].append((gap[0], gap[1]))
-    return cuts
+    lines, unit, (number, start, stop) = sheet.strips, sheet.unit, sheet.ink.spaces
+    first = np.flatnonzero((near.after >= 0) & (np.minimum(lines.length, lines.length[near.after]) > 4 * unit))
+    edges, ys = lines.left[near.after[first]] + 0.2 * unit, lines.right_y[first]
+    is_close = np.minimum(near.rise, near.fall) < 1.25 * near.pitch
+    kept = np.minimum(start - lines.left[number], lines.right[number] - stop) > 2 * unit
+    kept &= stop - start > np.where(is_close[number], 0.1, WIDEST_SPACE) * unit
+    kept &= ((near.count_over > 1) | (near.count_under > 1))[number]
+    number, start, stop = number[kept], start[kept], stop[kept]
+    edges = Strips(edges - 0.6 * unit, edges + 0.6 * unit, ys, ys, lines.size[first])
+    counts = gutters(edges, stop, lines.y_at(number, stop), 8 * near.pitch)
+    is_cut = (counts.sum(axis=1) >= 6) & ((counts.min(axis=1) >= 2) | (is_close[number] & (stop - start > 0.6 * unit)))
+    order = np.flatnonzero(is_cut)[np.argsort((start - stop)[is_cut], kind="stable")]
+    return _by_line(number[order], start[order], stop[order], unit)
+
+
+def _by_line(
+    numbers: np.ndarray, starts: np.ndarray, stops: np.ndarray, unit: float
+) -> dict[int, list[tuple[float, float]]]:
+    """Each line's gaps from the left. Of those that are close together, the one that was given first."""
+    cuts: dict[int, list[tuple[float, float]]] = defaultdict(list)
+    for number, start, stop in zip(numbers.tolist(), starts.tolist(), stops.tolist(), strict=True):
+        if all(abs(other - start) > NEAREST_CUTS * unit for other, _ in cuts[number]):
+            cuts[number].append((start, stop))
+    return {number: sorted(own) for number, own in cuts.items()}
 
 
 def parted(line: Line, gaps: Sequence[tuple[float, float]], room: float) -> list[Line]:
@@ -91,15 +113,41 @@ def parted(line: Line, gaps: Sequence[tuple[float, float]], room: float) -> list
     return [part_of(line, f"{line.id}_{n}" if n else line.id, *span) for n, span in spans]
 
 
-def with_page_number(row: Row, number: int, sheet: Sheet, read: Read) -> list[Row]:
-    """A running head and the page number at one of its ends, where the segmenter has made one line of them."""
+def cut_at_gaps(sheet: Sheet, finder: Finder) -> list[Line]:
+    """The lines, in parts where they run on into a note, a page number or the like."""
     assert sheet.ink
-    own, line, room = sheet.ink.phrases.strips[sheet.ink.phrases.line == number], row.lines[0], ROOM * sheet.unit
-    for end, gap in ((0, 0), (-1, len(own) - 2)) if len(own) > 1 else ():
-        before, after = parted(line, [(own.right[gap], own.left[gap + 1])], room)
-        figure, head = (after, before) if end else (before, after)
-        if own.length[end] < 2.5 * sheet.unit < own.length.sum() - own.length[end] and any(
-            map(str.isdigit, read([figure])[0])
-        ):
-            return [Row.of_line(figure, "page-number"), Row.of_line(head, "header")]
+    numbers, gaps, table = find_gaps(sheet.ink, np.ones(len(sheet.lines), bool))
+    chosen = finder.accepted(table)
+    cuts, room = _by_line(numbers[chosen], gaps.left[chosen], gaps.right[chosen], sheet.unit), ROOM * sheet.unit
+    parts = (parted(line, cuts[n], room) if n in cuts else [line] for n, line in enumerate(sheet.lines))
+    return [part for own in parts for part in own]
+
+
+def with_page_number(row: Row, number: int, sheet: Sheet, read: Read) -> list[Row]:
+    """A running head and the page number at one of its ends, where they are still one line."""
+    assert sheet.ink
+    line, starts, stops = sheet.ink.spaces
+    starts, stops, (left, right, *_) = starts[line == number], stops[line == number], row.strip
+    for lengths, step in ((starts - left, 1), (right - stops, -1)):
+        gaps = (stops - starts) * (lengths < min(LONGEST_NUMBER * sheet.unit, 0.3 * (right - left)))
+        if gaps.max(initial=0) > max(0.6 * sheet.unit, 0.8 * (stops - starts).max(initial=0)):
+            gap = starts[gaps.argmax()], stops[gaps.argmax()]
+            figure, head = parted(row.lines[0], [gap], ROOM * sheet.unit)[::step]
+            if NUMBER.fullmatch(read([figure])[0].replace(" ", "")):
+                return [Row.of_line(figure, "page-number"), Row.of_line(head, "header")]
     return [row]
+
+
+def missed_numbers(sheet: Sheet, finder: Finder, covered: Sequence[Region]) -> list[Row]:
+    """At most one more line at the head of each page, and one at its foot."""
+    (scraps, table), rows = find_scraps(sheet), dict[tuple[bool, bool], Row]()
+    for n in finder.accepted(table).tolist():
+        x, y, size = scraps.x[n], scraps.y[n], max(1.3 * scraps.size[n], 0.8 * sheet.unit)
+        line = straight_line(
+            f"mark_{round(x)}_{round(y)}", scraps.left[n] - size / 4, scraps.right[n] + size / 4, y, y, size
+        )
+        is_head = bool(table["below_top"][n] < table["above_foot"][n])
+        name = "signature-mark" if not is_head and table["above_foot"][n] > -NEAREST_FOOT else "page-number"
+        if not is_covered(Region("", line.outline), covered):
+            rows.setdefault((is_head, bool(x < (sheet.fold or 0))), Row.of_line(replace(line, confidence=0.5), name))
+    return list(rows.values())

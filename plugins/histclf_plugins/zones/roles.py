@@ -1,4 +1,4 @@
-"""The learned part: the type of each line.
+"""The type of each line.
 
 One set of trees tells the families apart. Within a family a second set decides, since SegmOnto's zones, and so most
 ground truth, make no difference between its members.
@@ -7,8 +7,7 @@ ground truth, make no difference between its members.
 import numpy as np
 
 from histclf_plugins.zones.features import BLOCK, Table
-from ocrd_histclf.api import ModelError
-from ocrd_histclf.runtime.boosting import run_trees
+from histclf_plugins.zones.learners import as_rows, run_learners
 from ocrd_histclf.runtime.model import Model
 
 PARAGRAPH = "paragraph"
@@ -16,20 +15,15 @@ FAMILIES = {"heading": PARAGRAPH, "footnote": "marginalia", "catch-word": "signa
 """The type that each of these has where the ground truth does not tell them apart."""
 SINGLE_LINES = ("header", "page-number", "signature-mark", "catch-word")
 """No full line in a block of running text has one of these types."""
-SMALLER = 0.93
-"""In two of its three measures of size, a footnote has less than this share of the usual line's."""
 TOP = "families"
-MISSING = -99.0
-CAUTION = 3.0
-"""A mistake about a marginal note breaks the running text, so the odds of its side of the margin are raised so much."""
+PLAIN_FOOT, NO_FOOT = 12.0, 0.2
+"""The odds of a footnote are multiplied by these, since few pages of ground truth have any."""
 NEWER = 0.7
 """The weight of trees that were added to a model, against those that it had."""
 
 
-def as_rows(table: Table, names: list[str]) -> np.ndarray:
-    if unknown := set(names) - set(table):
-        raise ModelError(f"the layout model needs the feature {min(unknown)}, which this version does not have")
-    return np.nan_to_num(np.column_stack([table[name] for name in names]), nan=MISSING).astype(np.float32)
+def _means(rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    return (np.column_stack([np.bincount(groups, column) for column in rows.T]) / np.bincount(groups)[:, None])[groups]
 
 
 class Roles:
@@ -39,25 +33,27 @@ class Roles:
         self.features = model.config["features"]
         self.forests = [(forest, model.arrays(forest["file"])) for forest in model.config["forests"]]
         self.types = list(dict.fromkeys([PARAGRAPH, *(name for forest, _ in self.forests for name in forest["types"])]))
-        self.least = model.thresholds.get("min_probability", 0.5)
+        self.least = model.thresholds.get("min_probability", 0.33)
 
     def types_of(self, table: Table) -> np.ndarray:
         """A line's probabilities are mixed with those of its block, but less so in the first and the last line."""
-        found, blocks = self.probabilities(as_rows(table, self.features)), table[BLOCK]
-        means = np.column_stack([np.bincount(blocks, column) for column in found.T]) / np.bincount(blocks)[:, None]
-        own = np.where(np.minimum(table["block_before"], table["block_after"]) == 0, 0.9, 0.5)[:, None]
-        found = own * found + (1 - own) * means[blocks]
-        if "marginalia" in self.types:
-            in_margin = (table["outside"] > 0) & (table["mass"] < 0.4) & (table["beside_mass"] > 0.6)
-            in_text = (table["outside"] < 0) & (table["mass"] > 0.75) & (table["rise"] < 1.3)
-            found[:, self.types.index("marginalia")] *= np.select([in_margin, in_text], [CAUTION, 1 / CAUTION], 1)
+        found = self.probabilities(as_rows(table, self.features))
+        is_inner = np.minimum(table["block_before"], table["block_after"]) > 0
+        found += np.where(is_inner, 0.5, 0.05)[:, None] * (_means(found, table[BLOCK]) - found)
         is_running = (table["block_lines"] > 3) & (table["filled"] > 0.9) & (table["width"] > 0.9)
         is_running &= np.abs(table["size"] / table["block_size"] - 1) < 0.15
         found[np.ix_(is_running, np.isin(self.types, SINGLE_LINES))] = 1e-9
-        sizes = table["block_size"], table["block_height"], np.where(table["block_pitch"] > 0, table["block_pitch"], 1)
-        is_smaller = np.sort(np.nan_to_num(sizes, nan=1), axis=0)[1] < SMALLER
-        is_note = is_smaller & (table["block_top"] >= 3)
-        found[np.ix_(~is_note, np.isin(self.types, ["footnote"]))] = 1e-9
+        if "footnote" in self.types:
+            is_newspaper = table["page_columns"] > 2.6  # its feuilleton is in small type too
+            # What stands under even running text, apart from it and in a somewhat smaller type, is judged as a whole.
+            is_foot = (table["foot_uneven"] < 0.16) & (table["foot_rise"] > 1.3) & (table["foot_pitch"] < -0.13)
+            is_foot &= (table["foot_change"] < -0.06) & (table["foot_change"] > -0.3) & ~is_newspaper
+            is_doubtful = (table["foot_uneven"] > 0.25) | (table["foot_change"] > -0.03) | is_newspaper
+            notes, text = found[:, self.types.index("footnote")], found[:, 0]
+            share = notes[is_foot].sum() / max((notes + text)[is_foot].sum(), 1e-9)
+            share = PLAIN_FOOT * share / (PLAIN_FOOT * share + 1 - share)
+            notes[is_foot], text[is_foot] = np.outer((share, 1 - share), (notes + text)[is_foot])
+            notes[is_doubtful] *= NO_FOOT
         return self.decide(found / found.sum(axis=1, keepdims=True))
 
     def probabilities(self, rows: np.ndarray) -> np.ndarray:
@@ -77,7 +73,7 @@ class Roles:
         for forest, arrays in self.forests:
             if forest["family"] == family:
                 own, columns = np.zeros((len(rows), len(self.types))), list(map(self.types.index, forest["types"]))
-                own[:, columns] = run_trees(arrays, rows)
+                own[:, columns] = run_learners(arrays, rows)
                 if mixed is not None:  # newer trees say nothing about the types that they have not seen
                     share = mixed[:, columns].sum(axis=1, keepdims=True)
                     own[:, columns] = NEWER * own[:, columns] * share + (1 - NEWER) * mixed[:, columns]

@@ -44,6 +44,8 @@ class TableFinder:
         self.ink, self.lines, self.leaders, self.read, self.mend = ink, lines, leaders, read, mend
         self.free = np.ones(len(lines), bool)
         self.boxes: list[Sequence[float]] = []
+        self.pictures: list[Region] = []
+        """Their ink fills no cell."""
         phrases = ink.phrases
         self.phrases = {int(phrases.line[own[0]]): own for own in members(phrases.line, phrases.strips.left)}
         self.dotted = set(ink.with_loose.line[np.r_[leaders.first, leaders.second]].tolist())
@@ -113,6 +115,8 @@ class TableFinder:
         unit, phrases = self.ink.unit, self.ink.with_loose
         loose = phrases.strips[(phrases.line < 0) & grid.holds(phrases.strips.x, phrases.strips.y)]
         loose = loose[np.abs(grid.edges_at(loose.y) - loose.x[:, None]).min(axis=1) > 0.25 * unit]
+        for left, top, right, bottom in (bounds(picture.outline) for picture in self.pictures):
+            loose = loose[(loose.x < left) | (loose.x > right) | (loose.y < top) | (loose.y > bottom)]
         both, count = lined + loose, len(lined)
         first, second = both.abreast(unit, 0.25 * unit)
         columns = grid.column(both.x, both.y)
@@ -174,6 +178,8 @@ class TableFinder:
                 rules >= 3 and rules >= 0.6 * (rows.max() + 1) and np.count_nonzero(filled > 1) >= 0.7 * len(filled)
             )
             is_crossed &= len(rows) < 5 * filled.sum() and (narrow.any() or len(rows) < 3 * filled.sum())
+            is_flush = np.mean(np.abs(strips.length / np.median(strips.length) - 1) < 0.1) > 0.75
+            is_crossed &= narrow.any() or not is_flush  # running text on a manuscript's ruling
             inner = np.count_nonzero(narrow[1:-1])
             if is_crossed or (inner >= 1 and narrow.sum() >= 2 and share > 0.08 * strips.length.sum()):
                 return whole
