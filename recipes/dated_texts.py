@@ -12,9 +12,10 @@ import random
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from corpus import git, read_rows, write_rows
 
@@ -90,26 +91,28 @@ SOURCES = {
 }
 
 
-def passage(path: str, content: str) -> str:
+def passage(path: str, content: str, size: int) -> str:
     body = re.split("(?i)<body", content, maxsplit=1)[-1]
-    start = max(0, len(body) // 2 - 4 * PASSAGE)
-    text = body[start : start + 8 * PASSAGE]
+    start = max(0, len(body) // 2 - 4 * size)
+    text = body[start : start + 8 * size]
     if path.endswith(".tsv"):
         text = re.sub(r"\t.*", "", text)
     elif path.endswith(".xml"):
         text = re.sub(r"(?s)<(reg|corr|expan|fw|desc)\b[^>]*>.*?</\1>", "", text.partition(">")[2], flags=re.I)
         text = html.unescape(re.sub(r"<[^>]*>?", "", re.sub(r"(?i)<(lb|l|p)\b[^>]*>", "\n", text)))
-    return " ".join(re.sub(r"[-¬]\s*\n\s*|[∣|¦]", "", text).split())[:PASSAGE]
+    return " ".join(re.sub(r"[-¬]\s*\n\s*|[∣|¦]", "", text).split())[:size]
 
 
 def _read(clones: Path, source: dict[str, str], path: str) -> str:
     return git(clones, source["repo"], "show", f"{source['commit']}:{path}").decode(errors="replace")
 
 
-def main(corpus: Path, clones: Path, dest: Path) -> None:
-    rows = []
+def passages(
+    corpus: Path, clones: Path, sources: Mapping[str, Callable[[Read, list[str]], Dated]], most: int, size: int
+) -> Iterator[dict[str, Any]]:
+    """Passages of `size` characters, at most `most` for each repository and decade."""
     for source in read_rows(corpus / "texts.csv"):
-        if not (dated := SOURCES.get(source["repo"])):
+        if not (dated := sources.get(source["repo"])):
             continue
         listed = git(clones, source["repo"], "ls-tree", "-rlz", source["commit"]).decode()
         paths = re.findall(r" \d+\t([^\0]+)", listed)  # a file without a size is not in a partial clone
@@ -117,11 +120,14 @@ def main(corpus: Path, clones: Path, dest: Path) -> None:
         read, taken = partial(_read, clones, source), Counter[int]()
         unwanted = [*CHECKED_BOOKS, *filter(None, source["leave_out"].lower().replace("*", "").split(", "))]
         for path, year, name in dated(read, paths):
-            if taken[year // 10] < DECADE_TEXTS and not any(word in f"{path} {name}".lower() for word in unwanted):
+            if taken[year // 10] < most and not any(word in f"{path} {name}".lower() for word in unwanted):
                 taken[year // 10] += 1
                 credit = {key: source[key] for key in ("language", "repo", "licence")}
-                rows.append(credit | {"year": year, "text": passage(path, read(path))})
-    write_rows(dest, rows)
+                yield credit | {"year": year, "text": passage(path, read(path), size)}
+
+
+def main(corpus: Path, clones: Path, dest: Path) -> None:
+    write_rows(dest, list(passages(corpus, clones, SOURCES, DECADE_TEXTS, PASSAGE)))
 
 
 if __name__ == "__main__":

@@ -11,8 +11,10 @@ import random
 import re
 import sys
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 
+from book_texts import books
 from corpus import git, lineset_files, linesets
 
 from histclf_plugins.language.languages import language_code
@@ -21,9 +23,14 @@ from ocrd_histclf.datasets.texts import read_text
 from ocrd_histclf.datasets.transcription import has_gap, normalise
 
 DIALECTS = {"gsw": "ger", "pcd": "fre", "osp": "spa", "vec": "ita"}
-TWO_PERIODS = ("ita", "spa")
+LEFT_OUT = ("rus", "cos")
+"""Our recognizer reads no Cyrillic, and one book is too little for Corsican."""
+HANDS = ("ger", "fre")
+"""Letters and registers are little like books, so in these languages they also make a variety of their own."""
+OLD_BEFORE = {"ger": 1740, "fre": 1780, "eng": 1700, "lat": 1480, "ita": 1500, "spa": 1500}
+"""Texts from before these years make a variety of their own."""
 WORD_LISTS = {
-    "ger": ["deu"], "fre": ["fra"], "eng": ["eng", "enm"], "ita": ["ita"], "spa": ["spa"],
+    "ger": ["deu"], "fre": ["fra"], "eng": ["eng"], "ita": ["ita"], "spa": ["spa"],
     "por": ["por"], "cat": ["cat"], "dan": ["dan"],
 }  # fmt: skip
 SAMPLES = {"dut": "nld", "swe": "swe", "pol": "pol", "hun": "hun", "fin": "fin", "slo": "slk", "lat": "lat"}
@@ -36,9 +43,23 @@ FOREIGN = {
 LISTED = 120_000
 CHANCE = random.Random(0)
 
+Origin = tuple[str, str, str, int]
+"""A text's language, group, document and year."""
+
+
+def year_of(row: Mapping[str, str]) -> int:
+    years = [int(row[name]) for name in ("not_before", "not_after") if row[name]]
+    return sum(years) // len(years) if years else 1400 if row.get("group") == "medieval" else 1850
+
 
 def code(language: str) -> str:
     return DIALECTS.get(language) or language_code(language)
+
+
+def variety(language: str, year: int) -> str:
+    if language == "fre" and year < 1570:
+        return "frm"
+    return f"{language}-old" if year < OLD_BEFORE.get(language, 0) else language
 
 
 def langdata(clones: Path, name: str, kind: str) -> list[str]:
@@ -51,21 +72,22 @@ def write(path: Path, lines: list[str]) -> None:
     path.write_text("".join(f"{line}\n" for line in lines if line), encoding="utf-8")
 
 
-def transcriptions(train: Path) -> dict[tuple[str, str, str], list[str]]:
-    """Lines by language, group and document."""
+def transcriptions(train: Path) -> dict[Origin, list[str]]:
     found = defaultdict(list)
     for page in find_truth(train):
-        if page.truth and page.row["transcription"] != "none":
-            language = page.row["language"].split(";")[0]
-            found[code(language), page.row["group"], page.document] += read_text(page.truth)
+        language = page.row["language"].split(";")[0]
+        if page.truth and page.row["transcription"] != "none" and language not in LEFT_OUT:
+            found[code(language), page.row["group"], page.document, year_of(page.row)] += read_text(page.truth)
     return found
 
 
-def lineset_texts(corpus: Path, clones: Path) -> dict[tuple[str, str, str], list[str]]:
+def lineset_texts(corpus: Path, clones: Path) -> dict[Origin, list[str]]:
     found = {}
     for lineset in linesets(corpus):
+        if lineset["licence"] == "none":
+            continue
         language, *others = lineset["language"].split(";")
-        key = code(language), "greek" if others else "lineset", f"lineset-{lineset['number']}"
+        key = code(language), "greek" if others else "lineset", f"lineset-{lineset['number']}", year_of(lineset)
         found[key] = [normalise(text.decode()) for text in lineset_files(clones, lineset, "*.txt").values()]
     return found
 
@@ -94,7 +116,7 @@ def figures(words: list[str], lines: int) -> list[str]:
     return [" ".join(item() for _ in range(8)) for _ in range(lines)]
 
 
-def write_synthesis(texts: dict[tuple[str, str, str], list[str]], clones: Path, folder: Path) -> None:
+def write_synthesis(texts: dict[Origin, list[str]], clones: Path, folder: Path) -> None:
     def real(language: str, groups: str, count: int) -> list[str]:
         chosen = [lines for key, lines in texts.items() if key[0] == language and key[1] in groups.split()]
         found = [line for lines in chosen for line in lines[: count // 8] if not has_gap(line)]
@@ -131,12 +153,17 @@ def write_synthesis(texts: dict[tuple[str, str, str], list[str]], clones: Path, 
 
 def main(train: Path, corpus: Path, clones: Path, dest: Path) -> None:
     texts = transcriptions(train) | lineset_texts(corpus, clones)
-    for (language, group, document), lines in texts.items():
+    for (language, group, document, year), lines in texts.items():
         greek = {line for line in lines if len(re.findall("[α-ω]", line)) > len(line) / 4}
-        variety = f"{language}-old" if group == "medieval" and language in TWO_PERIODS else language
-        for name, chosen in ((variety, [line for line in lines if line not in greek]), ("grc", sorted(greek))):
+        own = variety(language, min(year, 1400) if group == "medieval" and language != "fre" else year)
+        parts = {own: [line for line in lines if line not in greek], "grc": sorted(greek)}
+        if group == "modern-hand" and language in HANDS:
+            parts[f"{language}-hand"] = parts[own]
+        for name, chosen in parts.items():
             if chosen:
                 write(dest / "languages" / name / f"{group}-{document}.txt", chosen)
+    for number, (language, year, lines) in enumerate(books(corpus, clones)):
+        write(dest / "languages" / variety(code(language), year) / f"book-{number}.txt", lines)
     for language, names in WORD_LISTS.items():
         for name in names:
             write(dest / "languages" / language / f"{name}.words", langdata(clones, name, "wordlist")[:LISTED])

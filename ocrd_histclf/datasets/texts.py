@@ -23,7 +23,7 @@ def find_texts(places: Iterable[Path], suffixes: tuple[str, ...] = (".txt", ".xm
 
 def read_text(path: Path) -> list[str]:
     """The lines that are not empty, in the transcription convention."""
-    is_layout = path.suffix.lower() == ".xml"
+    is_layout = path.suffix.lower().endswith("xml")  # some tools write .pxml
     try:
         text = plain_text(read_layout(path, words=False)) if is_layout else path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:

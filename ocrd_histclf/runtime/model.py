@@ -64,13 +64,13 @@ class Model:
             raise ModelError(f"the model {self.path} lacks its file {name}")
         return self.path / name
 
-    def arrays(self, name: str) -> dict[str, np.ndarray]:
-        """The contents of `<name>.safetensors`."""
-        from safetensors import SafetensorError
-        from safetensors.numpy import load_file
+    def arrays(self, name: str, only: str = "") -> dict[str, np.ndarray]:
+        """The arrays in `<name>.safetensors` whose names begin with `only`."""
+        from safetensors import SafetensorError, safe_open
 
         try:
-            return load_file(self.file(f"{name}.safetensors"))
+            with safe_open(self.file(f"{name}.safetensors"), "numpy") as file:
+                return {key: file.get_tensor(key) for key in file.keys() if key.startswith(only)}  # noqa: SIM118
         except SafetensorError as error:
             raise ModelError(f"{self.path / name}.safetensors is damaged: {error}") from error
 

@@ -1,6 +1,7 @@
 """The features of each possible change, for the reranker."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,19 +10,26 @@ from rapidfuzz.distance import Levenshtein
 
 from histclf_plugins.language.confusions import Confusions, likelihood
 from histclf_plugins.language.lexicon_candidates import is_broken
-from histclf_plugins.language.ngrams import BONUS, WEIGHT
 from histclf_plugins.language.page_text import PageText, Span
+from histclf_plugins.language.search import Search
 from histclf_plugins.language.spelling import MARK, consonants, edits, phonetic_key, words_in
 from histclf_plugins.language.vocabulary import Vocabulary
 from ocrd_histclf.domain.letters import fold_letters
 from ocrd_histclf.runtime.migrations import FORMAT_1_RERANKER_FEATURES
 
-LEAST_SCORE = {True: -3.0, False: -9.0}
-"""With a lattice and without: a candidate whose score is so far under that of the text as read is dropped."""
+LEAST_TEXT_SCORE = -9.0
+"""Without a lattice, a candidate whose score is so far under that of the text as read is dropped."""
 MOST_CANDIDATES = 4
 UNLISTED = -9.0
 """The optical score of a lexicon's word that is not among the recognizer's alternatives."""
-FEATURES = (*FORMAT_1_RERANKER_FEATURES,)
+COUNTED = {
+    "more_marks": MARK,
+    "more_capitals": re.compile("[A-Z]"),
+    "more_mixed": re.compile(r"\d[^\W\d]|[^\W\d]\d|[a-zſ][A-Z]"),
+    "more_stops": re.compile("[.,;:]"),
+    "more_doubles": re.compile(r"(\w)\1"),
+}
+FEATURES = (*FORMAT_1_RERANKER_FEATURES, "frequency", *COUNTED)
 """The names of all that is computed here. Stored models ask for features by name, so a name keeps its meaning."""
 Features = dict[str, float]
 
@@ -42,6 +50,7 @@ class FeatureExtractor:
     confusions: Confusions
     lattice: bool
     fit: float
+    search: Search
 
     def changes(self, spans: Sequence[Span], lm_scores: np.ndarray | None) -> list[Change]:
         """`lm_scores` come from `score_candidates`. Without them, words are scored by their frequency alone."""
@@ -59,11 +68,17 @@ class FeatureExtractor:
             found += self._best_changes(span, scores, page)
         return found
 
+    @property
+    def _bonus(self) -> float:
+        return self.search.bonus / self.search.weight
+
     def _frequency(self, text: str) -> list[float]:
         """Log-probabilities like those of `score_candidates`, from lexicons and from the document's words."""
-        grades = [self.vocabulary.grade(key) for key in words_in(text)]
-        general = sum(0.7 * grade + 5 * bool(grade) - 14 for grade in grades) - len(text) * BONUS / WEIGHT
+        general = self._commonness(words_in(text)) - len(text) * self._bonus
         return [general, general + sum(math.log1p(self.vocabulary.count(key)) for key in words_in(text))]
+
+    def _commonness(self, keys: list[str]) -> float:
+        return sum(0.7 * grade + 5 * bool(grade) - 14 for grade in map(self.vocabulary.grade, keys))
 
     def _best_changes(self, span: Span, lm_scores: list[list[float]], page: Features) -> Iterator[Change]:
         (own_general, own_adapted), *others = lm_scores
@@ -72,10 +87,11 @@ class FeatureExtractor:
             if math.isnan(optical):
                 optical = UNLISTED if self.lattice else likelihood(self.confusions, span.text, text)
             general, adapted, longer = general - own_general, adapted - own_adapted, len(text) - len(span.text)
-            score = optical + (WEIGHT if self.lattice else 1) * (adapted + longer * BONUS / WEIGHT)
+            score = optical + (self.search.weight if self.lattice else 1) * (adapted + longer * self._bonus)
             ranked.append((score, text, optical, general, adapted, longer))
         ranked.sort(reverse=True)
-        kept = [entry for entry in ranked[:MOST_CANDIDATES] if entry[0] > LEAST_SCORE[self.lattice]]
+        least = self.search.least_score if self.lattice else LEAST_TEXT_SCORE
+        kept = [entry for entry in ranked[:MOST_CANDIDATES] if entry[0] > least]
         if not kept:
             return
         top = max(0.0, ranked[0][0])
@@ -129,6 +145,8 @@ class FeatureExtractor:
             "same_phonetic_key": phonetic_key(read) == phonetic_key(meant),
             "same_consonants": consonants(read) == consonants(meant),
             "several_edits": len(edits(fold_letters(read), fold_letters(meant))) > 1,
+            "frequency": _compressed(self._commonness(after) - self._commonness(before)),
+            **{name: len(kind.findall(meant)) - len(kind.findall(read)) for name, kind in COUNTED.items()},
             **self._of_words("old", [key for key in before if key not in after], own=1),
             **self._of_words("new", [key for key in after if key not in before], own=0),
         }

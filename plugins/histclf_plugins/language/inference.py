@@ -17,6 +17,7 @@ from histclf_plugins.language.lm_scores import score_candidates
 from histclf_plugins.language.page_text import PageText, Span
 from histclf_plugins.language.reranker import Reranker
 from histclf_plugins.language.rewrite import rewritten
+from histclf_plugins.language.search import Search
 from histclf_plugins.language.spelling import decomposed, words_in
 from histclf_plugins.language.vocabulary import LISTED_GRADE, Vocabulary, entries_in
 from ocrd_histclf.api import InputError, ModelError, Options
@@ -35,8 +36,6 @@ TELLING_WORD = 4
 """In letters. Shorter words of any language are often in a lexicon by chance."""
 LEAST_CORRECTED_FIT = -4.2
 """Text that fits every language worse than this is left alone."""
-CAUTION = {"lattice": 1, "text": 2}
-"""Bare text may be right, and only look wrong to a model of another dialect."""
 _NUMBER = re.compile(r"(?<!\w)\d+(?!\w)")
 
 
@@ -59,7 +58,7 @@ class Corrector:
             raise InputError(f"the word list {settings.words} holds no words")
         self.listed = Lexicon.of(dict.fromkeys(listed, LISTED_GRADE))
         self.confusions: dict[str, Confusions] = dict(model.config["confusions"])
-        self.reranker = Reranker(model)
+        self.reranker, self.search = Reranker(model), Search.of(model)
 
     def correct(self, pages: Sequence[Page], context: Sequence[str] = ()) -> list[Page]:
         texts = [page.text for page in pages]
@@ -76,7 +75,8 @@ class Corrector:
         detected, changes = self.propose(page_text, others)
         by_line = defaultdict(list)
         for source, found in changes.items():
-            caution = self.settings.caution * CAUTION[source]
+            factor = self.search.lattice_caution if source == "lattice" else self.search.text_caution
+            caution = self.settings.caution * factor
             for pair in self.reranker.accepted(self.reranker.weights(self.method, source), found, caution):
                 by_line[pair[0].span.line].append(pair)
         lines = {
@@ -97,22 +97,23 @@ class Corrector:
         document = f"{page_text.padded}{elsewhere}"
         lexicons = [variety.lexicon for variety in detected.shares]
         vocabulary = Vocabulary(lexicons, self.listed, document, detected.main.language)
-        # Bare text with hardly any known word is in another language, and its words must not be made like ours.
-        is_known = len(page_text.text.split()) < FEW_WORDS or knows_words(detected.main, page_text.text, TELLING_WORD)
         sources = defaultdict(list)
         for index, reading in enumerate(page_text.readings):
-            if reading.lattice or is_known:
-                sources["lattice" if reading.lattice else "text"].append(index)
+            sources["lattice" if reading.lattice else "text"].append(index)
+        # Bare text with hardly any known word is in another language, and its words must not be made like ours.
+        is_long = len(page_text.text.split()) >= FEW_WORDS
+        if "text" in sources and is_long and not knows_words(detected.main, page_text.text, TELLING_WORD):
+            del sources["text"]
         changes = {}
         for source, lines in sources.items():
             spans = self._spans(page_text, lines, source == "lattice", detected, vocabulary)
             lm_scores = (
-                score_candidates(page_text, spans, detected, document)
+                score_candidates(page_text, spans, detected, document, self.search)
                 if spans and self.method == "contextual"
                 else None
             )
             extractor = FeatureExtractor(
-                page_text, vocabulary, self.confusions[source], source == "lattice", detected.fit
+                page_text, vocabulary, self.confusions[source], source == "lattice", detected.fit, self.search
             )
             changes[source] = extractor.changes(spans, lm_scores)
         return detected, changes
@@ -125,9 +126,9 @@ class Corrector:
                 lexicon_candidates(page_text, lines, known, self.confusions["text"], self.method == "contextual")
             )
         elif self.method == "contextual":
-            spans = lattice_candidates(page_text, lines, detected.main.ngrams)
+            spans = lattice_candidates(page_text, lines, detected.main.ngrams, self.search, known.knows)
         else:
-            spans = _lexical_candidates(page_text, lines, known, self.confusions["lattice"])
+            spans = _lexical_candidates(page_text, lines, known, self.confusions["lattice"], self.search)
         for span in spans:
             fixed = self._fixed(span.text)
             span.candidates = {
@@ -139,7 +140,7 @@ class Corrector:
 
     def _fixed(self, text: str) -> set[str]:
         """What no change may touch: numbers, the words of the user's list, and emoji and mathematical letters."""
-        listed = filter(self.listed.grade, words_in(text)) if self.listed.entries else ()
+        listed = filter(self.listed.grade, words_in(text)) if self.listed else ()
         return {*_NUMBER.findall(text), *listed, *(sign for sign in text if sign > "\uffff")}
 
 
@@ -150,16 +151,14 @@ def _elsewhere(page_text: PageText, others: Sequence[str]) -> str:
     return "\n".join(line for line in lines if line not in own)
 
 
-def _lexical_candidates(page_text: PageText, lines: list[int], known: Vocabulary, confusions: Confusions) -> list[Span]:
+def _lexical_candidates(
+    page_text: PageText, lines: list[int], known: Vocabulary, confusions: Confusions, search: Search
+) -> list[Span]:
     """Unknown words, with the recognizer's alternatives that are known and with the lexicon's nearest words."""
-
-    def is_known(text: str) -> bool:
-        return all(map(known.grade, words_in(text)))
-
     spans = {(d.line, d.start, d.stop): d for d in lexicon_candidates(page_text, lines, known, confusions)}
-    for span in lattice_candidates(page_text, lines, None):
-        if not is_known(span.text):
-            known_ones = {text: seen for text, seen in span.candidates.items() if is_known(text)}
+    for span in lattice_candidates(page_text, lines, None, search, known.knows):
+        if not known.knows(span.text):
+            known_ones = {text: seen for text, seen in span.candidates.items() if known.knows(text)}
             place = span.line, span.start, span.stop
             spans[place] = replace(
                 span, candidates=spans[place].candidates | known_ones if place in spans else known_ones

@@ -2,16 +2,17 @@
 
 import re
 import unicodedata
-import zlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
 from histclf_plugins.language.lexicon import Lexicon
-from histclf_plugins.language.ngrams import NGrams
+from histclf_plugins.language.ngrams import NGrams, expanded
+from histclf_plugins.language.profiles import shortlist
 from histclf_plugins.language.spelling import WORD, code_points, words_in
 from ocrd_histclf.api import InputError, ModelError
 from ocrd_histclf.runtime.model import Model
@@ -51,13 +52,21 @@ class Variety:
 
     @cached_property
     def ngrams(self) -> NGrams:
-        return NGrams(self.model.arrays(self.name), self.model.config["varieties"][self.name]["order"])
+        try:
+            return NGrams(expanded(self.model.arrays(self.name)), self.model.config["varieties"][self.name]["order"])
+        except (KeyError, ValueError, RuntimeError) as error:
+            raise ModelError(f"{self.files[0]} is damaged: {error}") from error
+
+    @cached_property
+    def profile(self) -> np.ndarray | None:
+        """Older models have none."""
+        return self.model.arrays(self.name, only="profile").get("profile")
 
     @cached_property
     def lexicon(self) -> Lexicon:
         try:
             return Lexicon.unpack(self.files[1].read_bytes())
-        except (OSError, EOFError, ValueError, zlib.error) as error:
+        except (OSError, ValueError, RuntimeError) as error:
             raise ModelError(f"{self.files[1]} is damaged: {error}") from error
 
 
@@ -85,9 +94,7 @@ def varieties_of(model: Model, language: str | None = None) -> list[Variety]:
 
 
 def identify(text: str, varieties: list[Variety]) -> LanguageEstimate:
-    """A short sample gives a shortlist, and a longer one chooses from it."""
-    first_scores = _scores(text, varieties, SHORT_SAMPLE).sum(axis=1)
-    varieties = [varieties[index] for index in np.argsort(-first_scores, kind="stable")[:SHORTLIST]]
+    varieties = _shortlist(text, varieties)
     scores = _scores(text, varieties, SAMPLE)
     totals = scores.sum(axis=1)
     main, fit = varieties[totals.argmax()], float(totals.max()) / scores.shape[1]
@@ -97,9 +104,18 @@ def identify(text: str, varieties: list[Variety]) -> LanguageEstimate:
     return LanguageEstimate(_mixture(np.exp(scores), varieties), fit, named)
 
 
+def _shortlist(text: str, varieties: list[Variety]) -> list[Variety]:
+    """By their profiles or, where one is missing, by the n-grams' scores for a short sample."""
+    profiles = [variety.profile for variety in varieties if variety.profile is not None]
+    if len(profiles) == len(varieties):
+        return [varieties[row] for row in shortlist(_sample(text, SAMPLE), np.array(profiles))]
+    scores = _scores(text, varieties, SHORT_SAMPLE).sum(axis=1)
+    return [varieties[row] for row in np.argsort(-scores, kind="stable")[:SHORTLIST]]
+
+
 def knows_words(variety: Variety, text: str, shortest: int = 2) -> bool:
-    known = [variety.lexicon.grade(key) > 0 for key in words_in(text[: 2 * SAMPLE]) if len(key) >= shortest]
-    return sum(known) > LEAST_KNOWN * len(known)
+    keys = [key for key in words_in(text[: 2 * SAMPLE]) if len(key) >= shortest]
+    return any(known > LEAST_KNOWN * len(keys) for known in accumulate(variety.lexicon.grade(key) > 0 for key in keys))
 
 
 def script_of(text: str) -> str:
@@ -108,9 +124,14 @@ def script_of(text: str) -> str:
     return max(scripts, key=scripts.__getitem__, default="")
 
 
+def _sample(text: str, size: int) -> str:
+    """About `size` characters from all over."""
+    return "\n".join([line for line in text.split("\n") if WORD.search(line)][:: 1 + len(text) // size])[: 2 * size]
+
+
 def _scores(text: str, varieties: list[Variety], size: int) -> np.ndarray:
-    """Each variety's log-probabilities for the letters and word ends of about `size` characters from all over."""
-    sample = "\n".join([line for line in text.split("\n") if WORD.search(line)][:: 1 + len(text) // size])[: 2 * size]
+    """Each variety's log-probabilities for the letters and word ends of a sample."""
+    sample = _sample(text, size)
     points = code_points(f"\n{sample}\n")
     letters = [place + 1 for word in WORD.finditer(sample) for place in range(word.start(), word.end() + 1)]
     if not letters:

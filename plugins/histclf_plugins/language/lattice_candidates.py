@@ -1,53 +1,59 @@
 """Candidates from a recognizer's lattices: lines are cut at sure spaces, and uncertain pieces are searched."""
 
 import math
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import pairwise
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from histclf_plugins.language.ngrams import NGrams
+from histclf_plugins.language.ngrams import BREAK, SPACE, NGrams
 from histclf_plugins.language.page_text import PageText, Span
+from histclf_plugins.language.search import Search
 from histclf_plugins.language.spelling import code_points, decomposed
 from ocrd_histclf.domain.letters import normalised_form
 from ocrd_histclf.domain.text import Lattice
 from ocrd_histclf.kits.ctc import BLANK, BeamSearch
 
-SPACE = ord(" ")
 BEAM_WIDTH, BEAM_DEPTH = 20, 8.0
 LEAST_PROBABILITY = 0.002
 """Less likely symbols are left out."""
+MOVED_EDGE = 0.005
+"""The weight of a doubt about where a letter ends. It takes two of them to change the text."""
 SURE_SPACE = 0.97
 LONG, TOO_LONG = 36, 160
 """In frames: a piece this long ends at the next space, sure or not; one that is too long is left as it is."""
 
 
-def lattice_candidates(page_text: PageText, lines: Sequence[int], model: NGrams | None) -> list[Span]:
-    spans, frames, bounds, offset = [], [], [], 0
-    for line in lines:
-        lattice = page_text.readings[line].lattice
-        assert lattice
-        points, probabilities = _frames(lattice)
-        for start, stop, first, last in _pieces(points, probabilities, page_text.words[line]):
-            spans.append(page_text.span(line, start, stop))
-            bounds.append((offset + first, offset + last))
-        frames.append((points, probabilities))
-        offset += len(points)
+def lattice_candidates(
+    page_text: PageText, lines: Sequence[int], model: NGrams | None, search: Search, is_known: Callable[[str], bool]
+) -> list[Span]:
+    points, probabilities, ends = _frames([page_text.readings[line].lattice for line in lines])
+    doubts, path = np.append(0, _doubts(points, probabilities).cumsum()).tolist(), points[:, 0]
+    spelled = (
+        np.where((path == np.roll(path, 1)) & (path != SPACE), BLANK, path).tobytes().decode("utf-32-le", "replace")
+    )
+    chances, spans, bounds = probabilities[:, 0].tolist(), [], []
+    for line, (begin, end) in zip(lines, pairwise([-1, *ends]), strict=True):
+        for start, stop, first, last in _pieces(spelled, chances, begin, end, page_text.words[line]):
+            doubt = doubts[last] - doubts[first]
+            if doubt > search.sure and last - first < TOO_LONG:
+                span = page_text.span(line, start, stop)
+                if doubt > search.sure_if_known or not is_known(span.text):
+                    spans.append(span)
+                    bounds.append((first, last))
     if not spans:
         return []
-    places = [page_text.place(span)[0] for span in spans]
-    states = model.states(code_points(page_text.padded))[places] if model else None
-    points, probabilities = (_stacked(arrays) for arrays in zip(*frames, strict=True))
-    search = BeamSearch(BEAM_WIDTH, BEAM_DEPTH, SPACE, model.scorer if model else None)
-    for span, masses in zip(spans, search(points, probabilities, np.array(bounds), states), strict=True):
+    places = np.array([page_text.place(span)[0] for span in spans])
+    states = model.states_at(code_points(page_text.padded), places) if model else None
+    scorer = partial(model.scorer, weight=search.weight, bonus=search.bonus) if model else None
+    kept = np.flatnonzero(~_is_idle(points, probabilities))
+    beam = BeamSearch(BEAM_WIDTH, BEAM_DEPTH, SPACE, scorer)
+    found = beam(points[kept], probabilities[kept], kept.searchsorted(np.array(bounds)), states)
+    for span, masses in zip(spans, found, strict=True):
         span.candidates = _candidates(span.text, masses)
     return spans
-
-
-def _stacked(arrays: Sequence[np.ndarray]) -> np.ndarray:
-    width = min(array.shape[1] for array in arrays)
-    return np.concatenate([array[:, :width] for array in arrays])
 
 
 @lru_cache(8)
@@ -55,33 +61,61 @@ def _alphabet(alphabet: tuple[str, ...]) -> np.ndarray:
     return np.array([ord(symbol[0]) if symbol else BLANK for symbol in alphabet], np.uint32)
 
 
-def _frames(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
-    """Code points and probabilities, less faint symbols and certain frames that only repeat the one before."""
-    points, probabilities = _alphabet(lattice.alphabet)[lattice.symbols], lattice.probabilities.astype(np.float32)
+def _frames(lattices: Sequence[Lattice | None]) -> tuple[np.ndarray, np.ndarray, list[int]]:
+    """The code points and probabilities of all lines, and the place of the frame that is put after each line.
+
+    Faint symbols are left out, and so are certain frames that only repeat the one before.
+    """
+    given = [lattice for lattice in lattices if lattice]
+    width = min(lattice.symbols.shape[1] for lattice in given)
+    ends = np.cumsum([len(lattice.symbols) for lattice in given])
+    points = np.concatenate([_alphabet(lattice.alphabet).take(lattice.symbols[:, :width]) for lattice in given])
+    probabilities = np.concatenate([lattice.probabilities[:, :width] for lattice in given], dtype=np.float32)
+    points, probabilities = np.insert(points, ends, BREAK, axis=0), np.insert(probabilities, ends, 0, axis=0)
+    certain = (probabilities[:, 1:2] < LEAST_PROBABILITY).all(axis=1)
+    needed = np.flatnonzero(~(certain & np.roll(certain, 1) & (points[:, 0] == np.roll(points[:, 0], 1))))
+    points, probabilities = points[needed], probabilities[needed]
     probabilities[:, 1:] *= probabilities[:, 1:] >= LEAST_PROBABILITY
-    certain = probabilities[:, 1:].sum(axis=1) == 0
-    needed = np.ones(len(points), bool)
-    needed[1:] = ~(certain[1:] & certain[:-1] & (points[1:, 0] == points[:-1, 0]))
-    return points[needed], probabilities[needed]
+    return points, probabilities, needed.searchsorted(ends + np.arange(len(ends))).tolist()
 
 
-def _pieces(points: np.ndarray, probabilities: np.ndarray, words: list[str]) -> Iterator[tuple[int, int, int, int]]:
-    """The words and the frames of each piece that has alternatives, and whose best path spells the line's words."""
-    path = points[:, 0].tolist()
-    spelled = [chr(now) if now not in (BLANK, then) else "" for now, then in zip(path, [BLANK, *path], strict=False)]
-    cuts = [-1]
-    for frame in np.flatnonzero(points[:, 0] == SPACE).tolist():
-        if probabilities[frame, 0] >= SURE_SPACE or frame - cuts[-1] > LONG:
+def _doubts(points: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Each frame's probability for other symbols, of which those that only move the edge of a letter count little."""
+    before, after = np.roll(points[:, :1], 1), np.roll(points[:, :1], -1)
+    brings_nothing = (points == BLANK) | (points == before) | (points == after)
+    emitted = ((points != BLANK) & (points != before)).astype(np.int8) + ((after != BLANK) & (after != points))
+    same = brings_nothing & brings_nothing[:, :1] & (emitted == emitted[:, :1])
+    return (probabilities * np.where(same, MOVED_EDGE, 1))[:, 1:].sum(axis=1, dtype=float)
+
+
+def _is_idle(points: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Which frames are certain blanks with no symbol that may be on both sides. The search is the same without them."""
+    idle = (points[:, 0] == BLANK) & (probabilities[:, 1:2] == 0).all(axis=1)
+    places, possible = np.flatnonzero(idle), np.where(probabilities > 0, points, BLANK)
+    before, after = possible[places - 1, :, None], possible[places + 1, None, :]
+    idle[places] = ~((before == after) & (before != BLANK)).any(axis=(1, 2))
+    return idle
+
+
+def _pieces(
+    spelled: str, chances: list[float], begin: int, end: int, words: list[str]
+) -> Iterator[tuple[int, int, int, int]]:
+    """The words and the frames of each piece between two frames, if its best path spells the line's words.
+
+    `spelled` has a character for each frame: what the best path adds there, or a zero.
+    """
+    cuts, frame = [begin], begin
+    while (frame := spelled.find(" ", frame + 1, end)) >= 0:
+        if chances[frame] >= SURE_SPACE or frame - cuts[-1] > LONG:
             cuts.append(frame)
-    limits = [(before + 1, after) for before, after in zip(cuts, [*cuts[1:], len(path)], strict=True)]
-    pieces = [decomposed("".join(spelled[first:last])).split() for first, last in limits]
+    limits = [(before + 1, after) for before, after in pairwise([*cuts, end])]
+    pieces = [decomposed(spelled[first:last].replace("\0", "")).split() for first, last in limits]
     blocks = Levenshtein.opcodes([word for piece in pieces for word in piece], words).as_matching_blocks()
-    uncertain, start = probabilities[:, 1:].sum(axis=1).tolist(), 0
+    start = 0
     for (first, last), piece in zip(limits, pieces, strict=True):
-        if piece and any(uncertain[first:last]) and last - first < TOO_LONG:
-            for block in blocks:
-                if block.a <= start <= block.a + block.size - len(piece):
-                    yield start + block.b - block.a, start + block.b - block.a + len(piece), first, last
+        for block in blocks if piece else ():
+            if block.a <= start <= block.a + block.size - len(piece):
+                yield start + block.b - block.a, start + block.b - block.a + len(piece), first, last
         start += len(piece)
 
 

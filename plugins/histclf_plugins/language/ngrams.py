@@ -3,21 +3,38 @@
 from collections.abc import Mapping
 
 import numpy as np
+from imagecodecs import zstd_decode, zstd_encode
 
 from histclf_plugins.language import spelling
 
+SPACE, BREAK = map(ord, " \n")
+NODE_ARRAYS = ("symbol", "children", "gain", "cost")
 STEPS = 16
 """Log-probabilities are kept in bytes, with so many steps to one nat."""
 UNSEEN = -14.0
 """The log-probability of a symbol that the model has never met."""
-WEIGHT, BONUS = 0.5, 1.0
-"""The weight of the language model against the recognizer, and the bonus for each symbol."""
+FEW_KEYS = 500
+"""Sorting fewer does not pay."""
 
 
 def places_in(ordered: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """`np.searchsorted`, with each key taken once and in order, which stays in the processor's cache."""
+    if len(keys) < FEW_KEYS:
+        return ordered.searchsorted(keys)
     distinct, which = np.unique(keys, return_inverse=True)
     return ordered.searchsorted(distinct)[which]
+
+
+def compressed(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The arrays of `NGrams` as they are stored, at less than half their size."""
+    packed = {f"{name}.zstd": np.frombuffer(zstd_encode(arrays[name], level=16), np.uint8) for name in NODE_ARRAYS}
+    return packed | {"alphabet": arrays["alphabet"]}
+
+
+def expanded(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Older models store their arrays as they are."""
+    packed = (name for name in NODE_ARRAYS if name not in stored)
+    return {**stored, **{name: np.frombuffer(zstd_decode(stored[f"{name}.zstd"]), np.uint8) for name in packed}}
 
 
 class NGrams:
@@ -31,11 +48,15 @@ class NGrams:
     def __init__(self, arrays: Mapping[str, np.ndarray], order: int) -> None:
         self.order = order
         self.absent = len(arrays["symbol"])
-        parents = np.repeat(np.arange(self.absent, dtype=np.uint32), arrays["children"])
-        self._keys = np.append(parents << 8 | arrays["symbol"][1:], np.uint32(0xFFFFFFFF))
+        parents = np.flatnonzero(arrays["children"] != 0)
+        self._keys = (
+            np.append(parents << 8, 0xFFFFFFFF).astype(np.uint32).repeat(np.append(arrays["children"][parents], 1))
+        )
+        self._keys[:-1] |= arrays["symbol"][1:]
         self._gain, self._cost = (np.append(arrays[name], np.uint8(0)) for name in ("gain", "cost"))
         self._codes = np.zeros(0x10000, np.uint8)
         self._codes[arrays["alphabet"]] = np.arange(1, len(arrays["alphabet"]) + 1)
+        self._codes[BREAK] = self._codes[BREAK] or self._codes[SPACE]  # older models have a symbol for it
         self._unigrams = self._follow(np.zeros(256, np.uint32), np.arange(256, dtype=np.uint8))
 
     def _follow(self, nodes: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -68,6 +89,11 @@ class NGrams:
         """What `advance` needs to go on from each place in a text: one row for each, and one for its end."""
         return self._walk(points, self.order)[0].T
 
+    def states_at(self, points: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """Those rows of `states`, without walking the whole text. Each place has `order` code points before it."""
+        windows = points[places[:, None] + np.arange(-self.order, 0)]
+        return self.states(windows.ravel())[self.order :: self.order]
+
     def advance(self, states: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each state after one more code point, and that one's log-probability."""
         found = self._follow(states, self._codes[spelling.symbols(points)][:, None])
@@ -75,7 +101,9 @@ class NGrams:
         following[:, 1:] = found[:, :-1]
         return following, self._sum(states, found, axis=1)
 
-    def scorer(self, states: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def scorer(
+        self, states: np.ndarray, points: np.ndarray, weight: float = 0.5, bonus: float = 1.0
+    ) -> tuple[np.ndarray, np.ndarray]:
         """`advance`, weighted for a beam search."""
         following, scores = self.advance(states, points)
-        return following, WEIGHT * scores + BONUS
+        return following, weight * scores + bonus

@@ -6,7 +6,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import chain
 
 from histclf_plugins.language.lexicon import Lexicon
-from histclf_plugins.language.spelling import WORD
+from histclf_plugins.language.spelling import WORD, words_in
 from ocrd_histclf.domain.letters import SHAPES, fold_letters
 
 LISTED_GRADE = 8
@@ -28,7 +28,7 @@ def _line_keys(line: str) -> tuple[str, ...]:
 
 class Vocabulary:
     def __init__(self, lexicons: Sequence[Lexicon], listed: Lexicon, document: str, language: str) -> None:
-        self.lexicons, self.listed, self.language = [*lexicons, listed], listed, language
+        self.lexicons, self.listed, self.language = [*lexicons, *filter(None, [listed])], listed, language
         self._document = document
         self._counts = Counter(chain.from_iterable(map(_line_keys, document.split("\n"))))
         self.grade = cache(self._grade)
@@ -36,12 +36,15 @@ class Vocabulary:
     def _grade(self, key: str) -> int:
         return max(lexicon.grade(key) for lexicon in self.lexicons)
 
+    def knows(self, text: str) -> bool:
+        return all(map(self.grade, words_in(text)))
+
     def entry(self, key: str) -> str:
         return max(self.lexicons, key=lambda lexicon: lexicon.grade(key)).entry(key)
 
     def count(self, key: str) -> int:
         """How often the document has the word."""
-        return self._counts[key] + (LISTED_COUNT if self.listed.entries and self.listed.grade(key) else 0)
+        return self._counts[key] + (LISTED_COUNT if self.listed.grade(key) else 0)
 
     @cached_property
     def _recurring(self) -> Lexicon:

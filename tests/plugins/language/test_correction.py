@@ -8,6 +8,7 @@ from ocrd_histclf.api import InputError, ModelError
 from ocrd_histclf.domain.geometry import bounds
 from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.registry import Choice, Toolbox
+from ocrd_histclf.runtime.model import Model
 from proofs import FRENCH, GERMAN, page_of
 
 TOOLS = Toolbox()
@@ -67,6 +68,34 @@ def test_look_alikes_are_mended_in_bare_text_even_where_they_make_a_rare_word():
     assert last(correct(page_of(*GERMAN, "und es hat nicbt geholfen, wie fie ſagte"))).endswith(
         "nicht geholfen, wie ſie ſagte"
     )
+
+
+@pytest.mark.parametrize("hyphen", ["-", "⸗"])
+def test_a_broken_word_is_judged_as_a_whole(hyphen):
+    for head, tail, true in (("Wirk", "[k|ſ:0.4]amkeit", "ſamkeit"), ("Auf", "[w|m:0.4]erkſamkeit", "merkſamkeit")):
+        page = page_of(*GERMAN, f"und ſprach von ihrer großen {head}{hyphen}", f"{tail} in der Stadt", lattice=True)
+        assert last(correct(page)) == f"{true} in der Stadt"
+
+
+def test_double_letters_outlast_the_search():
+    page = page_of(*FRENCH, "et que ce[l|t:0.3]te belle le[l|t:0.3]tre arrive", lattice=True)
+    assert last(correct(page)) == "et que cette belle lettre arrive"
+
+
+def test_only_the_models_of_likely_languages_are_read():
+    corrector = Toolbox()("correct")
+    corrector.correct([page_of(*GERMAN, lattice=True)])
+    assert {variety.language for variety in corrector.varieties if "ngrams" in vars(variety)} == {"ger"}
+
+
+def test_a_page_in_two_languages_is_mended_in_both():
+    latin = [
+        "Gallia est omnis diuisa in partes tres, quarum unam",
+        "incolunt Belgae, qui ipsor[n|u:0.3]m lingua Celtae",
+    ]
+    page = correct(page_of(*GERMAN, "und ſprach zu ih[u|n:0.3]en von dem Lande", *latin, lattice=True))
+    assert "ihnen" in page.text
+    assert "ipsorum" in page.text
 
 
 def test_a_second_scan_of_a_page_does_not_vouch_for_its_misreadings():
@@ -163,3 +192,7 @@ def test_bad_settings_and_damaged_models_are_named(tmp_path):
     (tmp_path / "model" / "fre.words.gz").write_bytes(b"junk")
     with pytest.raises(ModelError, match=r"fre\.words\.gz is damaged"):
         Toolbox()("correct", Choice(model=tmp_path / "model")).correct([page_of(*FRENCH)])
+    model = Model.open(tmp_path / "model")
+    model.save_arrays("ger", (arrays := model.arrays("ger")) | {"gain.zstd": arrays["gain.zstd"][:99]})
+    with pytest.raises(ModelError, match=r"ger\.safetensors is damaged"):
+        Toolbox()("correct", Choice(model=tmp_path / "model")).correct([page_of(*GERMAN)])

@@ -40,6 +40,14 @@ def test_a_new_language_is_learned_from_a_text_file(tmp_path, start):
     assert corrector.correct([page_of(*FRENCH)])[0].language == ("fre" if start else None)
 
 
+def test_a_new_model_searches_as_its_rerankers_expect_and_reads_page_under_any_suffix(tmp_path):
+    page = write(tmp_path / "one.pxml", page_xml(page_of(*FRENCH), "one.png"))
+    histclf("train", "correct", page, "-o", tmp_path / "model", "--method", "lexical")
+    model = Model.open(tmp_path / "model")
+    assert model.config["varieties"]["fre"]["words"] == 27
+    assert model.thresholds == Model.open(MODEL).thresholds != {}
+
+
 def test_languages_come_from_folder_names_or_from_the_text(tmp_path):
     write(tmp_path / "data" / "wel" / "names.words", "Duw\nnefoedd\n")
     write(tmp_path / "data" / "letters" / "one.xml", page_xml(page_of(*FRENCH), "one.png"))
@@ -138,7 +146,7 @@ def test_evaluate_counts_mended_and_spoiled_words_in_another_engines_text(tmp_pa
 def test_a_reranker_takes_its_features_by_name():
     shipped = Model.open(MODEL)
     change = Change(None, "", {name: float(len(name)) for name in FEATURES})
-    backwards = reranker.Reranker(replace(shipped, config={"features": FEATURES[::-1]}))
+    backwards = reranker.Reranker(replace(shipped, config={"features": shipped.config["features"][::-1]}))
     assert backwards.inputs([change]).tolist() == reranker.Reranker(shipped).inputs([change])[:, ::-1].tolist()
     with pytest.raises(ModelError, match="features that this version lacks: rhyme"):
         reranker.Reranker(replace(shipped, config={"features": ["score", "rhyme"]}))

@@ -2,7 +2,7 @@
 
 import logging
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +12,8 @@ from pydantic import Field, PositiveInt
 
 from histclf_plugins.language import MODEL, SUMMARIES, inference
 from histclf_plugins.language.languages import UNDETERMINED, VARIETY, identify, varieties_of
+from histclf_plugins.language.ngrams import compressed
+from histclf_plugins.language.profiles import profile
 from histclf_plugins.language.reranker import WEIGHTS, Reranker
 from histclf_plugins.language.train import tuning
 from histclf_plugins.language.train.corpus import Corpus, collect, lexicon_of, pseudo_corpus
@@ -60,7 +62,8 @@ def train(method: str, run: TrainingRun) -> None:
         raise InputError(f"there is no text in {', '.join(map(str, run.data))}")
     examples = read_examples(run, settings)
     config = {"varieties": {}, "confusions": dict(base.config["confusions"]), "features": Reranker(base).features}
-    model = new_model(run, "correct", method, config)
+    # The rerankers are taken from `base`, and were learned for its thresholds.
+    model = replace(new_model(run, "correct", method, config), thresholds=base.thresholds)
     if run.start:
         _inherit(model, base)
         corpora = {_unused(name, model): corpus for name, corpus in corpora.items()}
@@ -95,11 +98,11 @@ def count_languages(model: Model, corpora: dict[str, Corpus], settings: Settings
         name: corpus.texts + [pseudo_corpus(ranked, settings.list_words, rng) for ranked in corpus.lists]
         for name, corpus in corpora.items()
     }
-    claims = {name: sum(map(len, documents)) ** 0.8 for name, documents in texts.items()}
+    claims = {name: sum(map(len, documents)) ** 0.5 for name, documents in texts.items()}
     for name, corpus in corpora.items():
         arrays = estimate(texts[name], settings.order, int(settings.ngrams * claims[name] / sum(claims.values())))
         lexicon = lexicon_of(corpus, settings.words)
-        model.save_arrays(name, arrays)
+        model.save_arrays(name, compressed(arrays) | {"profile": profile(texts[name])})
         write_atomically(model.path / f"{name}.words.gz", lexicon.pack())
         sizes = {"characters": sum(map(len, corpus.texts)), "ngrams": len(arrays["symbol"]) - 1}
         model.config["varieties"][name] = {"order": settings.order, **sizes, "words": len(lexicon.entries)}

@@ -27,27 +27,35 @@ class Level:
 
 def estimate(documents: Sequence[str], order: int, most: int) -> dict[str, np.ndarray]:
     """A model of at most about `most` n-grams."""
-    texts = [spelling.symbols(spelling.code_points(f"\n{text}\n")) for text in documents]
-    seen, inverse, counts = np.unique(np.concatenate(texts), return_inverse=True, return_counts=True)
-    common = np.sort(np.argsort(-counts, kind="stable")[:MOST_SYMBOLS])
-    codes = np.zeros(len(seen), np.int64)
+    texts = [spelling.symbols(spelling.code_points(f"{text}\n")) for text in documents]
+    whole = np.concatenate(texts)
+    whole[whole == ord("\n")] = ord(" ")
+    counts = np.bincount(whole)
+    common = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_SYMBOLS, np.count_nonzero(counts))])
+    codes = np.zeros(len(counts), np.uint8)
     codes[common] = np.arange(1, len(common) + 1)
-    owners = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
-    levels = _count(codes[inverse], owners, order)
+    owners = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) for text in texts])
+    levels = _count(codes[whole], owners, order)
     _smooth(levels)
-    return _packed(levels, _kept(levels, most)) | {"alphabet": seen[common]}
+    return _packed(levels, _kept(levels, most)) | {"alphabet": common.astype(np.uint16)}
 
 
 def _count(codes: np.ndarray, owners: np.ndarray, order: int) -> list[Level]:
-    """The text is taken as a ring, so that every n-gram has its parent and its suffix."""
-    levels, nodes, documents = [], np.zeros(len(codes), np.int64), owners[-1] + 1
+    """The text is taken as a ring, so that every n-gram has its parent and its suffix.
+
+    Each n-gram is sorted with its place in the low bits of one number, which is several times faster than `argsort`.
+    """
+    levels, nodes, bits = [], np.zeros(len(codes), np.uint32), len(codes).bit_length()
     for _ in range(order):
-        keys, longer = np.unique(np.roll(nodes, 1) << 8 | codes, return_inverse=True)
-        suffix = np.empty(len(keys), np.int64)
-        suffix[longer] = nodes
-        pairs, counts = np.unique(longer * documents + owners, return_counts=True)
-        levels.append(Level(keys >> 8, keys & 255, suffix, np.bincount(pairs // documents, counts**DAMPING)))
-        nodes = longer
+        keys = (np.roll(nodes, 1).astype(np.uint64) << 8 | codes) << bits | np.arange(len(codes), dtype=np.uint64)
+        keys.sort()
+        places, keys = (keys & (1 << bits) - 1).view(np.int64), (keys >> bits).view(np.int64)
+        is_new, owner = np.append(True, keys[1:] != keys[:-1]), owners[places]
+        longer = is_new.cumsum(dtype=np.uint32) - 1
+        runs = np.flatnonzero(is_new | np.append(True, owner[1:] != owner[:-1]))
+        weight = np.bincount(longer[runs], np.diff(runs, append=len(keys)) ** DAMPING)
+        levels.append(Level(keys[is_new] >> 8, keys[is_new] & 255, nodes[places[is_new]], weight))
+        nodes[places] = longer
     return levels
 
 
@@ -96,4 +104,5 @@ def _packed(levels: list[Level], kept: list[np.ndarray]) -> dict[str, np.ndarray
 
 
 def _steps(nats: np.ndarray) -> np.ndarray:
-    return np.clip(np.round(nats * STEPS), 0, 255)
+    """Only even steps, which compress better."""
+    return 2 * np.clip(np.round(nats * STEPS / 2), 0, 127)

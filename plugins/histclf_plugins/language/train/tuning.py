@@ -20,7 +20,7 @@ from ocrd_histclf.domain import Page, Reading
 from ocrd_histclf.evaluation.correct import right_words
 from ocrd_histclf.runtime.perceptron import fit_perceptron
 
-UNITS, DECAY = 64, 0.4
+UNITS, DECAY = 64, 1.0
 SCHEDULE = ((0.003, 24), (0.0006, 8), (0.0001, 4))
 """Learning rates, each with its epochs."""
 LEAST_EXAMPLES = 100
