@@ -22,8 +22,6 @@ VOTED = "voted_calibration"
 """The key of a model's config that holds the curves for such readings. Only models for handwriting have it."""
 VIEWS = (0.87, 0.15), (1.15, 0.15)
 """Each view's thickness, and how far it reaches beyond the line's ends, as shares of the first one's thickness."""
-SOFTENING = 0.65
-"""The lattice has the probabilities to this power, since the network is too sure of a hand that it does not know."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +91,4 @@ def _reading(slots: Slots, crop: LineCrop, reader: LineReader, calibration: Cali
     decoded = decode_frames(slots.as_frames(), reader.decoding, None)
     decoded = replace(decoded, columns=slots.columns[(decoded.columns // (2 * FRAME)).astype(int)] + LEAD)
     reading = reading_of(reader.spelled(decoded, crop.image.shape[1]), crop.centre_line, calibration, reader.glyphs)
-    lattice = Lattice.best_of(reader.alphabet, decoded.frames, ALTERNATIVES)
-    softened = lattice.probabilities**SOFTENING
-    return replace(reading, lattice=replace(lattice, probabilities=softened / softened.sum(axis=1, keepdims=True)))
+    return replace(reading, lattice=Lattice.best_of(reader.alphabet, decoded.frames, ALTERNATIVES))
