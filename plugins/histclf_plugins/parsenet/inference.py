@@ -12,6 +12,7 @@ from histclf_plugins.parsenet.ends import with_end_marks, with_last_letters
 from histclf_plugins.parsenet.gutters import split_at_gutters
 from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map
 from histclf_plugins.parsenet.margins import lone_numbers, sideways_patches
+from histclf_plugins.parsenet.ornaments import without_ornaments
 from histclf_plugins.parsenet.pyramid import BEST, Prediction, blend, passes, predict
 from histclf_plugins.parsenet.refine import joined, tightened, trimmed, without_facing_page
 from histclf_plugins.parsenet.show_through import without_show_through
@@ -94,6 +95,8 @@ class LineDetector:
         candidates = [candidate for candidate in candidates if candidate.confidence >= least]
         candidates = without_show_through(candidates, prediction.grey, self.network)
         candidates = with_end_marks([trimmed(candidate, prediction.grey) for candidate in candidates], prediction.grey)
+        if not in_regions:
+            candidates = without_ornaments(candidates, prediction.grey)
         if is_register:
             candidates = with_last_letters(candidates, prediction.grey)
         if not (self.settings.facing_page or in_regions or cropped):

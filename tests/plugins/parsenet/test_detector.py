@@ -10,6 +10,7 @@ from histclf_plugins.parsenet import pyramid
 from histclf_plugins.parsenet.candidates import Candidate
 from histclf_plugins.parsenet.ends import with_last_letters
 from histclf_plugins.parsenet.gutters import split_at_gutters
+from histclf_plugins.parsenet.ornaments import without_ornaments
 from histclf_plugins.parsenet.refine import joined
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Scan
@@ -147,6 +148,21 @@ def test_a_broad_strip_of_the_facing_page_is_left_out():
 def test_a_narrow_first_column_is_kept_in_an_image_cropped_to_its_text():
     page, expected = typeset(((2, 210), (330, 978)), size=(980, 600))
     assert len(lines_of(aged(page))) == len(expected)
+
+
+@pytest.mark.parametrize(("middle", "is_kept"), [(")o(", False), ("(47)", True)])
+def test_flowers_at_the_head_are_a_line_only_around_a_page_number(middle, is_kept):
+    grey, flower = drawn(middle, 20, (60, 200)), np.random.default_rng(0).choice([0, 255], (6, 12)).astype(np.uint8)
+    grey[21:39, 30:66] = np.kron(flower, np.ones((3, 3), np.uint8))
+    grey[21:39, 134:170] = grey[21:39, 65:29:-1]
+    assert len(without_ornaments([level(36, 166, 30, 20.0)], grey)) == is_kept
+
+
+@pytest.mark.parametrize("text", ["XIX", "-  88  -", "(   101   )", "PREFACE"])
+def test_a_symmetrical_head_is_no_ornament(text):
+    page, _ = typeset(top=130, rows=8)
+    page[40:80, 250:550] = drawn(text, 28, (40, 300))
+    assert any(line.outline[:, 1].max() < 90 for line in lines_of(aged(page)))
 
 
 def level(left, right, y, size=16.0):
