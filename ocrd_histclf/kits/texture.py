@@ -107,7 +107,8 @@ def textured_share(scan: Scan) -> float:
 
 def _smoothed(grey: np.ndarray, mask: np.ndarray, period: float) -> np.ndarray:
     tone, light = _blurred(grey, _width(period), 3), _blurred(grey, max(CLOSEST_ROWS, round(period)), 2)
-    residue = RESIDUE + 4 * float(np.median(cv2.absdiff(tone, light)[::3, ::7][mask[::3, ::7] > 0]))
+    noise = cv2.absdiff(tone, light)[::3, ::7][mask[::3, ::7] > 0]  # a narrow texture may lie between the samples
+    residue = RESIDUE + (4 * float(np.median(noise)) if noise.size else 0)
     strokes = cv2.subtract(cv2.subtract(tone, light), residue)
     return cv2.copyTo(cv2.addWeighted(tone, 1, strokes, -2, 0), mask, grey.copy())
 

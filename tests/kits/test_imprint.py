@@ -83,6 +83,11 @@ def test_cities_and_publishers(foot, city, publisher):
     assert (found.place.name, found.publisher, found.year) == (city, publisher, 1665)
 
 
+def test_initials_are_no_part_of_a_town():
+    assert title_page("PAR L. B. D. D", "M. DC. XVI.").place is None
+    assert title_page("A PARI S.", "M. DC. XVI.").place.name == "Paris"
+
+
 def test_a_state_tells_namesakes_apart():
     assert [places_in(name)[0].regions for name in ("Cambridge", "Cambridge, Mass.")] == [
         ("british-isles",),
@@ -162,6 +167,12 @@ def test_the_further_a_year_is_from_the_writing_the_less_it_is_believed():
 def test_a_facsimile_has_the_year_of_its_own_title_page():
     own = {"1": DateEstimate(1890, 1850, 1930)}
     assert years(with_imprint(estimate(), [stated(1902), stated(1640, page="3")], own.get)) == (1640, 1902, 1902)
+
+
+@pytest.mark.parametrize(("year", "kind"), [(1450, "title-page"), (1900, "masthead")])
+def test_a_reproduced_title_page_or_a_misread_masthead_does_not_date_the_book(year, kind):
+    own = {"1": DateEstimate(year, year - 40, year + 40)}
+    assert with_imprint(estimate(), [stated(year, kind)], own.get).date == estimate().date
 
 
 @pytest.mark.parametrize(("kind", "medium"), [("dateline", "printed"), ("title-page", "handwritten")])

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.domain.geometry import bounds
-from ocrd_histclf.kits.texture import descreened
+from ocrd_histclf.kits.texture import _smoothed, descreened
 from ocrd_histclf.registry import Choice, Toolbox
 from textures import PLATES, grid, halftone
 from typeset import aged, typeset
@@ -96,3 +96,10 @@ def test_dense_print_and_tables_of_figures_are_no_texture(zoom):
     for page in (np.array(table), typeset(((10, 490), (510, 990)), rows=27, top=30, size=(1000, 1000))[0]):
         scan = Scan(cv2.resize(aged(page), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))
         assert descreened(scan) is scan
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_narrow_texture_is_smoothed():
+    grey, mask = np.tile(np.uint8([0, 255]), (60, 30)), np.zeros((60, 60), np.uint8)
+    mask[:, 29:34] = 1
+    assert np.abs(_smoothed(grey, mask, 2)[:, 29:34] - 127.5).max() < 40

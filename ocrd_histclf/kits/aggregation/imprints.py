@@ -78,8 +78,12 @@ def with_imprint(
         return estimate
 
     def belief(found: Statement) -> float:
-        dates = estimate.date, page_date(found.imprint.page or "")
-        return max((_year_belief(found, date) for date in dates if date), default=1.0) if found.imprint.year else 1.0
+        if not (found.imprint.year and estimate.date):
+            return 1.0
+        # A title page that is older than the book is an illustration in it.
+        may_be_new = found.kind in ("title-page", "verso", "colophon") and found.imprint.year > estimate.date.year
+        own = page_date(found.imprint.page or "") if may_be_new else None
+        return max(_year_belief(found, date) for date in (estimate.date, own) if date)
 
     credible = [found for found in ranked if belief(found) >= 0.5]
     if not credible:

@@ -155,8 +155,13 @@ def cities_in(row: Row) -> Iterator[tuple[Mention, str]]:
         exact = [found for found in mentions(text) if re.search(r"\b[^\Wa-z]", text[found.start : found.end])]
         near = [found for found in _near(text) if not any(_covers(other, found) for other in exact)]
         for found in sorted((*exact, *near), key=lambda found: found.start):
-            if found.usual or text == row.text or found.place.well_known:
+            if found.usual or ((text == row.text or found.place.well_known) and not _ends_in_initial(found, text)):
                 yield found, text
+
+
+def _ends_in_initial(found: Mention, text: str) -> bool:
+    """A word and a person's initial may happen to spell a town, as `PAR L.` does Paarl."""
+    return bool(re.search(r"\w\w\W+[A-Z]\.$", text[found.start : found.end + 1]))
 
 
 def _covers(exact: Mention, near: Mention) -> bool:

@@ -6,7 +6,7 @@ page is, so that a page unlike all others gets a wide interval and unsure labels
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -122,6 +122,7 @@ class Exemplars:
         self.kernels, self.weights = config["kernels"], config["weights"]
         self.arrays = {key: a.astype(np.float32) if key.endswith("/axes") else a for key, a in arrays.items()}
         self.rows = {key[5:]: unit(a.astype(np.float32)) for key, a in arrays.items() if key.startswith("rows/")}
+        self.block = cache(self._block)
 
     @cached_property
     def targets(self) -> Scores:
@@ -135,15 +136,19 @@ class Exemplars:
         }
         return similarities(self.kernels, rows, self.rows)
 
-    def outputs(self, task: str, similar: Scores, medium: int | None, from_text: Scores) -> Outputs:
+    def _block(self, task: str, medium: int | None) -> tuple[np.ndarray, np.ndarray, Scores]:
+        """The exemplars that a page of this medium is compared with, their targets, and their duals by kernel."""
         among = self.targets[task].any(axis=1)
         if task in BY_MEDIUM and (alike := among & (self.arrays["media"] == medium)).any():
             among = alike
-        regressed = {
-            name: kernel(rows[:, among]) @ self.arrays[f"duals/{task}/{name}"][among] + self.arrays[f"means/{task}"]
-            for name, rows in similar.items()
-        }
-        return Outputs(regressed, *neighbours(similar["shape"][:, among], self.targets[task][among]), from_text)
+        duals = {name: self.arrays[f"duals/{task}/{name}"][among] for name in self.kernels}
+        return np.flatnonzero(among), self.targets[task][among], duals
+
+    def outputs(self, task: str, similar: Scores, medium: int | None, from_text: Scores) -> Outputs:
+        among, targets, duals = self.block(task, medium if task in BY_MEDIUM else None)
+        mean = self.arrays[f"means/{task}"]
+        regressed = {name: kernel(rows[:, among]) @ duals[name] + mean for name, rows in similar.items()}
+        return Outputs(regressed, *neighbours(similar["shape"][:, among], targets), from_text)
 
     def page(self, vectors: Scores, from_text: Mapping[str, Scores], is_read: bool) -> Scores:
         """Each task's probabilities for one page, whose features are arrays of one row."""
