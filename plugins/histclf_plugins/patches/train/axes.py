@@ -36,7 +36,11 @@ def fit_axes(vectors: Scores, letters: np.ndarray, documents: np.ndarray, weight
         else:
             _, sizes, found = randomized_svd(unit(rows), min(count, len(rows)), n_iter=2, random_state=0)
             axes = found.T * (sizes / sizes[0] + 0.01) ** (-WHITENING if kind == "spelling" else 0)
-        arrays |= {f"{kind}/mean": mean, f"{kind}/spread": np.array(spread, np.float32), f"{kind}/axes": _in_8_bits(axes)}
+        arrays |= {
+            f"{kind}/mean": mean,
+            f"{kind}/spread": np.array(spread, np.float32),
+            f"{kind}/axes": _in_8_bits(axes),
+        }
     return arrays
 
 
