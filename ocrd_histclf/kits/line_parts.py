@@ -175,7 +175,8 @@ def _with_separators(table: Region, read: Mapping[str, Line]) -> dict[str, Line]
         (sign, places), seen = max(traces.items(), key=lambda item: sum(item[1]))
         if sum(seen) < max(0.9, 0.15 * len(figures)):
             continue
-        for (line, own), trace in zip(figures, seen, strict=True):
+        either = np.add(traces[".", places], traces[",", places])
+        for (line, own), trace in zip(figures, either, strict=True):
             match = re.fullmatch(rf"(\d+)[., ]?(\d{{{places}}})", own.text)
             if match and trace > TRACE and (text := sign.join(match.groups())) != own.text:
                 words = (replace(own.words[0], text=text, glyphs=()),) if len(own.words) == 1 else ()

@@ -103,7 +103,7 @@ def render_layout(
     long_notes = int(rng.integers(3, count - 4)) * (rng.random() < 0.25)
     column, gutter, pitch = BODY * rng.uniform((14, 1, 1.1), (24, 2, 1.7)) / (columns**0.8, 1, 1)
     width, margin, notes = columns * (column + gutter) - gutter, BODY * rng.uniform(2, 4), BODY * rng.uniform(3.5, 6)
-    note_side = rng.choice([-1, 0, 1], p=[0.15, 0.7, 0.15])
+    note_side = rng.choice([-1, 0, 1], p=[0.2, 0.6, 0.2])
     left, top = margin + (note_side < 0) * notes, margin + 3 * pitch
     size = width + 2 * margin + abs(note_side) * notes, top + (count + 9) * pitch + margin
     sheet, right = _Sheet(font, text, settings, rng, size), left + width
@@ -120,11 +120,14 @@ def render_layout(
             sheet.rule(left, y + offset * BODY, right, y + offset * BODY)
     starts = left + (column + gutter) * np.arange(columns)
     foot = max(_column(sheet, start, top, column, count - long_notes, pitch) for start in starts)
+    gap, are_numbers = BODY * rng.uniform(0.25, 0.9), sheet.chance(0.3)
+    x, align = (left - gap, RIGHT) if note_side < 0 else (right + gap, LEFT)
     for start in np.arange(top, foot - 4 * pitch, 6 * pitch) if note_side else ():
-        x, small = left - notes if note_side < 0 else right + 0.7 * BODY, rng.uniform(0.65, 0.9)
-        rows = sheet.rows((notes - 0.7 * BODY) / small)
-        ys = start + pitch * (rng.integers(3) + 0.8 * np.arange(rng.integers(4)))
-        sheet.add("marginalia", *(sheet.line(next(rows), x, y, small) for y in ys))
+        small = rng.uniform(0.65, 0.9)
+        rows = sheet.rows((notes - gap) / small)
+        ys = start + pitch * (rng.integers(3) + 0.8 * np.arange(1 if are_numbers else rng.integers(4)))
+        texts = ([str(rng.integers(1, 99))] if are_numbers else next(rows) for _ in ys)
+        sheet.add("marginalia", *(sheet.line(text, x, y, small, align) for text, y in zip(texts, ys, strict=True)))
     if long_notes or sheet.chance(0.3):
         is_ruled, small = sheet.chance(0.7), rng.uniform(0.7, 0.9)
         foot += pitch * rng.uniform(0.5, 1.6)

@@ -59,8 +59,7 @@ class Ink:
         self.vertical = self.vertical[self._is_on_paper(self.vertical, True)]
         self.mask = ink
         ink = cv2.subtract(ink, across | cv2.transpose(down))
-        _, _, stats, _ = cv2.connectedComponentsWithStatsWithAlgorithm(ink, 8, cv2.CV_32S, cv2.CCL_SPAGHETTI)
-        left, top, width, height, area = stats[1:].T
+        left, top, width, height, area = pieces(ink).T
         self.marks = np.column_stack([left, top, left + width, top + height]) / self.scale
         """The box of each connected piece of ink."""
         self.areas = area / self.scale**2
@@ -198,20 +197,33 @@ class Ink:
         return self.mask[ys.clip(0, len(self.mask) - 1), xs] > 0
 
 
+def pieces(mask: np.ndarray) -> np.ndarray:
+    """The left, top, width, height and area of each connected piece. From runs, this is quicker than OpenCV's own."""
+    padded = cv2.copyMakeBorder(mask, 0, 0, 1, 1, cv2.BORDER_CONSTANT, value=0)
+    (count, labels), flat = cv2.connectedComponents(padded), padded.ravel()
+    starts, stops = np.flatnonzero(flat[1:] != flat[:-1]).reshape(-1, 2).T
+    owner, (y, x) = labels.take(starts + 1) - 1, np.divmod(starts, padded.shape[1])
+    low, high = np.full((2, count - 1), mask.size), np.zeros((2, count - 1), int)
+    for axis, (first, last) in enumerate(((x, x + stops - starts), (y, y + 1))):
+        np.minimum.at(low[axis], owner, first)
+        np.maximum.at(high[axis], owner, last)
+    return np.column_stack([*low, *(high - low), np.bincount(owner, stops - starts, count - 1).astype(int)])
+
+
 def _percentile(levels: np.ndarray, percent: float) -> int:
     """Of grey levels, which need no sorting."""
     return int(np.searchsorted(np.bincount(levels).cumsum(), len(levels) * percent / 100))
 
 
-def _joined(pieces: Strips, unit: float) -> Strips:
+def _joined(parts: Strips, unit: float) -> Strips:
     """Rules with the pieces in one that wear, or the rules that cross them, have parted."""
-    first, second = pieces.abreast(unit, 0.2 * unit)
-    gaps = pieces.left[second] - pieces.right[first]
-    room = np.clip(0.3 * np.maximum(pieces.length[first], pieces.length[second]), unit, 2.5 * unit)
-    close = (gaps < room) & (np.abs(pieces.left_y[second] - pieces.right_y[first]) < 0.22 * unit)
+    first, second = parts.abreast(unit, 0.2 * unit)
+    gaps = parts.left[second] - parts.right[first]
+    room = np.clip(0.3 * np.maximum(parts.length[first], parts.length[second]), unit, 2.5 * unit)
+    close = (gaps < room) & (np.abs(parts.left_y[second] - parts.right_y[first]) < 0.22 * unit)
     rows = []
-    for group in members(components(len(pieces), first[close], second[close])):
-        start, end = group[pieces.left[group].argmin()], group[pieces.right[group].argmax()]
-        ends = pieces.left[start], pieces.right[end], pieces.left_y[start], pieces.right_y[end]
-        rows.append((*ends, pieces.size[group].mean()))
+    for group in members(components(len(parts), first[close], second[close])):
+        start, end = group[parts.left[group].argmin()], group[parts.right[group].argmax()]
+        ends = parts.left[start], parts.right[end], parts.left_y[start], parts.right_y[end]
+        rows.append((*ends, parts.size[group].mean()))
     return Strips.of_rows(rows)

@@ -85,12 +85,13 @@ def _is_leader(band: np.ndarray, unit: float) -> bool:
         return False
     dots, steps = np.logical_or.reduceat(band, starts, axis=1), np.diff(starts + stops) / 2
     heights = dots.sum(axis=0)
+    if np.count_nonzero((heights < 0.33 * unit) & (stops - starts < 0.7 * unit)) <= 0.9 * len(starts):
+        return False
     levels, step = np.arange(len(band)) @ dots / heights, np.median(steps)
-    is_small = (heights < 0.33 * unit) & (stops - starts < 0.7 * unit)
     is_even = (np.abs(steps - step) <= 0.15 * step + 1) & (np.abs(np.diff(levels)) <= 0.07 * unit)
     bare = starts[0], band.shape[1] - stops[-1]
     is_filled = max(bare) < 1.5 * step + (4 if len(starts) > 4 and sum(bare) < band.shape[1] / 2 else 0.8) * unit
-    return bool(is_small.mean() > 0.9 and is_even.mean() > 0.7 and is_filled)
+    return bool(is_even.mean() > 0.7 and is_filled)
 
 
 def _leaders_under(ink: Ink, spans: Strips, chosen: np.ndarray) -> np.ndarray:

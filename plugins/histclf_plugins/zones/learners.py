@@ -12,12 +12,14 @@ from ocrd_histclf.runtime.perceptron import fit_perceptron, run_perceptron
 
 TYPES, GAPS, SCRAPS = "types", "gaps", "scraps"
 """What is learned."""
+LEAST = {GAPS: 0.65, SCRAPS: 0.45}
+"""Probabilities, unless the model has its own."""
 MISSING = -99.0
 MANY = 5000
 """Examples, for a perceptron to learn from them."""
 PERCEPTRON = 0.4
 """Its weight against the trees."""
-HIDDEN, DECAY, SCHEDULE = 128, 0.03, ((3e-3, 6), (5e-4, 3))
+HIDDEN, DECAY, SCHEDULE = 256, 0.2, ((3e-3, 6), (5e-4, 3), (1e-4, 2))
 
 
 def as_rows(table: Table, names: list[str]) -> np.ndarray:
@@ -58,7 +60,7 @@ class Finder:
     def __init__(self, name: str, model: Model, shipped: Model) -> None:
         model = model if name in model.config["finders"] else shipped
         self.features, self.arrays = model.config["finders"][name], model.arrays(name)
-        self.least = model.thresholds.get(name, 0.6)
+        self.least = model.thresholds.get(name, LEAST[name])
 
     def accepted(self, table: Table) -> np.ndarray:
         """The numbers of the rows, the likeliest first."""

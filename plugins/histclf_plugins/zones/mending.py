@@ -10,7 +10,7 @@ import numpy as np
 from histclf_plugins.zones.flow import Row, gutters
 from histclf_plugins.zones.gaps import find_gaps
 from histclf_plugins.zones.graphics import find_initials, is_covered
-from histclf_plugins.zones.ink import WIDEST_SPACE
+from histclf_plugins.zones.ink import WIDEST_SPACE, Ink
 from histclf_plugins.zones.leaders import Leaders, entries
 from histclf_plugins.zones.learners import Finder
 from histclf_plugins.zones.scraps import find_scraps
@@ -20,7 +20,10 @@ from ocrd_histclf.domain import Line, Region
 from ocrd_histclf.domain.geometry import bounds
 from ocrd_histclf.geometry.strips import Neighbours, Strips, members
 from ocrd_histclf.kits.line_parts import initial_line, part_of, straight_line, with_initial
+from ocrd_histclf.kits.projections import spans
 
+Cuts = dict[int, list[tuple[float, float]]]
+"""The gaps at which each line is to be cut."""
 NUMBER = re.compile(r".*\d.*|\W*[ivxlj]+\W*", re.IGNORECASE)
 # In thicknesses of the usual line:
 NEAREST_CUTS = LONGEST_NUMBER = 3
@@ -76,7 +79,7 @@ def entry_rows(sheet: Sheet, leaders: Leaders, free: np.ndarray, mend: bool) -> 
     return rows
 
 
-def across_gutters(sheet: Sheet, near: Neighbours) -> dict[int, list[tuple[float, float]]]:
+def across_gutters(sheet: Sheet, near: Neighbours) -> Cuts:
     """The gaps at which lines run from one column into the next: that begins there in the rows over and under them."""
     assert sheet.ink
     lines, unit, (number, start, stop) = sheet.strips, sheet.unit, sheet.ink.spaces
@@ -91,17 +94,22 @@ def across_gutters(sheet: Sheet, near: Neighbours) -> dict[int, list[tuple[float
     counts = gutters(edges, stop, lines.y_at(number, stop), 8 * near.pitch)
     is_cut = (counts.sum(axis=1) >= 6) & ((counts.min(axis=1) >= 2) | (is_close[number] & (stop - start > 0.6 * unit)))
     order = np.flatnonzero(is_cut)[np.argsort((start - stop)[is_cut], kind="stable")]
-    return _by_line(number[order], start[order], stop[order], unit)
+    return _by_line(number[order], start[order], stop[order], sheet.ink)
 
 
-def _by_line(
-    numbers: np.ndarray, starts: np.ndarray, stops: np.ndarray, unit: float
-) -> dict[int, list[tuple[float, float]]]:
-    """Each line's gaps from the left. Of those that are close together, the one that was given first."""
-    cuts: dict[int, list[tuple[float, float]]] = defaultdict(list)
+def _by_line(numbers: np.ndarray, starts: np.ndarray, stops: np.ndarray, ink: Ink) -> Cuts:
+    """The blank part of each gap, from the left. Of those that are close together, the one that was given first.
+
+    A gap may hold a hyphen, or a word that hangs on another line, and a cut must lose neither.
+    """
+    cuts, reach = defaultdict[int, list[tuple[float, float]]](list), 0.25 * ink.unit
     for number, start, stop in zip(numbers.tolist(), starts.tolist(), stops.tolist(), strict=True):
-        if all(abs(other - start) > NEAREST_CUTS * unit for other, _ in cuts[number]):
-            cuts[number].append((start, stop))
+        y = float(ink.lines.y_at(number, start))
+        runs = np.array(spans(~ink.band((start, y), (stop, y), reach, reach).any(axis=0), 0)).reshape(-1, 2) / ink.scale
+        if len(runs) and all(abs(other - start) > NEAREST_CUTS * ink.unit for other, _ in cuts.get(number, ())):
+            left, right = start + runs[np.diff(runs).argmax()]
+            if right - left > 0.4 * (stop - start) or stop - start < ink.unit:
+                cuts[number].append((left, right))
     return {number: sorted(own) for number, own in cuts.items()}
 
 
@@ -109,8 +117,8 @@ def parted(line: Line, gaps: Sequence[tuple[float, float]], room: float) -> list
     left, _, right, _ = bounds(line.outline)
     starts = [left, *(max(stop - room, (start + stop) / 2) for start, stop in gaps)]
     stops = [*(min(start + room, (start + stop) / 2) for start, stop in gaps), right]
-    spans = enumerate(zip(starts, stops, strict=True))
-    return [part_of(line, f"{line.id}_{n}" if n else line.id, *span) for n, span in spans]
+    parts = enumerate(zip(starts, stops, strict=True))
+    return [part_of(line, f"{line.id}_{n}" if n else line.id, *span) for n, span in parts]
 
 
 def cut_at_gaps(sheet: Sheet, finder: Finder) -> list[Line]:
@@ -118,7 +126,7 @@ def cut_at_gaps(sheet: Sheet, finder: Finder) -> list[Line]:
     assert sheet.ink
     numbers, gaps, table = find_gaps(sheet.ink, np.ones(len(sheet.lines), bool))
     chosen = finder.accepted(table)
-    cuts, room = _by_line(numbers[chosen], gaps.left[chosen], gaps.right[chosen], sheet.unit), ROOM * sheet.unit
+    cuts, room = _by_line(numbers[chosen], gaps.left[chosen], gaps.right[chosen], sheet.ink), ROOM * sheet.unit
     parts = (parted(line, cuts[n], room) if n in cuts else [line] for n, line in enumerate(sheet.lines))
     return [part for own in parts for part in own]
 

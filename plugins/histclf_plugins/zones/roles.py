@@ -7,14 +7,15 @@ ground truth, make no difference between its members.
 import numpy as np
 
 from histclf_plugins.zones.features import BLOCK, Table
+from histclf_plugins.zones.flow import FOOT, HEAD
 from histclf_plugins.zones.learners import as_rows, run_learners
 from ocrd_histclf.runtime.model import Model
 
 PARAGRAPH = "paragraph"
 FAMILIES = {"heading": PARAGRAPH, "footnote": "marginalia", "catch-word": "signature-mark"}
 """The type that each of these has where the ground truth does not tell them apart."""
-SINGLE_LINES = ("header", "page-number", "signature-mark", "catch-word")
-"""No full line in a block of running text has one of these types."""
+TITLE = 2.5
+"""In thicknesses of the usual line. What stands over such large type is part of a title page or a masthead."""
 TOP = "families"
 PLAIN_FOOT, NO_FOOT = 12.0, 0.2
 """The odds of a footnote are multiplied by these, since few pages of ground truth have any."""
@@ -42,7 +43,10 @@ class Roles:
         found += np.where(is_inner, 0.5, 0.05)[:, None] * (_means(found, table[BLOCK]) - found)
         is_running = (table["block_lines"] > 3) & (table["filled"] > 0.9) & (table["width"] > 0.9)
         is_running &= np.abs(table["size"] / table["block_size"] - 1) < 0.15
-        found[np.ix_(is_running, np.isin(self.types, SINGLE_LINES))] = 1e-9
+        is_over_title = (table["largest_below"] > TITLE) & (table["clear"] < 0) & (table["aspect"] > 2.5)
+        is_followed = (table["lower"] > 0) & (table["fall"] < 1.3) & (table["long_lower"] == 0)
+        for lines, names in ((is_running | is_over_title, HEAD), (is_running | is_followed, FOOT)):
+            found[np.ix_(lines, np.isin(self.types, names))] = 1e-9
         if "footnote" in self.types:
             is_newspaper = table["page_columns"] > 2.6  # its feuilleton is in small type too
             # What stands under even running text, apart from it and in a somewhat smaller type, is judged as a whole.

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from histclf_plugins.zones.features import FAR, Table
-from histclf_plugins.zones.ink import FAINT
+from histclf_plugins.zones.ink import FAINT, pieces
 from histclf_plugins.zones.sheet import Sheet
 from ocrd_histclf.geometry.strips import Strips
 
@@ -82,7 +82,7 @@ def _in_band(sheet: Sheet, lines: Strips, top: float, bottom: float) -> list[tup
         outline = np.vstack([ends - half, ends[::-1] + half]) * ink.scale - (x0, y0)
         cv2.fillConvexPoly(mask, outline.clip(-1e5, 1e5).astype(np.int32), 0)
     joined = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((3, int(JOINED * unit) | 1), np.uint8))
-    boxes = cv2.connectedComponentsWithStats(joined)[2][1:]
+    boxes = pieces(joined)
     width, height = boxes[:, 2] / unit, boxes[:, 3] / unit
     boxes = boxes[(height > HEIGHTS[0]) & (height < HEIGHTS[1]) & (width < WIDEST) & (boxes[:, 4] > 0.04 * unit**2)]
     boxes = np.column_stack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:4]])

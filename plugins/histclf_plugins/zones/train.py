@@ -33,7 +33,7 @@ FEWEST_FAULTS = 200
 class Settings:
     scans: NonNegativeInt = 700
     """On so many pages the lines are found anew, and the ink is measured. Others give only their outlines."""
-    rounds: PositiveInt = 120
+    rounds: PositiveInt = 80
     """Of boosting, unless --steps says."""
 
 

@@ -14,6 +14,7 @@ from ocrd_histclf.api import Choice
 from ocrd_histclf.domain import Cell, Line, Page, Reading, Region, Scan
 from ocrd_histclf.domain.geometry import bounds, moved, rectangle
 from ocrd_histclf.formats.text import plain_text, tables_csv
+from ocrd_histclf.kits.line_parts import joined
 from ocrd_histclf.pipeline import stages
 from ocrd_histclf.pipeline.chain import analyse
 from ocrd_histclf.pipeline.plan import make_plan
@@ -59,6 +60,11 @@ class Drawing:
         page = Page.of_lines("p", *self.image.size, self.random.sample(self.lines, len(self.lines)))
         page = page.with_lines({line.id: line for line in self.lines})
         return stages.analyse_layout(TOOLS("layout", Choice(parameters=settings)), Scan(np.array(self.image)), page)
+
+    def mended(self):
+        """The layout of the lines, as if the segmenter had just found them."""
+        unread = Page.of_lines("p", *self.image.size, self.lines)
+        return TOOLS("layout").analyse_layout(Scan(np.array(self.image)), unread)
 
     def read(self):
         return analyse(self.image, make_plan("layout recognize"), TOOLS)
@@ -124,9 +130,66 @@ def test_lines_are_read_across_a_hole():
         page.column(540, 900, y, 1)
     page.column(60, 900, 368, 5)
     assert page.is_in_order(page.laid_out())
-    unread = Page.of_lines("p", *page.image.size, page.lines)
-    mended = TOOLS("layout").analyse_layout(Scan(np.array(page.image)), unread)
-    assert [round(np.ptp(line.outline[:, 0])) for line in mended.lines] == [846] * 13
+    assert [round(np.ptp(line.outline[:, 0])) for line in page.mended().lines] == [846] * 13
+
+
+def test_footnotes_may_fill_most_of_a_page():
+    page = Drawing(height=1100)
+    page.column(100, 900, 100, 7)
+    page.draw.line((100, 350, 300, 350), 20, 2)
+    page.column(100, 900, 390, 20, 21)
+    assert [(r.type, len(r.lines)) for r in page.mended().regions if r.lines] == [("paragraph", 7), ("footnote", 20)]
+
+
+def test_a_page_number_without_a_line_gets_one():
+    page = Drawing(height=1100)
+    page.line(890, 110, "7", anchor="rs")
+    number = page.lines.pop()
+    page.column(100, 900, 170, 22)
+    first, *others = page.mended().regions
+    assert first.type == "page-number" and {region.type for region in others} == {"paragraph"}
+    assert np.abs(np.subtract(bounds(first.lines[0].outline), bounds(number.outline))).max() < 8
+    assert len(page.laid_out().lines) == 22
+
+
+def test_a_note_is_cut_from_the_line_that_runs_into_it():
+    page = Drawing(1100, 1000)
+    page.column(100, 800, 100, 22)
+    page.line(822, 100 + 9 * PITCH, "Psalm 48", 20)
+    note = page.lines.pop()
+    page.lines[9] = joined([page.lines[9], note])
+    found = page.mended()
+    assert [(r.type, len(r.lines)) for r in found.regions] == [("paragraph", 22), ("marginalia", 1)]
+    assert abs(bounds(found.lines[9].outline)[2] - 803) < 8 and abs(bounds(found.lines[-1].outline)[0] - 819) < 8
+
+
+def test_a_cut_at_a_gutter_keeps_the_dash_before_it():
+    page = Drawing()
+    page.column(60, 440, 80, 20)
+    page.column(500, 900, 80, 20)
+    page.draw.line((446, 80 + 9 * PITCH - 8, 464, 80 + 9 * PITCH - 8), 20, 2)
+    page.lines[9] = joined([page.lines[9], page.lines.pop(29)])
+    boxes = np.array([bounds(line.outline) for line in page.mended().lines])
+    assert (boxes[:, 0] > 480).tolist() == [False] * 20 + [True] * 20 and boxes[9, 2] > 464
+
+
+def test_columns_may_begin_with_tall_lines():
+    page = Drawing(1000, 1400)
+    for left in (60, 520):
+        page.column(left, left + 420, 160, 30)
+        page.lines[-30] = replace(page.lines[-30], outline=rectangle(left - 3, 110, left + 423, 167))
+    assert page.is_in_order(page.laid_out())
+
+
+def test_a_letter_is_read_from_the_top():
+    page = Drawing(height=1000)
+    page.line(560, 100, "London, the fourth of May")
+    page.line(100, 220, "Dear printers of proofs,")
+    page.column(100, 900, 300, 10)
+    page.line(560, 720, "Yours with the old dog")
+    page.line(100, 800, "To the lazy brown fox")
+    page.line(100, 836, "at the quick printers")
+    assert page.is_in_order(page.laid_out())
 
 
 def test_columns_of_hebrew_are_read_from_the_right():
