@@ -2,9 +2,9 @@
 
     python recipes/gather_texts.py TRAIN CORPUS CLONES DEST
 
-TRAIN is a checkout of the training documents, CORPUS holds `linesets.csv` and `sources.csv`, and CLONES holds
+TRAIN is a checkout of the training documents, CORPUS holds the corpus's lists, and CLONES holds
 clones named owner+name, among them tesseract-ocr/langdata (Apache-2.0), whose word lists are ranked by frequency.
-DEST/languages/<code>/ gets a text for each document and the word lists; DEST/synthesis/ gets one text for each purpose.
+DEST/languages/<variety>/ gets a text for each document and book, and word lists; DEST/synthesis/ one for each purpose.
 """
 
 import random
@@ -73,7 +73,7 @@ def write(path: Path, lines: list[str]) -> None:
 
 
 def transcriptions(train: Path) -> dict[Origin, list[str]]:
-    found = defaultdict(list)
+    found: dict[Origin, list[str]] = defaultdict(list)
     for page in find_truth(train):
         language = page.row["language"].split(";")[0]
         if page.truth and page.row["transcription"] != "none" and language not in LEFT_OUT:

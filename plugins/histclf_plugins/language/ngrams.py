@@ -27,14 +27,14 @@ def places_in(ordered: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 def compressed(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """The arrays of `NGrams` as they are stored, at less than half their size."""
-    packed = {f"{name}.zstd": np.frombuffer(zstd_encode(arrays[name], level=16), np.uint8) for name in NODE_ARRAYS}
-    return packed | {"alphabet": arrays["alphabet"]}
+    packed = {f"{name}.zstd": zstd_encode(arrays[name].tobytes(), level=16) for name in NODE_ARRAYS}
+    return {name: np.frombuffer(data, np.uint8) for name, data in packed.items()} | {"alphabet": arrays["alphabet"]}
 
 
 def expanded(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Older models store their arrays as they are."""
-    packed = (name for name in NODE_ARRAYS if name not in stored)
-    return {**stored, **{name: np.frombuffer(zstd_decode(stored[f"{name}.zstd"]), np.uint8) for name in packed}}
+    packed = {name: stored[f"{name}.zstd"].tobytes() for name in NODE_ARRAYS if name not in stored}
+    return {**stored, **{name: np.frombuffer(zstd_decode(data), np.uint8) for name, data in packed.items()}}
 
 
 class NGrams:

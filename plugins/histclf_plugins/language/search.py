@@ -28,4 +28,5 @@ class Search:
 
     @classmethod
     def of(cls, model: Model) -> "Search":
-        return cls(**{field.name: model.thresholds.get(field.name, field.default) for field in fields(cls)})
+        names = {field.name for field in fields(cls)}
+        return cls(**{name: value for name, value in model.thresholds.items() if name in names})
