@@ -31,8 +31,9 @@ COMMANDS = {
     "stamps": "stamps --no-group --method",
     "segment": "segment --no-deskew --method",
 }
-INPUTS = {"recognize": "segment", "correct": "recognize"}
-"""The stage whose PAGE a processor needs; the others start from images."""
+INPUTS = {"layout": "segment", "recognize": "segment", "correct": "recognize", "export": None}
+"""The stage whose PAGE a processor needs, or None for all stages. The others start from images."""
+OTHER_ENGINES = ("tesseract", "kraken", "trocr")
 INTERFACES = {"analyse()": "python", "histclf serve": "serve"}
 
 
@@ -40,9 +41,13 @@ def rows() -> Iterator[str]:
     yield from ("histclf run", *INTERFACES)
     for stage in STAGES:
         for _, method in registry().methods(stage):
-            yield f"histclf {COMMANDS.get(stage, f'{stage} --method')} {method.name}"
+            if method.name not in OTHER_ENGINES:
+                yield f"histclf {COMMANDS.get(stage, f'{stage} --method')} {method.name}"
         yield f"ocrd-histclf-{stage}"
-    yield from ("histclf cluster --pages", "histclf export", "histclf mods")
+    for _, exporter in registry().methods("export"):
+        yield f"histclf export --format {exporter.name}"
+        yield f"ocrd-histclf-export -P method {exporter.name}"
+    yield from ("histclf cluster --pages", "histclf mods", "histclf search")
 
 
 @cache
@@ -80,17 +85,19 @@ def measure(row: str, images: Path) -> Cost:
             case ["histclf", "classify", _, method]:
                 shipped = registry().method("classify", method).model
                 command = [*words, images, "-j", 1, *(() if shipped else ("--model", own_model(method, images.parent)))]
-            case ["histclf", "export"]:
-                command = [*words, workspace(images, None), "-o", output]
+            case ["histclf", "export", *_]:
+                command = [*words, workspace(images, None), "-j", 1, "-o", output]
+            case ["histclf", "search"]:
+                command = [*words, workspace(images, None).parent, "und"]
             case ["histclf", "mods"]:
                 command = [*words, workspace(images, None) / "mets.xml"]
             case ["histclf", name, *_]:  # one page alone cannot be clustered
                 command = [*words, images, *([EXAMPLE] if name == "cluster" else []), "-j", 1, "-o", output]
             case _:
-                needed = INPUTS.get(row.rpartition("-")[2])
-                folder = copytree(workspace(images, needed or "deskew"), Path(output, "copy"), symlinks=True)
-                groups = "-I", "OCR-D-OCR" if needed else "OCR-D-IMG", "-O", "OCR-D-TIMED"
-                return time_command(row, *groups, env={"OCRD_MISSING_OUTPUT": "ABORT"}, cwd=folder, **QUIET)
+                needed = INPUTS.get(words[0].rpartition("-")[2], "deskew")
+                folder = copytree(workspace(images, needed), Path(output, "copy"), symlinks=True)
+                groups = "-I", "OCR-D-IMG" if needed == "deskew" else "OCR-D-OCR", "-O", "OCR-D-TIMED"
+                return time_command(*words, *groups, env={"OCRD_MISSING_OUTPUT": "ABORT"}, cwd=folder, **QUIET)
         return time_command(*command, **QUIET)
 
 
@@ -102,7 +109,7 @@ def main(pages: int, only: str) -> None:
     with TemporaryDirectory() as scratch:
         sets = [
             document(Path(scratch, name), *size)
-            for name, size in {"one": (1,), "many": (pages,), "large": (1, 5)}.items()
+            for name, size in {"one": (1,), "many": (pages,), "poster": (1, 5)}.items()
         ]
         for row in filter(re.compile(only).search, rows()):
             one, many, large = (measure(row, images) for images in sets)
