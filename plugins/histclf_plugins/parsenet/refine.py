@@ -84,7 +84,7 @@ def _continuation(ends: np.ndarray, index: int, tilt: float, maps: np.ndarray, g
         goes_on = min(over, under) < NEAR_ROW or (gaps[other] < 1 and not gutter)
     else:
         goes_on = max(over, under) < ACROSS
-    return other if goes_on and not _is_ruled(grey, *sorted(path[[0, -1], 0]), y, size) else None
+    return other if goes_on and not _is_ruled(grey, path[:, 0].min(), path[:, 0].max(), y, size) else None
 
 
 def _is_ruled(grey: np.ndarray, left: float, right: float, y: float, size: float) -> bool:

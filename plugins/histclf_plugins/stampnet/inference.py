@@ -19,7 +19,7 @@ MOST_STAMPS = 64
 EARLIER_SIDE = 640
 """That of models which do not state theirs."""
 MARGIN = 1.0
-"""In pixels of the input. An outline through the middle of a small stamp's frame would cut it."""
+"""In pixels of the input. It is added around a small stamp, whose outline would otherwise cut its frame."""
 WORTH_A_LOOK = 0.1
 """The least confidence, on the whole page, of a place that is looked at closely."""
 CLOSE_RADII = 0.8 * maps.CLOSE_RADIUS, 1.2 * maps.CLOSE_RADIUS
@@ -71,7 +71,8 @@ def decode(
     for row, column in sorted(peaks, key=lambda peak: -chance[tuple(peak)])[:MOST_STAMPS]:
         cell = outlines[:, row, column]
         centre = (np.array([column, row]) + 0.5) * maps.STRIDE + cell[:2] * maps.UNIT
-        points = centre + maps.DIRECTIONS * (np.exp(cell[2:, None]) * maps.UNIT + margin)
+        rays = np.exp(cell[2:, None]) * maps.UNIT
+        points = centre + maps.DIRECTIONS * (rays + margin * (rays.mean() < maps.CLOSE_RADIUS))
         shape = maps.OUTLINE_SHAPES[shapes[:, row, column].argmax()]
         outline = _regular((points / scale).astype(np.float32), shape)
         yield Stamp("", outline, chance[row, column], roundness(outline) if shape == "ellipse" else shape)
