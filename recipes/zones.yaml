@@ -1,11 +1,11 @@
 # The shipped types of lines. FONTS holds DejaVu Serif, Nimbus Roman with its italic, P052 and URW Bookman.
-#   histclf synthesize layouts -o DRAWN --font FONTS --count 240 --height 28 --wear 0.4
+#   histclf synthesize layouts -o DRAWN --font FONTS --count 240 --height 24 --wear 0.4
 #   histclf train layout TRAIN DRAWN --recipe recipes/zones.yaml -o MODEL
-# The shipped trees saw the detector's lines on some 700 pages that were chosen by source, and not by the trainer,
+# The shipped model saw 1,530 of TRAIN's typed pages, about seven to a document, and not all as here,
 # so this gives a similar model but not the same one.
 method: zones
-steps: 110
-scans: 700
+steps: 80
+scans: 3000
 sources:
   - {name: github.com/16thExegesisDH/HTR_Paul_corpus, licence: CC-BY-4.0}
   - {name: github.com/CIHAM-HTR/Fabliaux, licence: CC-BY-4.0}

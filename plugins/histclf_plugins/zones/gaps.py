@@ -73,7 +73,7 @@ def _aligned(lines: Strips, number: np.ndarray, start: np.ndarray, stop: np.ndar
         np.where(is_near, side[near], np.nan).astype(np.float32)[number] for side in (lines.left, lines.right)
     )
     middles = (lines.left[number] + start) / 2, (lines.right[number] + stop) / 2
-    start, stop, first, second = (np.float32(places)[:, None] for places in (start, stop, *middles))
+    start, stop, first, second = (places.astype(np.float32)[:, None] for places in (start, stop, *middles))
     found = {
         "ends": np.abs(right - start) < FLUSH * unit,
         "starts": np.abs(left - stop) < FLUSH * unit,

@@ -33,9 +33,10 @@ def fit_learners(
 ) -> dict[str, np.ndarray]:
     arrays = fit_trees(rows, classes, weights, rounds, seed)
     if len(rows) >= MANY:
-        squeezed = np.arcsinh(np.where(rows == MISSING, np.nan, rows))
-        known = np.ma.masked_invalid(squeezed)
-        arrays |= {"mean": np.float32(known.mean(axis=0).filled(0)), "spread": np.float32(known.std(axis=0).filled(1))}
+        known = np.ma.masked_array(np.arcsinh(rows), rows == MISSING)
+        mean, spread = (own.filled(0).astype(np.float32) for own in (known.mean(axis=0), known.std(axis=0)))
+        spread[spread < 1e-5] = np.inf  # what never varied, as the ink does not without scans, must have no effect
+        arrays |= {"mean": mean, "spread": spread}
         drawn = np.random.default_rng(seed).choice(len(rows), len(rows), p=weights / weights.sum())
         drawn = np.r_[drawn, np.arange(len(rows))]
         layers = fit_perceptron(_scaled(arrays, rows)[drawn], classes[drawn], seed % 2**32, HIDDEN, DECAY, SCHEDULE)
@@ -51,7 +52,7 @@ def run_learners(arrays: Mapping[str, np.ndarray], rows: np.ndarray) -> np.ndarr
 
 
 def _scaled(arrays: Mapping[str, np.ndarray], rows: np.ndarray) -> np.ndarray:
-    return np.where(rows == MISSING, 0, (np.arcsinh(rows) - arrays["mean"]) / (arrays["spread"] + 1e-6)).clip(-5, 5)
+    return np.where(rows == MISSING, 0, (np.arcsinh(rows) - arrays["mean"]) / arrays["spread"]).clip(-5, 5)
 
 
 class Finder:

@@ -105,7 +105,8 @@ def _by_line(numbers: np.ndarray, starts: np.ndarray, stops: np.ndarray, ink: In
     cuts, reach = defaultdict[int, list[tuple[float, float]]](list), 0.25 * ink.unit
     for number, start, stop in zip(numbers.tolist(), starts.tolist(), stops.tolist(), strict=True):
         y = float(ink.lines.y_at(number, start))
-        runs = np.array(spans(~ink.band((start, y), (stop, y), reach, reach).any(axis=0), 0)).reshape(-1, 2) / ink.scale
+        is_blank = ink.band((start, y), (stop, y), reach, reach).sum(axis=0) == 0
+        runs = np.array(spans(is_blank), float).reshape(-1, 2) / ink.scale
         if len(runs) and all(abs(other - start) > NEAREST_CUTS * ink.unit for other, _ in cuts.get(number, ())):
             left, right = start + runs[np.diff(runs).argmax()]
             if right - left > 0.4 * (stop - start) or stop - start < ink.unit:

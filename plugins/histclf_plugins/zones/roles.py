@@ -1,6 +1,6 @@
 """The type of each line.
 
-One set of trees tells the families apart. Within a family a second set decides, since SegmOnto's zones, and so most
+One model tells the families apart. Within a family a second one decides, since SegmOnto's zones, and so most
 ground truth, make no difference between its members.
 """
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
-from histclf_plugins.zones.examples import Examples, examples_of
 from histclf_plugins.zones.learners import GAPS, SCRAPS, TYPES, fit_learners
 from histclf_plugins.zones.roles import FAMILIES, TOP, Roles
+from histclf_plugins.zones.train.examples import Examples, examples_of
 from ocrd_histclf.api import InputError, Tools, TrainingRun
 from ocrd_histclf.datasets.ground_truth import NO_LAYOUT, Truth, find_truth, read_truth
 from ocrd_histclf.domain.sampling import spread
@@ -25,7 +25,7 @@ from ocrd_histclf.training.models import new_model, starting_model
 log = logging.getLogger(__name__)
 FEWEST_LINES = 10
 """Of a type, for it to be learned."""
-FEWEST_FAULTS = 200
+FEWEST_FAULTS = 800
 """Of the gaps to cut, or of the scraps to keep, for them to be learned."""
 
 
