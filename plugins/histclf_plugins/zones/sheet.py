@@ -20,7 +20,7 @@ class Sheet:
     def __init__(self, lines: Sequence[Line], scan: Scan | None, size: tuple[int, int] = (0, 0)) -> None:
         self.lines, self.strips = lines, Strips.of_lines(lines)
         self.unit = self.strips.unit
-        self.ink = scan and Ink(scan, self.strips)
+        self.ink = Ink(scan, self.strips) if scan else None
         self.paper: Box = find_paper(scan, self._content()) if scan else (0, 0, *size)
         left, top, right, bottom = self.paper
         if scan:
