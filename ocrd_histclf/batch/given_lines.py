@@ -11,7 +11,7 @@ import numpy as np
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import PageSource
-from ocrd_histclf.formats.layout import is_layout_name, read_layout
+from ocrd_histclf.formats.layout import XML_SUFFIXES, is_layout_name, read_layout
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.runtime.failures import Failure, attempt
 
@@ -56,7 +56,7 @@ class GivenLines:
 
 
 def _layout(folder: Path, stem: str) -> Path:
-    paths = [folder / (stem + suffix) for suffix in (".xml", ".hocr", ".hocr.html", ".html")]
+    paths = [folder / (stem + suffix) for suffix in (*XML_SUFFIXES, ".hocr", ".hocr.html", ".html")]
     return next(filter(Path.is_file, paths), paths[0])
 
 

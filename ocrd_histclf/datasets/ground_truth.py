@@ -15,7 +15,7 @@ from ocrd_histclf.domain import Line, Page, Reading, Region, Scan, Stamp
 from ocrd_histclf.domain.geometry import rectangle
 from ocrd_histclf.formats.decisions import workspaces_in
 from ocrd_histclf.formats.documents import is_image, open_document
-from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.formats.layout import XML_SUFFIXES, read_layout
 from ocrd_histclf.formats.page.checked import MARK
 from ocrd_histclf.imaging.read import read_scan
 from ocrd_histclf.runtime.outputs import OutputFolder
@@ -39,7 +39,7 @@ class Truth:
 
     @property
     def layout(self) -> Path | None:
-        return self.truth if self.truth and self.truth.suffix.lower() == ".xml" else None
+        return self.truth if self.truth and self.truth.suffix.lower() in XML_SUFFIXES else None
 
     @property
     def group(self) -> str:
@@ -105,7 +105,7 @@ def _checked(workspace: Path, is_named: bool) -> Iterator[Truth]:
 
 
 def _is_transcribed(item: Truth) -> bool:
-    has_text = item.truth is not None and item.truth.suffix.lower() in (".xml", ".txt")
+    has_text = item.truth is not None and item.truth.suffix.lower() in (*XML_SUFFIXES, ".txt")
     return has_text and item.row.get("transcription", "").lower() not in ("none", "expanded")
 
 
@@ -199,7 +199,7 @@ def _in_workspace(path: Path) -> list[Truth]:
 def _paired(folder: Path, name: str) -> list[Truth]:
     files = list(walk(folder))
     images = _images(files)
-    pairs = pair(images, (path for path in files if path.suffix.lower() in (".xml", ".txt")))
+    pairs = pair(images, (path for path in files if path.suffix.lower() in (*XML_SUFFIXES, ".txt")))
     pairs = pairs or _paired_outside(folder, images)
     return [Truth((name / image.parent.relative_to(folder)).as_posix(), image, pairs.get(image)) for image in images]
 
@@ -217,7 +217,9 @@ def _paired_outside(folder: Path, images: list[Path]) -> dict[Path, Path]:
     own = Path(os.path.abspath(folder))  # noqa: PTH100  (this removes `..` without following links)
     given = {own / image.relative_to(folder): image for image in images}
     for top in (own, own.parent):
-        files = [path for name in TRUTH_FOLDERS for path in walk(top.parent / name) if path.suffix.lower() == ".xml"]
+        files = [
+            path for name in TRUTH_FOLDERS for path in walk(top.parent / name) if path.suffix.lower() in XML_SUFFIXES
+        ]
         if top != own:
             files = [path for path in files if path.parent.parent == top.parent or own.name in path.parent.parts]
         pairs = pair(_images(walk(top)), files) if files else {}

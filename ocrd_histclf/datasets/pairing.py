@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.formats.documents import natural_key
+from ocrd_histclf.formats.layout import XML_SUFFIXES
 
 ENDING = re.compile(r"(\.(gt|bin|nrm))?\.\w+$", re.IGNORECASE)
 """The suffix, with what ocropus and kraken put before it in the names of lines and their texts."""
@@ -75,7 +76,7 @@ def _preferred(image: Path, files: list[Path]) -> Path:
     def rank(file: Path) -> tuple[bool, ...]:
         own = _parts(file.parent)
         names = {name.lower() for name in own[_shared(own, home) :]}
-        marks = file.suffix.lower() == ".xml", ".gt." in file.name.lower(), bool(names & {"truth", "gt"})
+        marks = file.suffix.lower() in XML_SUFFIXES, ".gt." in file.name.lower(), bool(names & {"truth", "gt"})
         return *marks, own == home, "page" in names, "alto" in names
 
     first, *others = sorted(files, key=rank, reverse=True)

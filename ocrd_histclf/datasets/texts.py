@@ -5,11 +5,11 @@ from pathlib import Path
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.datasets.transcription import normalise
-from ocrd_histclf.formats.layout import read_layout
+from ocrd_histclf.formats.layout import XML_SUFFIXES, read_layout
 from ocrd_histclf.formats.text import plain_text
 
 
-def find_texts(places: Iterable[Path], suffixes: tuple[str, ...] = (".txt", ".xml")) -> list[Path]:
+def find_texts(places: Iterable[Path], suffixes: tuple[str, ...] = (".txt", *XML_SUFFIXES)) -> list[Path]:
     """The given files, and the text, PAGE and ALTO files anywhere in the given folders."""
     found = []
     for place in places:
@@ -23,7 +23,7 @@ def find_texts(places: Iterable[Path], suffixes: tuple[str, ...] = (".txt", ".xm
 
 def read_text(path: Path) -> list[str]:
     """The lines that are not empty, in the transcription convention."""
-    is_layout = path.suffix.lower().endswith("xml")  # some tools write .pxml
+    is_layout = path.suffix.lower() in XML_SUFFIXES
     try:
         text = plain_text(read_layout(path, words=False)) if is_layout else path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:

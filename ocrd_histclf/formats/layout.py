@@ -16,6 +16,9 @@ from ocrd_histclf.formats.xml import local_name, parse
 from ocrd_histclf.geometry.scaling import evident_scale, find_scale
 from ocrd_histclf.imaging.read import PDF, exif_turn, image_info, media_type, read_scan
 
+XML_SUFFIXES = (".xml", ".pxml")
+"""Of PAGE and ALTO files. Some of Transkribus's tools write the second."""
+
 
 def read_layout(path: Path, scan: Scan | None = None, words: bool = True, index: int | None = None) -> Page:
     """The page in the pixels of `scan`, or else in the file's own size and unit. Its id is the file's stem.
@@ -68,7 +71,9 @@ def is_layout_name(path: Path) -> bool:
     """Whether a file in a folder may be a page's layout. Hidden files and those of whole documents are not."""
     name = path.name.lower()
     is_other = name.startswith(".") or name == "mets.xml" or name.endswith((".tei.xml", ".marc.xml"))
-    return not is_other and (name.endswith((".xml", ".hocr")) or (name.endswith(HTML_SUFFIXES) and is_hocr(path)))
+    return not is_other and (
+        name.endswith((*XML_SUFFIXES, ".hocr")) or (name.endswith(HTML_SUFFIXES) and is_hocr(path))
+    )
 
 
 def is_page_file(path: Path) -> bool:

@@ -106,11 +106,17 @@ def textured_share(scan: Scan) -> float:
 
 
 def _smoothed(grey: np.ndarray, mask: np.ndarray, period: float) -> np.ndarray:
+    """Only the box around the textures is worked on, and images are written over, as a page may be very large."""
+    x, y, width, height = cv2.boundingRect(mask)
+    reach, whole = 2 * _width(period), grey.copy()
+    box = np.s_[max(y - reach, 0) : y + height + reach, max(x - reach, 0) : x + width + reach]
+    grey, mask = grey[box], mask[box]
     tone, light = _blurred(grey, _width(period), 3), _blurred(grey, max(CLOSEST_ROWS, round(period)), 2)
     noise = cv2.absdiff(tone, light)[::3, ::7][mask[::3, ::7] > 0]  # a narrow texture may lie between the samples
     residue = RESIDUE + (4 * float(np.median(noise)) if noise.size else 0)
-    strokes = cv2.subtract(cv2.subtract(tone, light), residue)
-    return cv2.copyTo(cv2.addWeighted(tone, 1, strokes, -2, 0), mask, grey.copy())
+    strokes = cv2.subtract(cv2.subtract(tone, light, light), residue, light)
+    cv2.copyTo(cv2.addWeighted(tone, 1, strokes, -2, 0, tone), mask, whole[box])
+    return whole
 
 
 def _width(period: float) -> int:
@@ -217,7 +223,9 @@ def _extent(grey: np.ndarray, textured: np.ndarray, core: np.ndarray, width: int
     is_texture = np.zeros(count, np.uint8)
     is_texture[labels[centres][core > 0]] = 1
     is_texture[0] = 0
-    return mask & is_texture.take(labels)
+    for top in range(0, len(mask), SIDE):  # in bands, since NumPy widens the labels to 64 bits
+        mask[top : top + SIDE] &= is_texture.take(labels[top : top + SIDE])
+    return np.ascontiguousarray(mask)
 
 
 def _texture(window: np.ndarray, beside: _Texture | None) -> _Texture | None:

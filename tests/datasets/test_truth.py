@@ -19,6 +19,7 @@ def pairs(root, names, folder="."):
     [
         {"a/1.jpg": "a/1.xml", "b/1.JPG": "b/1.XML"},
         {"a/1.jpg": None, "b/1.jpg": "b/page/1.xml"},
+        {"1.jpg": "1.pxml"},
         {"images/a/1.jpg": "truth/a/1.xml", "images/b/1.jpg": "truth/b/1.xml"},
         {"1.bin.png": None, "1.nrm.png": "1.gt.txt", "2.png": "2.txt", "3.WEBP": "3.GT.TXT", "v.1.png": "v.1.gt.txt"},
     ],
