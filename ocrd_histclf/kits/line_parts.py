@@ -2,26 +2,23 @@
 
 A line that begins with a drop capital has an outline that covers the capital's region, and a baseline that begins
 after it. The two are read apart. The entries of a table of contents are read whole, and lose their leader dots.
-A figure in a table gets back a decimal sign that was nearly read, if the others in its column have one.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise, product
+from itertools import pairwise
 
 import numpy as np
 
-from ocrd_histclf.domain import Line, Page, Points, Reading, Region
+from ocrd_histclf.domain import Line, Page, Points, Reading, Region, Scan
 from ocrd_histclf.domain.geometry import bounds, rectangle, thickness
+from ocrd_histclf.kits.decimals import with_decimal_signs
 
 BASELINE = 0.27
 """So many of a line's thicknesses lie between its middle and its baseline."""
 DOTS = ".,·…:_-'"
 LEADER = re.compile(rf"(?:[{re.escape(DOTS)}] ?){{3,}}")
-FIGURE = re.compile(r"\d+[., ]?\d+")
-TRACE = 0.003
 
 
 def straight_line(name: str, left: float, right: float, left_y: float, right_y: float, size: float) -> Line:
@@ -118,7 +115,7 @@ def in_parts(page: Page) -> Page:
     return page.map_regions(lambda r: replace(r, lines=(own[r.id],)) if r.id in own else r)
 
 
-def from_parts(read: Page, given: Page) -> Page:
+def from_parts(scan: Scan, read: Page, given: Page) -> Page:
     """What was read of `in_parts(given)`, as the lines of `given`."""
     lines = {line.id: line for line in read.lines}
     for _, line, _ in _initials(given):
@@ -129,7 +126,7 @@ def from_parts(read: Page, given: Page) -> Page:
         if (own := lines.get(entry.id)) and own.reading:
             lines[entry.id] = replace(own, reading=_without_leader(own.reading))
     for table in given.walk():
-        lines |= _with_separators(table, lines)
+        lines |= with_decimal_signs(scan, table, lines)
     return replace(read, regions=given.regions, order=given.order).with_lines(lines)
 
 
@@ -158,40 +155,6 @@ def _prefixed(initial: Reading | None, rest: Reading | None) -> Reading | None:
             lattice=replace(lattice, symbols=frames[0], probabilities=frames[1]),
         )
     return replace(rest, text=letter + rest.text, words=words, lattice=None)
-
-
-def _with_separators(table: Region, read: Mapping[str, Line]) -> dict[str, Line]:
-    """The figures that lack the decimal sign which their column has, where the recognizer saw some trace of it."""
-    columns: dict[int, list[tuple[Line, Reading]]] = defaultdict(list)
-    changed = {}
-    for cell in table.regions:
-        if cell.cell:
-            columns[cell.cell.column] += [
-                (new, new.reading) for line in cell.lines if (new := read.get(line.id)) and new.reading
-            ]
-    for column in columns.values():
-        figures = [(line, own) for line, own in column if FIGURE.fullmatch(own.text)]
-        traces = {form: [min(_trace(own, *form), 1) for _, own in figures] for form in product(".,", (1, 2, 3))}
-        (sign, places), seen = max(traces.items(), key=lambda item: sum(item[1]))
-        if sum(seen) < max(0.9, 0.15 * len(figures)):
-            continue
-        either = np.add(traces[".", places], traces[",", places])
-        for (line, own), trace in zip(figures, either, strict=True):
-            match = re.fullmatch(rf"(\d+)[., ]?(\d{{{places}}})", own.text)
-            if match and trace > TRACE and (text := sign.join(match.groups())) != own.text:
-                words = (replace(own.words[0], text=text, glyphs=()),) if len(own.words) == 1 else ()
-                changed[line.id] = replace(line, reading=replace(own, text=text, words=words, lattice=None))
-    return changed
-
-
-def _trace(reading: Reading, sign: str, places: int) -> float:
-    """The probability of a sign, summed over the frames just before the last so many digits."""
-    if (lattice := reading.lattice) is None or sign not in lattice.alphabet:
-        return 0.0
-    best = lattice.symbols[:, 0]
-    starts = [n for n in np.flatnonzero(best != np.r_[0, best[:-1]]) if lattice.alphabet[best[n]].isdigit()]
-    frames = slice(starts[-places - 1], starts[-places] + 1) if len(starts) > places else slice(0)
-    return float(lattice.probabilities[frames][lattice.symbols[frames] == lattice.alphabet.index(sign)].sum())
 
 
 def _without_leader(reading: Reading) -> Reading:

@@ -100,7 +100,7 @@ def recognize(recognizer: Recognizer, pages: Sequence[tuple[Scan, Page]]) -> lis
     read = recognizer.recognize([(view.scan, in_parts(page)) for view, page in zip(views, given, strict=True)])
     results = []
     for (_, page), view, entered, result in zip(pages, views, given, read, strict=True):
-        result = view.leave(from_parts(result, entered), page)
+        result = view.leave(from_parts(view.scan, result, entered), page)
         whole = replace(result, regions=page.regions, order=page.order)
         results.append(_assessed(whole.with_lines({line.id: line for line in result.lines})))
     return results
