@@ -252,7 +252,7 @@ def test_entries_stay_whole_across_leader_dots():
 @pytest.mark.parametrize("sign", ".,")
 def test_a_table_is_read_row_by_row_with_every_figure(ruled, sign):
     rows = [["Parish", "Mills", "Acres", "Rent"]]
-    names = "Northfield", "Eastbrook", "Highmoor", "Oakley", "Redmarsh", "Fairwater"
+    names = "Northfield", "Eastbrook", "Highmoor", "Oakley", "Redmarsh", "Stonehill"
     rows += [[name, str(n + 2), str(1210 + 173 * n), f"{12 + 7 * n}{sign}50"] for n, name in enumerate(names)]
     page, edges = Drawing(height=500), (60, 320, 500, 700, 900)
     for n, row in enumerate(rows):
