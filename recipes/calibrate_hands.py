@@ -1,4 +1,4 @@
-"""Calibrate the confidences of handwriting that is read three times, as whole pages are really read.
+"""Give the recognizer for hands its thresholds, and calibrate the confidences of handwriting that is read three times.
 
     python recipes/calibrate_hands.py HELD_OUT TRAIN
 
@@ -33,6 +33,7 @@ from ocrd_histclf.pipeline.engine import analyse_scan, analyse_text
 from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.runtime.model import Model
 
+THRESHOLDS = {"search_sizes": 0.85, "retry_resized": 0.0, "retry_turned": 0.5}
 PAGES, CASES = 17, 20_000
 """Of each kind of hand: at most so many pages, and so many cases of each level."""
 LENGTHS = np.array([6, 8, 12, 18, 30, 60, 200])
@@ -73,18 +74,20 @@ def cases_of(pairs: Pairs) -> Iterator[tuple[str, float | None, float]]:
 def further_errors(pairs: Pairs, line_curve: list[list[float]]) -> float:
     """How many more errors a page has than its lines' confidences foretell, for each line."""
     readings = [line.reading for _, lines in pairs for line in lines if line.reading]
-    foretold = sum(len(own.text) * (1 - np.interp(own.confidence or 0.0, *line_curve)) for own in readings)
+    right = np.interp([own.confidence or 0.0 for own in readings], line_curve[0], line_curve[1])
+    foretold = float((1 - right) @ [len(own.text) for own in readings])
     return (sum(Levenshtein.distance(text, text_of(lines)) for text, lines in pairs) - foretold) / len(readings)
 
 
 def main(held_out: Path, train: Path) -> None:
-    model, kinds = Model.open(HANDS), defaultdict(list)
+    model, kinds = Model.open(HANDS), defaultdict[str, list[Truth]](list)
+    model = replace(model, thresholds={**model.thresholds, **THRESHOLDS})
     replace(model, config={**model.config, VOTED: {}}).save()
     for truth in find_transcribed(held_out):
         kinds[truth.group] += [truth] * truth.group.startswith("kurrent")
     for truth in find_transcribed(train):
         kinds[kind(truth)] += [truth] * (truth.row["licence"] == "none" and kind(truth) in ("medieval", "modern-hand"))
-    tools, random, cases = Toolbox(), np.random.default_rng(0), defaultdict(list)
+    tools, random, cases = Toolbox(), np.random.default_rng(0), defaultdict[str, list[list[float]]](list)
     pages = {name: [read(truth, tools) for truth in spread(own, PAGES)] for name, own in kinds.items() if own}
     for own in pages.values():
         for pairs in own:

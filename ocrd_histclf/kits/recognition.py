@@ -14,10 +14,7 @@ from ocrd_histclf.domain.letters import letter_ranges
 from ocrd_histclf.kits.line_images import CentreLine, centre_line_of, straighten
 
 Calibration = Mapping[str, Sequence[Sequence[float]]]
-"""For `glyph`, `word` and `line`: rising raw confidences, and the accuracy measured at each.
-
-`length` may give a factor on a line's accuracy by the number of its symbols.
-"""
+"""For `glyph`, `word` and `line`: rising raw confidences, and the accuracy measured at each."""
 SLIVER_THICKNESS, SLIVER_LENGTH = 0.35, 60
 """A sliver is thinner than this share of the page's usual line, and longer than so many times its own thickness."""
 
@@ -88,8 +85,6 @@ def reading_of(
         made = (Glyph(*part, features) for part, features in zip(parts("glyph", flat), seen, strict=True))
         words = [replace(word, glyphs=tuple(islice(made, len(own)))) for word, own in zip(words, letters, strict=True)]
     confidence = float(_calibrated(probabilities.mean(), calibration.get("line")))
-    if by_length := calibration.get("length"):
-        confidence = round(confidence * float(np.interp(len(symbols), by_length[0], by_length[1])), 4)
     return Reading(" ".join(word.text for word in words), confidence, tuple(words), calibrated="line" in calibration)
 
 

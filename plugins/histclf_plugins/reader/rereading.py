@@ -14,7 +14,7 @@ from histclf_plugins.reader.retry import negative_of
 from histclf_plugins.reader.voting import Slots, slots_of, vote
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Reading, Scan
-from ocrd_histclf.domain.text import Lattice
+from ocrd_histclf.domain.text import Lattice, mean_by_length
 from ocrd_histclf.kits.line_images import straighten
 from ocrd_histclf.kits.recognition import Calibration, LineCrop, reading_of
 
@@ -22,6 +22,8 @@ VOTED = "voted_calibration"
 """The key of a model's config that holds the curves for such readings. Only models for handwriting have it."""
 VIEWS = (0.87, 0.15), (1.15, 0.15)
 """Each view's thickness, and how far it reaches beyond the line's ends, as shares of the first one's thickness."""
+PAGE_WEIGHT = 0.4
+"""The page's share in a line's confidence: a sure line in a hard hand has more errors than one in an easy hand."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +52,22 @@ def reread(scan: Scan, looks: Sequence[Look], reader: LineReader, calibration: C
         for layer, columns in own:
             part += _sampled(layer, columns, slots.columns) / len(own)
     probabilities = np.split(adapted(np.vstack([slots.probabilities for slots in voted]), shapes), ends)
-    return [
-        replace(_reading(Slots(slots.columns, own), crop, reader, calibration), features=look.features)
+    of_parts = {level: curve for level, curve in calibration.items() if level != "line"}
+    read = [
+        replace(_reading(Slots(slots.columns, own), crop, reader, of_parts), features=look.features)
         for slots, own, crop, look in zip(voted, probabilities, crops, looks, strict=True)
     ]
+    usual = mean_by_length((reading.confidence, len(reading.text)) for reading in read) or 0.0
+    return [_calibrated(reading, usual, calibration) if reading.text else reading for reading in read]
+
+
+def _calibrated(reading: Reading, usual: float, calibration: Calibration) -> Reading:
+    """The curve `length` gives a factor by the number of letters, for what is lost where lines are cut or missed."""
+    confidence = (1 - PAGE_WEIGHT) * (reading.confidence or 0.0) + PAGE_WEIGHT * usual
+    if calibration:
+        (raw, right), (lengths, factors) = calibration["line"], calibration["length"]
+        confidence = float(np.interp(confidence, raw, right) * np.interp(len(reading.text), lengths, factors))
+    return replace(reading, confidence=round(confidence, 4), calibrated=bool(calibration))
 
 
 def _views(scan: Scan, crop: LineCrop) -> Iterator[tuple[np.ndarray, float]]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ocrd_histclf.domain import Reading
 from ocrd_histclf.domain.letters import FOREIGN
+from ocrd_histclf.domain.text import mean_by_length
 from ocrd_histclf.kits.recognition import LineCrop
 from ocrd_histclf.runtime.model import Model
 
@@ -13,6 +14,8 @@ MOST_FOREIGN = 0.2
 """A line with a larger share of foreign letters stays with the general model, which alone has learned to mark them."""
 LOST, LEAST_GAIN = 0.65, 0.05
 """The general model keeps a page if its mean confidence reaches the first, unless the other gains the second."""
+SURE = 0.9
+"""From this mean confidence of the general model on, the other is not tried."""
 WORTHLESS = 0.25
 """A letter of this confidence adds nothing to the merit of a reading."""
 
@@ -31,6 +34,10 @@ class Router:
 
     def handwritten_share(self, readings: Sequence[Reading]) -> float:
         return sum(map(self.is_handwritten, readings)) / max(len(readings), 1)
+
+
+def is_sure(by_general: Sequence[Reading]) -> bool:
+    return (mean_by_length((reading.confidence, len(reading.text)) for reading in by_general) or 0.0) >= SURE
 
 
 def suits_hands(by_hands: Sequence[Reading], by_general: Sequence[Reading]) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from histclf_plugins.reader.inference import Cropped, Reader
 from histclf_plugins.reader.punctuation import with_english_punctuation
 from histclf_plugins.reader.rereading import VOTED
-from histclf_plugins.reader.router import Router, sample_lines, suits_hands
+from histclf_plugins.reader.router import Router, is_sure, sample_lines, suits_hands
 from histclf_plugins.reader.styles import StyleMarker
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Line, Page, Reading, Scan
@@ -42,7 +42,7 @@ class RoutedReader:
         else:
             reader = self.hands if self.mode == "always" else self.general
             read = reader.read_pages(cropped)
-            if calibration := reader.lines.model.config.get(VOTED):
+            if (calibration := reader.lines.model.config.get(VOTED)) is not None:
                 read = [
                     reader.reread(scan, own, own.lines, calibration) for (scan, _), own in zip(pages, read, strict=True)
                 ]
@@ -55,10 +55,11 @@ class RoutedReader:
         by_general = self.general.read_once(crop for sample in samples for crop in sample)
         shares = [self.router.handwritten_share([by_general[crop] for crop in sample]) for sample in samples]
         written = {index: samples[index] for index, share in enumerate(shares) if share >= MIXED}
-        by_hands = self.hands.read_once(crop for sample in written.values() for crop in sample)
+        doubtful = {k: sample for k, sample in written.items() if not is_sure([by_general[crop] for crop in sample])}
+        by_hands = self.hands.read_once(crop for sample in doubtful.values() for crop in sample)
         suited = [
             index
-            for index, sample in written.items()
+            for index, sample in doubtful.items()
             if suits_hands([by_hands[crop] for crop in sample], [by_general[crop] for crop in sample])
         ]
         others = [index for index in range(len(pages)) if index not in suited or shares[index] < HANDWRITTEN]

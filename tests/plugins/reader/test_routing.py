@@ -51,6 +51,7 @@ def written(corpus):
 def hands_are_surer(monkeypatch):
     """The sample has no Kurrent, so its French hand stands in for a page that suits the model for hands."""
     monkeypatch.setattr("histclf_plugins.reader.routing.suits_hands", lambda *_: True)
+    monkeypatch.setattr("histclf_plugins.reader.routing.is_sure", lambda _: False)
 
 
 @pytest.mark.parametrize(
