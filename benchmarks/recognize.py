@@ -4,8 +4,8 @@
 
 DATA is a corpus folder with PAGE or ALTO ground truth, of which the printed pages are used; the `test` pages of
 recipes/draw_books.py are such a folder, of clean English books. Tesseract is told the font or the language. Both run
-as commands, so start-up is included. The last row is the speed of the recognizer alone on true lines of all groups,
-from decoded pages: cropping is included.
+as commands, so start-up is included. The last rows are the speed of the recognizer alone on the true lines of twice as
+many decoded pages: cropping is included.
 """
 
 import os
@@ -27,7 +27,7 @@ from ocrd_histclf.formats.layout import read_layout
 from ocrd_histclf.geometry.polygons import shape
 from ocrd_histclf.registry import Toolbox
 
-PRINTED = ("blackletter", "roman")
+PRINTED, HANDWRITTEN = ("blackletter", "roman"), ("medieval", "modern-hand")
 
 
 def histclf(truths: Sequence[Truth], output: Path) -> float:
@@ -83,7 +83,9 @@ def main(data: Path, pages: int, ignore_case: bool) -> None:
             seconds = tool(printed, Path(folder)) / len(printed)
             rate = mean(cer(truth, Path(folder), str.lower if ignore_case else str) for truth in printed)
         report(tool=tool.__name__, pages=len(printed), seconds_a_page=round(seconds, 2), cer=round(rate, 2))
-    report(**lines_a_second(truths))
+    for kind, groups in (("print", PRINTED), ("hands", HANDWRITTEN)):
+        if own := sample([truth for truth in truths if truth.row.get("group") in groups], 2 * pages):
+            report(kind=kind, **lines_a_second(own))
 
 
 if __name__ == "__main__":
