@@ -103,6 +103,9 @@ def recognize(recognizer: Recognizer, pages: Sequence[tuple[Scan, Page]]) -> lis
         result = view.leave(from_parts(view.scan, result, entered), page)
         whole = replace(result, regions=page.regions, order=page.order)
         results.append(_assessed(whole.with_lines({line.id: line for line in result.lines})))
+    for scan, page in pages:
+        if (retouched := _unstamped(scan, page)) is not scan:
+            retouched.clear_cache()  # the classifier sees the scan itself, and needs the room
     return results
 
 
@@ -145,4 +148,6 @@ def for_classifier(scan: Scan, page: Page) -> tuple[Scan, Page]:
 
 
 def _unstamped(scan: Scan, page: Page) -> Scan:
-    return scan.cached(("unstamped", page.stamps), lambda: unstamped(scan, page)) if page.stamps else scan
+    """Made once for all stages, each of which has its own copy of the stamps."""
+    places = tuple(np.rint(stamp.outline).astype(np.int32).tobytes() for stamp in page.stamps)
+    return scan.cached(("unstamped", places), lambda: unstamped(scan, page)) if places else scan
