@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dated_texts import SOURCES, Dated, Read, by_name, passages
+from draw_books import NOVELS
 
 from ocrd_histclf.datasets.transcription import normalise
 
@@ -37,7 +38,7 @@ def of_year(year: int, pattern: str) -> Callable[[Read, list[str]], Dated]:
 
 DATED = SOURCES | {
     # Without the four novels that the benchmark of English books draws its pages from.
-    "COST-ELTeC/ELTeC-eng": by_name(r"^level1/ENG(?!18490_Skene|18600_Clive|18702_Jenkins|18872_Lyall)(\d{4})"),
+    "COST-ELTeC/ELTeC-eng": by_name(rf"^level1/(?!{'|'.join(NOVELS['test'])})ENG(\d{{4}})"),
     "ANRChapitres/2000romans19e20e": by_name(r"^(18\d\d|19[0-3]\d)_.*\.xml$"),
     "nevenjovanovic/camena-neolatinlit": of_year(1620, r"^(historicapolitica|thesaurus|cera)/(?!.*_front).*\.xml$"),
     "COST-ELTeC/ELTeC-spa": of_year(1880, r"^level1/.*\.xml$"),

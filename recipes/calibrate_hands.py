@@ -21,8 +21,8 @@ from choose_hands import kind
 from rapidfuzz.distance import Levenshtein
 from shapely import STRtree
 
+from histclf_plugins.reader import HANDS
 from histclf_plugins.reader.rereading import VOTED
-from histclf_plugins.reader.routing import HANDS
 from histclf_plugins.reader.train.evaluation import confidence_cases, curve
 from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import fold, has_gap

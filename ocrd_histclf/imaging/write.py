@@ -21,25 +21,33 @@ PNG_HEADER = 33
 
 def encode(pixels: np.ndarray, suffix: str, quality: int = 85, dpi: tuple[float, float] | None = None) -> bytes:
     """Boolean (true for white), grey or RGB pixels as `.png`, which is signed as ours, or as `.jpg`."""
-    content = io.BytesIO()
+    if suffix == ".png":
+        return _signed(_png(pixels), dpi)
     options: dict[str, Any] = {"dpi": dpi} if dpi else {}
-    if suffix != ".png":
-        Image.fromarray(pixels).save(content, "jpeg", quality=quality, **options)
-        return content.getvalue()
-    if pixels.dtype == bool:
-        Image.fromarray(pixels).save(content, "png", compress_type=zlib.Z_RLE)
-        plain = content.getvalue()
-    else:
-        from imagecodecs import PNG, png_encode  # Pillow tries all filters on each row, which takes thrice as long
+    return _by_pillow(pixels, "jpeg", quality=quality, **options)
 
-        plain = bytes(png_encode(np.ascontiguousarray(pixels), level=1, strategy=zlib.Z_RLE, filter=PNG.FILTER.UP))
+
+def _by_pillow(pixels: np.ndarray, kind: str, **options: Any) -> bytes:
     content = io.BytesIO()
-    content.write(plain[:PNG_HEADER])
-    putchunk(content, b"tEXt", f"Software\0{SOFTWARE}".encode())
-    if dpi:
-        putchunk(content, b"pHYs", struct.pack(">IIB", *(round(dots / 0.0254) for dots in dpi), 1))
-    content.write(plain[PNG_HEADER:])
+    Image.fromarray(pixels).save(content, kind, **options)
     return content.getvalue()
+
+
+def _png(pixels: np.ndarray) -> bytes:
+    if pixels.dtype == bool:
+        return _by_pillow(pixels, "png", compress_type=zlib.Z_RLE)
+    from imagecodecs import PNG, png_encode  # Pillow tries all filters on each row, which takes thrice as long
+
+    return bytes(png_encode(np.ascontiguousarray(pixels), level=1, strategy=zlib.Z_RLE, filter=PNG.FILTER.UP))
+
+
+def _signed(png: bytes, dpi: tuple[float, float] | None) -> bytes:
+    """With our name and the resolution after its header."""
+    chunks = io.BytesIO()
+    putchunk(chunks, b"tEXt", f"Software\0{SOFTWARE}".encode())
+    if dpi:
+        putchunk(chunks, b"pHYs", struct.pack(">IIB", *(round(dots / 0.0254) for dots in dpi), 1))
+    return png[:PNG_HEADER] + chunks.getvalue() + png[PNG_HEADER:]
 
 
 def for_browser(scan: Scan, quality: int) -> tuple[str, bytes]:

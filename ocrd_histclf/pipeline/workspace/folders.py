@@ -10,7 +10,7 @@ from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import DocumentSource
 from ocrd_histclf.domain.sampling import spread
 from ocrd_histclf.formats.documents import is_image
-from ocrd_histclf.pipeline.workspace.state import PAGES, PageState, page_keys, read_page_state
+from ocrd_histclf.pipeline.workspace.state import PAGES, page_keys, read_page_state
 from ocrd_histclf.remote import is_url
 from ocrd_histclf.runtime.files import STATE, input_checksum, numbered, read_state, write_state
 from ocrd_histclf.runtime.migrations import FOLDER_FORMAT
@@ -71,9 +71,10 @@ class Folders:
         sample = [(key, page) for key, page in spread(page_keys(document), COMPARED) if page.path.is_file()]
         checksums = {key: input_checksum(page.path) for key, page in sample}
         for old, folder in gone.items():
-            states = {key: state for key in checksums if (state := read_page_state(folder, key))}
-            known = {state["input"]["checksum"] for state in _states(folder)}  # pages may have been renamed too
-            if 2 * sum(found in known for found in checksums.values()) > (len(states) or len(checksums)):
+            stored = _checksums(folder)
+            known = set(stored.values())  # pages may have been renamed too
+            compared = len(checksums.keys() & stored.keys()) or len(checksums)
+            if 2 * sum(found in known for found in checksums.values()) > compared:
                 return self._owned.pop(old)
         return None
 
@@ -82,8 +83,10 @@ class Folders:
         return next(filter(_is_free, (self.output / name for name in names)))
 
 
-def _states(folder: Path) -> Iterator[PageState]:
-    return filter(None, (read_page_state(folder, note.stem) for note in (folder / PAGES).glob("*.json")))
+def _checksums(folder: Path) -> dict[str, str | None]:
+    """Those of the stored pages' inputs, by key."""
+    keys = (note.stem for note in (folder / PAGES).glob("*.json"))
+    return {key: state["input"]["checksum"] for key in keys if (state := read_page_state(folder, key))}
 
 
 def _is_free(folder: Path) -> bool:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from ocrd_histclf.api import LineEncoder, Method, hookimpl
 
+GENERAL, HANDS = Path(__file__).with_name("model"), Path(__file__).with_name("hands")
+
 
 @hookimpl
 def histclf_recognize() -> list[Method]:
@@ -13,7 +15,7 @@ def histclf_recognize() -> list[Method]:
             "a network that reads whole lines of print or handwriting",
             factory=f"{__name__}.routing:RoutedReader",
             trainer=f"{__name__}.train:ReaderTrainer.train",
-            model=Path(__file__).with_name("model"),
+            model=GENERAL,
             default=True,
             provides=(LineEncoder,),
             settings=f"{__name__}.inference:Settings",

@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from histclf_plugins.reader import GENERAL
 from histclf_plugins.reader.architecture import LEAD, Architecture, network_input, padded_width
 from histclf_plugins.reader.decoding import Decoded, Decoding
 from histclf_plugins.reader.decoding.attention import decode_memory
 from histclf_plugins.reader.decoding.ctc import decode_frames
-from histclf_plugins.reader.styles.features import RECOGNIZER, word_features
+from histclf_plugins.reader.styles.features import word_features
 from ocrd_histclf.api import ModelError, Options
 from ocrd_histclf.domain import Reading
 from ocrd_histclf.domain.letters import FOREIGN, is_mark
@@ -87,7 +88,7 @@ class LineReader:
         at = (decoded.columns // self.plan.stride).astype(int).clip(0, len(outputs[1]) - 1)
         found = SymbolFeatures(decoded_line.symbols, decoded_line.probabilities, outputs[1][at].astype(np.float16))
         lattice = None if encode else Lattice.best_of(self.alphabet, decoded.frames, ALTERNATIVES)
-        is_styled = self.model.path == RECOGNIZER and not encode
+        is_styled = self.model.path == GENERAL and not encode  # the styles were fitted to its features alone
         words = word_features(outputs[:2], at, image, decoded_line) if is_styled else None
         return replace(reading, features=style, symbols=found, lattice=lattice, word_features=words)
 

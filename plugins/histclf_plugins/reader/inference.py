@@ -53,6 +53,7 @@ class Reader:
         model = Model.open(options.model, "reader")
         self.thresholds = model.thresholds
         self.lines = LineReader(model, options, self.settings, self.settings.glyphs)
+        self._first_look = model.path, replace(self.settings, second_look=False, force=False, hands="auto")
 
     def crop(self, pages: Sequence[tuple[Scan, Page]]) -> list[Cropped]:
         return [(scan, *crop_lines(scan, page, self.lines.plan.height)) for scan, page in pages]
@@ -93,9 +94,9 @@ class Reader:
 
     def _key(self, crop: LineCrop) -> Hashable:
         """All that a first reading depends on."""
-        line, settings = crop.centre_line, replace(self.settings, second_look=False, force=False, hands="auto")
+        line = crop.centre_line
         place = np.concatenate([line.axes.ravel(), line.along, line.middle, [line.thickness]])
-        return self.lines.model.path, settings, place.tobytes()
+        return self._first_look, place.tobytes()
 
     def _read(self, crops: Sequence[LineCrop], encode: bool) -> list[Reading]:
         readings = self.lines.read([crop.image for crop in crops], [crop.centre_line for crop in crops], encode)

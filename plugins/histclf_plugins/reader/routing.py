@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from pathlib import Path
 
+from histclf_plugins.reader import GENERAL, HANDS
 from histclf_plugins.reader.inference import Cropped, Reader
 from histclf_plugins.reader.punctuation import with_english_punctuation
 from histclf_plugins.reader.rereading import VOTED
@@ -12,7 +12,6 @@ from histclf_plugins.reader.styles import StyleMarker
 from ocrd_histclf.api import Options
 from ocrd_histclf.domain import Line, Page, Reading, Scan
 
-GENERAL, HANDS = Path(__file__).with_name("model"), Path(__file__).with_name("hands")
 MIXED, HANDWRITTEN = 0.5, 0.85
 """The least share of handwriting among a page's sampled lines. A page with less than both is print."""
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from rapidfuzz.distance import Levenshtein
 
+from histclf_plugins.reader import GENERAL, HANDS
 from histclf_plugins.reader.router import suits_hands
-from histclf_plugins.reader.routing import GENERAL, HANDS
 from ocrd_histclf.datasets.ground_truth import find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Page, Reading, Scan

@@ -7,8 +7,8 @@ from lxml import etree
 from PIL import Image, ImageDraw, ImageFont
 
 from fakes import histclf
+from histclf_plugins.reader import GENERAL
 from histclf_plugins.reader.punctuation import with_english_punctuation
-from histclf_plugins.reader.routing import GENERAL
 from histclf_plugins.reader.styles import MODEL
 from inserts import FONTS, ITALIC, SERIF
 from ocrd_histclf.datasets.ground_truth import find_transcribed, read_transcribed

@@ -10,11 +10,11 @@ from commands import histclf
 
 torch = pytest.importorskip("torch")
 
+from histclf_plugins.reader import GENERAL, HANDS  # noqa: E402
 from histclf_plugins.reader.architecture import SHIPPED, Architecture  # noqa: E402
 from histclf_plugins.reader.network.decoders import Decoder  # noqa: E402
 from histclf_plugins.reader.network.rectification import ThinPlateSpline  # noqa: E402
 from histclf_plugins.reader.rereading import VOTED  # noqa: E402
-from histclf_plugins.reader.routing import GENERAL, HANDS  # noqa: E402
 from histclf_plugins.reader.train import ReaderTrainer  # noqa: E402
 from histclf_plugins.reader.train.batches import Batches, chances  # noqa: E402
 from histclf_plugins.reader.train.dataset import (  # noqa: E402

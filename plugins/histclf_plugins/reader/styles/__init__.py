@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntEnum
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
@@ -36,8 +37,9 @@ class Kind(IntEnum):
 
 
 class StyleMarker:
-    def __init__(self) -> None:
-        self.arrays = Model.open(MODEL).arrays("perceptron")
+    @cached_property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return Model.open(MODEL).arrays("perceptron")
 
     def mark(self, page: Page) -> Page | None:
         """None unless the page is print. Readings without `word_features` count as handwriting."""

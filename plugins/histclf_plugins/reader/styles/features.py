@@ -1,7 +1,6 @@
 """What shows the style of a line's words: the recognizer's own features, and the size of their capitals."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from statistics import median
 
 import numpy as np
@@ -9,8 +8,6 @@ import numpy as np
 from ocrd_histclf.kits.line_images import INK, PAPER
 from ocrd_histclf.kits.recognition import DecodedLine
 
-RECOGNIZER = Path(__file__).parents[1] / "model"
-"""The styles were fitted to this model's features, and mean nothing with those of another."""
 TALL, DESCENDING = frozenset("bdhkl"), frozenset("JQ")
 
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import torch
 
+from histclf_plugins.reader import GENERAL, HANDS
 from histclf_plugins.reader.architecture import SHIPPED, Architecture
 from histclf_plugins.reader.rereading import VOTED
 from histclf_plugins.reader.router import Router, suits_hands
-from histclf_plugins.reader.routing import GENERAL, HANDS, MIXED
+from histclf_plugins.reader.routing import MIXED
 from histclf_plugins.reader.train.batches import Batch, Batches
 from histclf_plugins.reader.train.dataset import Sample, Settings, choose_alphabet, load_lines
 from histclf_plugins.reader.train.evaluation import assess, error_rates, read_samples
