@@ -9,6 +9,7 @@ down to the letters of that class. The Metafont hands are traced, which needs De
 import os
 import subprocess
 import sys
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from corpus import read_rows
@@ -64,8 +65,8 @@ def cut_down(source: Path, letters: str, without: str, target: Path) -> None:
     font.save(target.with_suffix(".otf" if "CFF " in font else ".ttf"))
 
 
-def main(cache: Path, destination: Path) -> None:
-    for row in read_rows(Path(__file__).with_name("fonts.csv")):
+def gather(rows: Iterable[Mapping[str, str]], cache: Path, destination: Path) -> None:
+    for row in rows:
         package = unpacked(row["package"], cache)
         source = next(package.rglob(row["file"]))
         letters = LETTERS.get(row["class"], LATIN)
@@ -75,4 +76,4 @@ def main(cache: Path, destination: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*(Path(argument).resolve() for argument in sys.argv[1:]))
+    gather(read_rows(Path(__file__).with_name("fonts.csv")), *(Path(argument).resolve() for argument in sys.argv[1:]))

@@ -32,6 +32,15 @@ def bend(ink: np.ndarray, bending: float, rng: np.random.Generator) -> np.ndarra
     return cv2.remap(ink, across, down, cv2.INTER_LINEAR)
 
 
+def thin(ink: np.ndarray, share: float) -> np.ndarray:
+    """Takes this share of its width from each stroke, on both sides. Hairlines stay as they are."""
+    if not share:
+        return ink
+    depth = cv2.distanceTransform((ink > 0.3).astype(np.uint8), cv2.DIST_L2, 3)
+    removed = share * (cv2.dilate(depth, np.ones((7, 7), np.uint8)) - 1).clip(0)
+    return ink * (depth + 1 - 2 * removed.clip(max=0.5) - (removed - 0.5).clip(0)).clip(0, 1)
+
+
 def roughen(ink: np.ndarray, amount: float, rng: np.random.Generator) -> np.ndarray:
     """Ink that spreads or starves, with ragged edges, gaps and specks. Thin strokes are never wiped out."""
     if not amount:

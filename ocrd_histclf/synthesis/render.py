@@ -142,5 +142,6 @@ def _sheared(ink: np.ndarray, slant: float, tilt: float) -> np.ndarray:
 def degraded(
     ink: np.ndarray, typography: Typography, size: tuple[int, int], settings: RenderSettings, rng: np.random.Generator
 ) -> np.ndarray:
-    bent = effects.bend(ink, typography.bending * settings.wear, rng)
+    thinned = effects.thin(ink, typography.thinning * min(settings.wear, 1))
+    bent = effects.bend(thinned, typography.bending * settings.wear, rng)
     return effects.scan(effects.roughen(bent, settings.wear, rng), size, settings.wear, rng)

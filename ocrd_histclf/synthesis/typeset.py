@@ -32,6 +32,8 @@ class Typography:
     bending: float
     """How far strokes and baselines bend."""
     slant: float
+    thinning: float = 0.0
+    """The share of each stroke's width that a finer pen leaves out."""
 
 
 def choose_typography(font: Font, style: str | None, rng: np.random.Generator) -> Typography:
@@ -41,7 +43,8 @@ def choose_typography(font: Font, style: str | None, rng: np.random.Generator) -
         return Typography(font, between(-1.5, 2), font.space, between(0, 1), between(0.1, 0.55), False, False, 0.3, 0)
     space = font.space * between(0.7, 1.6)
     if style == "hand":
-        return Typography(font, between(-1, 0), space, 0.3, 0.15, False, False, between(0.6, 1.7), between(-0.12, 0.2))
+        bending, slant, thinning = between((0.8, -0.25, 0), (2.6, 0.25, 0.75)).tolist()
+        return Typography(font, between(-1, 0), space, 0.3, 0.15, False, False, bending, slant, thinning)
     tracking = between(5, 12) if rng.random() < 0.04 else between(-0.8, 1.4)
     return Typography(
         font, tracking, space + 2 * tracking, between(0, 0.6), between(0, 0.3), tracking < 1, True, 0.4, 0

@@ -9,6 +9,7 @@ from PIL import Image
 from ocrd_histclf.api import InputError
 from ocrd_histclf.cli import main
 from ocrd_histclf.datasets.ground_truth import find_transcribed, read_transcribed
+from ocrd_histclf.synthesis.effects import thin
 from ocrd_histclf.synthesis.fonts import Font
 from ocrd_histclf.synthesis.render import RenderSettings, render_glyph, render_line, render_page
 from ocrd_histclf.synthesis.texts import SAMPLE, old_forms, printable, running_text
@@ -45,7 +46,8 @@ def test_the_seed_alone_decides_the_samples(tmp_path):
 def test_a_clean_line_shows_exactly_its_letters(style):
     for seed in range(10):
         pixels, text = render_line(FONT, ["o oo ooo"], RenderSettings(96, 0, style=style), np.random.default_rng(seed))
-        holes = cv2.connectedComponents((pixels > 215).astype(np.uint8), connectivity=4)[0] - 2
+        areas = cv2.connectedComponentsWithStats((pixels > 215).astype(np.uint8), connectivity=4)[2][1:, 4]
+        holes = np.count_nonzero(areas > 20) - 1  # letters that touch may enclose a few pixels
         assert holes == text.count("o") > 0
 
 
@@ -107,3 +109,12 @@ def test_a_word_of_any_length_gives_a_line_of_bounded_width(tmp_path):
 def test_a_word_that_the_text_breaks_at_a_line_end_is_set_whole():
     words = running_text(["a govern-", "ment - of law -"], FONT, 0, np.random.default_rng(1))
     assert set(islice(words, 6, 30)) == {"a", "government", "of", "law"}
+
+
+def test_a_finer_pen_narrows_broad_strokes_and_keeps_hairlines():
+    ink = np.zeros((30, 40), np.float32)
+    ink[:, 5:12] = ink[:, 30] = 1
+    row = thin(ink, 0.6)[15]
+    assert 2 < row[5:12].sum() < 5
+    assert row[8] == row[30] == 1
+    assert not row[12:30].any()
