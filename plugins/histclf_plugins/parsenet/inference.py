@@ -9,12 +9,13 @@ import numpy as np
 
 from histclf_plugins.parsenet.candidates import Candidate, find_candidates
 from histclf_plugins.parsenet.ends import with_end_marks, with_last_letters
+from histclf_plugins.parsenet.facing_page import cut_at_fold, without_facing_page
 from histclf_plugins.parsenet.gutters import split_at_gutters
 from histclf_plugins.parsenet.maps import STRIDE, THICKNESS, Map
 from histclf_plugins.parsenet.margins import lone_numbers, sideways_patches
 from histclf_plugins.parsenet.ornaments import without_ornaments
 from histclf_plugins.parsenet.pyramid import BEST, Prediction, blend, passes, predict
-from histclf_plugins.parsenet.refine import joined, tightened, trimmed, without_facing_page
+from histclf_plugins.parsenet.refine import joined, tightened, trimmed
 from histclf_plugins.parsenet.show_through import without_show_through
 from ocrd_histclf.api import Deskewer, Options
 from ocrd_histclf.domain import Line, Region, Scan
@@ -100,7 +101,7 @@ class LineDetector:
         if is_register:
             candidates = with_last_letters(candidates, prediction.grey)
         if not (self.settings.facing_page or in_regions or cropped):
-            candidates = without_facing_page(candidates, prediction.grey.shape[1])
+            candidates = cut_at_fold(without_facing_page(candidates, prediction.grey.shape[1]), prediction.grey)
         return moved(
             tuple(tightened(candidate, prediction.grey).line() for candidate in candidates),
             np.eye(3) / prediction.scale,

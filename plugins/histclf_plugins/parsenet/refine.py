@@ -1,4 +1,4 @@
-"""Post-processing of line candidates: joins broken ones, drops those of the facing page, and fits them to the ink."""
+"""Post-processing of line candidates: joins broken ones, and fits them to the ink."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,10 +15,6 @@ FAINTEST_INK = 0.25
 """As a share of the line's contrast."""
 TIGHTEST = 0.85
 """The least share of the network's extent that an outline keeps."""
-CUT_OFF_WIDTH = 0.15
-"""Lines at the left or right edge that are shorter than this share of the scan may be from the facing page."""
-LEAST_STUMPS, WIDEST_STRIP = 6, 0.3
-"""So many cut lines within this share of the scan are a strip of that page."""
 FAINTEST_RULE = 0.08
 """It is darker than the paper by this share."""
 WEAKEST_PIECE = 0.45
@@ -94,34 +90,6 @@ def _is_ruled(grey: np.ndarray, left: float, right: float, y: float, size: float
     darker = cv2.morphologyEx(window, cv2.MORPH_BLACKHAT, np.ones((1, 7), np.uint8))
     strokes = cv2.dilate(darker, np.ones((1, 3), np.uint8)) > FAINTEST_RULE * np.median(window)
     return bool(strokes.mean(axis=0).max() > 0.92)
-
-
-def without_facing_page(candidates: Sequence[Candidate], width: float) -> list[Candidate]:
-    """Leave out the fragments of lines that the scan's edge cuts off, if the page proper keeps clear of that edge."""
-    left, right, size = np.array([(*candidate.span, candidate.size) for candidate in candidates]).reshape(-1, 3).T
-    short, fragments = right - left < CUT_OFF_WIDTH * width, np.zeros(len(candidates), bool)
-    for room, room_opposite in ((left, width - right), (width - right, left)):
-        touching = room < 0.6 * size
-        if np.count_nonzero(touching & ~short) < 0.2 * np.count_nonzero(~short):
-            fragments |= touching & short
-        if (room_opposite > size).all():  # otherwise the scan may be cropped to its text
-            fragments |= _in_strip(room / size, room + right - left, right - left, width)
-    return [candidate for candidate, fragment in zip(candidates, fragments, strict=True) if not fragment]
-
-
-def _in_strip(room: np.ndarray, reach: np.ndarray, lengths: np.ndarray, width: float) -> np.ndarray:
-    """The lines within a strip of many stumps at the scan's edge, if the page's much longer lines keep out of it.
-
-    `room` is from the edge to a line in thicknesses, and `reach` to its far end in pixels.
-    """
-    stumps = room < 0.3
-    if np.count_nonzero(stumps) >= LEAST_STUMPS:
-        strip = 1.15 * np.percentile(reach[stumps], 90)
-        whole = lengths > 1.7 * strip
-        is_clear = (reach - lengths)[whole].min(initial=np.inf) > strip
-        if strip < WIDEST_STRIP * width and is_clear and np.count_nonzero(whole) >= np.count_nonzero(stumps) / 2:
-            return reach < strip
-    return np.zeros(len(room), bool)
 
 
 def trimmed(candidate: Candidate, grey: np.ndarray) -> Candidate:

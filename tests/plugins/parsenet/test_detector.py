@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from histclf_plugins.parsenet import pyramid
 from histclf_plugins.parsenet.candidates import Candidate
 from histclf_plugins.parsenet.ends import with_last_letters
+from histclf_plugins.parsenet.facing_page import cut_at_fold
 from histclf_plugins.parsenet.gutters import split_at_gutters
 from histclf_plugins.parsenet.ornaments import without_ornaments
 from histclf_plugins.parsenet.refine import joined
@@ -168,6 +169,22 @@ def test_a_symmetrical_head_is_no_ornament(text):
 def level(left, right, y, size=16.0):
     x = np.arange(left, right, 2.0)
     return Candidate(x, *(np.full(len(x), value) for value in (y, size / 2, size / 2, size / 4, size, 0.9)))
+
+
+@pytest.mark.parametrize("is_right", [False, True])
+@pytest.mark.parametrize(
+    ("tone", "rows", "is_cut"), [(170, 8, True), (230, 8, False), (170, 2, False)], ids=["fold", "list", "two lines"]
+)
+def test_lines_that_run_over_the_fold_end_at_it(tone, rows, is_cut, is_right):
+    grey, ys = np.full((300, 400), 230, np.uint8), 50 + 20 * np.arange(rows)
+    grey[:, :20] = tone
+    for y in ys:
+        grey[y - 4 : y + 4, :20] = grey[y - 4 : y + 4, 28:300] = 40
+    lines = [level(104, 396, y) if is_right else level(4, 296, y) for y in ys]
+    for line, cut in zip(lines, cut_at_fold(lines, grey[:, ::-1] if is_right else grey), strict=True):
+        near, far = 400 - np.flip(cut.span) if is_right else cut.span
+        assert 18 <= near <= 28 if is_cut else cut is line
+        assert far > 296
 
 
 @pytest.mark.parametrize(("tone", "count"), [(230, 3), (150, 4)], ids=["blank", "ruled"])
