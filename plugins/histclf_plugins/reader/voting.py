@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-FAINT, FULL, NEAR = 0.01, 1.15, 2
+FAINT, FULL, NEAR = 0.01, 1.02, 2
 """Frames with more than the first probability of a new symbol share a slot up to this sum, and this far apart."""
 REACH = 12
 """In columns. Slots that are further apart are matched only for their symbols."""
