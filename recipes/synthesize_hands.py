@@ -7,6 +7,7 @@ in each of `synthetic-kurrent` and `synthetic-english`. Unpacking the Kurrent fo
 """
 
 import random
+import re
 import sys
 import unicodedata
 from pathlib import Path
@@ -40,8 +41,14 @@ def gather_all(clones: Path, cache: Path, fonts: Path) -> None:
     cut_down(packed, LATIN, "", fonts / "kurrent" / packed.stem)
 
 
+def with_long_s(book: str) -> str:
+    """Kurrent has the round s only at the end of a syllable, which this takes to be that of a word."""
+    return book if "ſ" in book else re.sub(r"s(?=\w)", "ſ", book)
+
+
 def passages(variety: Path, chance: random.Random) -> list[str]:
-    books = [book.read_text(encoding="utf-8").splitlines() for book in sorted(variety.glob("book-*.txt"))]
+    spelled = with_long_s if variety.name in HANDS["kurrent"] else str
+    books = [spelled(book.read_text(encoding="utf-8")).splitlines() for book in sorted(variety.glob("book-*.txt"))]
     return [line for book in chance.sample(books, len(books)) for line in book[: 1 + LINES // len(books)]]
 
 
