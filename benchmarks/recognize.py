@@ -9,7 +9,6 @@ many decoded pages: cropping is included.
 """
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import mean
@@ -23,8 +22,8 @@ from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_tra
 from ocrd_histclf.datasets.transcription import fold
 from ocrd_histclf.domain import Scan
 from ocrd_histclf.evaluation.recognize import TextErrors
+from ocrd_histclf.evaluation.segment import pieces
 from ocrd_histclf.formats.layout import read_layout
-from ocrd_histclf.geometry.polygons import shape
 from ocrd_histclf.registry import Toolbox
 
 PRINTED, HANDWRITTEN = ("blackletter", "roman"), ("medieval", "modern-hand")
@@ -49,15 +48,13 @@ def tesseract_model(truth: Truth) -> str:
 def cer(truth: Truth, output: Path, case: Callable[[str], str]) -> float:
     """A found line counts towards the true line that it overlaps most."""
     true = [line for line in read_transcribed(truth)[1].lines if line.reading]
-    shapes, pieces, errors = [shape(line.outline) for line in true], defaultdict(list), TextErrors()
-    for line in read_layout(output / f"{truth.image.stem}.xml").lines:
-        own = shape(line.outline)
-        shared, index = max((own.intersection(other).area, index) for index, other in enumerate(shapes))
-        if line.reading and shared > 0.3 * min(own.area, shapes[index].area):
-            pieces[index].append((own.bounds[0], line.reading.text))
-    for index, line in enumerate(true):
+    found, errors = (
+        [line for line in read_layout(output / f"{truth.image.stem}.xml").lines if line.reading],
+        TextErrors(),
+    )
+    for line, parts in zip(true, pieces(true, found), strict=True):
         if text := fold(line.reading.text):
-            errors.add(case(text), case(fold(" ".join(piece for _, piece in sorted(pieces[index])))))
+            errors.add(case(text), case(fold(" ".join(part.reading.text for part in parts))))
     return errors.cer
 
 

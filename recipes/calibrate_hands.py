@@ -19,7 +19,6 @@ from pathlib import Path
 import numpy as np
 from choose_hands import kind
 from rapidfuzz.distance import Levenshtein
-from shapely import STRtree
 
 from histclf_plugins.reader import HANDS
 from histclf_plugins.reader.rereading import VOTED
@@ -28,7 +27,7 @@ from ocrd_histclf.datasets.ground_truth import Truth, find_transcribed, read_tra
 from ocrd_histclf.datasets.transcription import fold, has_gap
 from ocrd_histclf.domain import Line, Page
 from ocrd_histclf.domain.sampling import spread
-from ocrd_histclf.geometry.polygons import shape
+from ocrd_histclf.evaluation.segment import pieces
 from ocrd_histclf.pipeline.engine import analyse_scan, analyse_text
 from ocrd_histclf.registry import Choice, Toolbox
 from ocrd_histclf.runtime.model import Model
@@ -48,14 +47,9 @@ def read(truth: Truth, tools: Toolbox) -> Pairs:
     """Each true line's text, with the found lines that lie mostly in it."""
     scan, true = read_transcribed(truth)
     page = analyse_text(PLAN, tools, analyse_scan(PLAN, tools, scan, Page(true.id, scan.width, scan.height)))
-    tree, pieces = STRtree([shape(line.outline) for line in true.lines]), defaultdict(list)
-    for line in sorted(page.lines, key=lambda line: line.outline[:, 0].min()):
-        own = shape(line.outline)
-        shared, home = max(((own.intersection(tree.geometries[k]).area, k) for k in tree.query(own)), default=(0, 0))
-        if line.reading and line.reading.words and shared and shared > 0.3 * min(own.area, tree.geometries[home].area):
-            pieces[home].append(line)
+    parts = pieces(true.lines, [line for line in page.lines if line.reading and line.reading.words])
     texts = (line.reading.text if line.reading else "" for line in true.lines)
-    return [(fold(text), pieces[index]) for index, text in enumerate(texts) if fold(text) and not has_gap(text)]
+    return [(fold(text), own) for text, own in zip(texts, parts, strict=True) if fold(text) and not has_gap(text)]
 
 
 def text_of(lines: list[Line]) -> str:

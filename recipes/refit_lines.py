@@ -5,11 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-from shapely import STRtree
 
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import Line
-from ocrd_histclf.geometry.polygons import shape
+from ocrd_histclf.evaluation.segment import homes
 from ocrd_histclf.kits.line_images import CentreLine, centre_line_of
 
 SHARES = np.linspace(0, 1, 9)
@@ -18,15 +17,11 @@ SHARES = np.linspace(0, 1, 9)
 def refitted(true: Sequence[Line], found: Sequence[Line]) -> dict[str, list[Line]]:
     """The true lines as `found`, and half way `between`. A line without a partner changes as the others do."""
     lines, others = _with_centres(true), _with_centres(found)
-    tree = STRtree([shape(line.outline) for line, _ in others])
     partners = {}
-    for index, (line, centre) in enumerate(lines):
-        own = shape(line.outline)
-        shared, nearest = max(((own.intersection(tree.geometries[k]).area, k) for k in tree.query(own)), default=(0, 0))
-        if shared and shared > 0.5 * min(own.area, tree.geometries[nearest].area):
-            other = others[nearest][1]
-            if np.abs(_offsets(centre, other)[[0, -1], 0]).max() < 0.5 * max(other.thickness, centre.thickness):
-                partners[index] = other
+    for index, nearest in homes([line for line, _ in others], [line for line, _ in lines], 0.5).items():
+        centre, other = lines[index][1], others[nearest][1]
+        if np.abs(_offsets(centre, other)[[0, -1], 0]).max() < 0.5 * max(other.thickness, centre.thickness):
+            partners[index] = other
     if len(partners) < 3:
         return {}
     changes = {
