@@ -3,8 +3,9 @@
     python recipes/calibrate_hands.py HELD_OUT TRAIN
 
 This changes the shipped model for hands, so put a new one in its place first. The pages are ones that their recognizer
-has not learned from: the Kurrent in the `held-out` folder of choose_hands.py, and other hands in those sources of TRAIN
-that state no licence. Each kind of hand counts alike, and so does each of its pages.
+has not learned from: the Kurrent in the `held-out` folder of choose_hands.py, other hands in those sources of TRAIN
+that state no licence, and the source of Kurrent that is left out of training. Without that one, a hard hand from
+elsewhere would be trusted too far. Each kind of hand counts alike, and so does each of its pages.
 
 The corrector keeps a line's confidence, so that is fitted to the share of right letters after correction. What is
 lost where lines are cut, joined or missed is charged to each line alike, and so weighs most on short ones.
@@ -17,7 +18,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from choose_hands import kind
+from choose_hands import handwritten, kind
+from label_hands import UNSEEN
 from rapidfuzz.distance import Levenshtein
 
 from histclf_plugins.reader import HANDS
@@ -81,6 +83,7 @@ def main(held_out: Path, train: Path) -> None:
         kinds[truth.group] += [truth] * truth.group.startswith("kurrent")
     for truth in find_transcribed(train):
         kinds[kind(truth)] += [truth] * (truth.row["licence"] == "none" and kind(truth) in ("medieval", "modern-hand"))
+    kinds["unseen"] = [truth for truth in handwritten(train) if truth.truth and truth.row["repo"] == UNSEEN]
     tools, random, cases = Toolbox(), np.random.default_rng(0), defaultdict[str, list[list[float]]](list)
     pages = {name: [read(truth, tools) for truth in spread(own, PAGES)] for name, own in kinds.items() if own}
     for own in pages.values():
