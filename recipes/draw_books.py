@@ -154,7 +154,7 @@ def main(split: str, clones: Path, font_cache: Path, destination: Path, count: i
         cv2.imwrite(str(destination / f"{name}.png"), pixels)
         (destination / f"{name}.xml").write_bytes(page_xml(page, f"{name}.png"))
         files = {"page_id": name, "doc_id": name, "image": f"{name}.png", "gt": f"{name}.xml"}
-        rows.append(files | {"group": "roman", "language": "eng"})
+        rows.append(files | {"group": "roman" if split == "test" else "books", "language": "eng"})
     write_rows(destination / "pages.csv", rows)
 
 

@@ -5,7 +5,7 @@
 set -euo pipefail
 fonts=$1 texts=$2 dest=$3 count=$4 jobs=$5
 
-# percent of the lines, text, style, share in old spelling, font classes or fonts
+# percent of COUNT, text, style, share in old spelling, font classes or fonts
 lines() {
     local chosen=() class
     for class in "${@:5}"; do chosen+=(--font "$fonts/$class"); done
@@ -20,6 +20,10 @@ lines 9 latin print 0.7 antiqua italic textura rotunda gotico-antiqua gotico-ant
 lines 14 typescript type 0 typewriter
 lines 7 capitals print 0 antiqua italic typewriter fraktur
 lines 7 figures print 0 antiqua italic typewriter fraktur schwabacher
+lines 16 capitals title 0 display display display antiqua antiqua italic
+lines 3 figures title 0 display antiqua
+lines 3 german title 0.9 fraktur schwabacher textura
+lines 4 contents print 0 antiqua italic typewriter fraktur
 lines 6 rare print 0.15 antiqua italic typewriter fraktur
 lines 5 greek print 0 greek
 lines 6 typescript hand 0 modern-cursive

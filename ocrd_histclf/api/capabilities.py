@@ -21,7 +21,7 @@ class LineEncoder(Protocol):
 
     @property
     def identity(self) -> str:
-        """The `Model.identity` of that model."""
+        """It changes whenever that model's features do."""
 
     def encode_lines(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
         """As `recognize`, with `features` and `symbols` in each reading, even on a page that is unreadable."""

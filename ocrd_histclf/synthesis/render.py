@@ -34,7 +34,7 @@ class RenderSettings:
     historical: float = 0.0
     """The share of samples with long s, r rotunda and a small e for the umlaut."""
     style: str | None = None
-    """print, type or hand. Without it, monospaced fonts are typed and others printed."""
+    """print, title, type or hand. Without it, monospaced fonts are typed and others printed."""
 
     def __post_init__(self) -> None:
         if not (0 <= self.wear <= 2 and 0 <= self.historical <= 1):

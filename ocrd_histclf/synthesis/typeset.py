@@ -10,7 +10,7 @@ from ocrd_histclf.api import InputError
 from ocrd_histclf.domain.letters import letters
 from ocrd_histclf.synthesis.fonts import BODY, Bitmap, Font, can_shape
 
-STYLES = ("print", "type", "hand")
+STYLES = ("print", "title", "type", "hand")
 LIGATURES = frozenset(("ch", "ck", "ct", "tz", "ff", "fi", "fl", "ll", "ſt", "ſſ", "ſi"))
 UNJOINED_BELOW = "\u0590"
 """Scripts before Hebrew in Unicode run from left to right in letters that keep their shapes."""
@@ -45,7 +45,8 @@ def choose_typography(font: Font, style: str | None, rng: np.random.Generator) -
     if style == "hand":
         bending, slant, thinning = between((0.8, -0.25, 0), (2.6, 0.25, 0.75)).tolist()
         return Typography(font, between(-1, 0), space, 0.3, 0.15, False, False, bending, slant, thinning)
-    tracking = between(5, 12) if rng.random() < 0.04 else between(-0.8, 1.4)
+    is_spaced = rng.random() < (0.6 if style == "title" else 0.04)
+    tracking = between(*((3, 18) if style == "title" else (5, 12))) if is_spaced else between(-0.8, 1.4)
     return Typography(
         font, tracking, space + 2 * tracking, between(0, 0.6), between(0, 0.3), tracking < 1, True, 0.4, 0
     )

@@ -25,6 +25,13 @@ from ocrd_histclf.runtime.network import Network
 ALTERNATIVES = 5
 CPU_COLUMNS, GPU_COLUMNS = 2048, 131_072
 """The width of all lines of a batch together."""
+FEATURES_OF = "features_of"
+"""The key of a model's config that names the model whose first layers it has kept."""
+
+
+def features_identity(model: Model) -> str:
+    """What was fitted to one model's features suits every model that gives the same answer here."""
+    return model.config.get(FEATURES_OF) or model.identity
 
 
 class LineReader:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 
 from histclf_plugins.reader import GENERAL, HANDS
+from histclf_plugins.reader.engine import features_identity
 from histclf_plugins.reader.inference import Cropped, Reader
 from histclf_plugins.reader.punctuation import with_english_punctuation
 from histclf_plugins.reader.rereading import VOTED
@@ -28,7 +29,7 @@ class RoutedReader:
 
     @property
     def identity(self) -> str:
-        return self.general.lines.model.identity
+        return features_identity(self.general.lines.model)
 
     def encode_lines(self, pages: Sequence[tuple[Scan, Page]]) -> list[Page]:
         """Classifiers are fitted to what this gives, so it always reads with the model of `identity`."""

@@ -115,7 +115,7 @@ def test_a_plate_with_a_caption_has_no_vote(tmp_path):
 
 
 def test_the_shipped_classifier_was_fitted_to_the_shipped_recognizer():
-    assert Toolbox()("classify").config["reader"] == Model.open(registry().method("recognize").model).identity
+    assert Toolbox()("classify").config["reader"] == Toolbox()("recognize").identity
 
 
 def test_explain_draws_each_page(tmp_path):

@@ -8,6 +8,7 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 
 from histclf_plugins.reader import GENERAL, HANDS
+from histclf_plugins.reader.engine import features_identity
 from histclf_plugins.reader.router import suits_hands
 from ocrd_histclf.datasets.ground_truth import find_transcribed, read_transcribed
 from ocrd_histclf.datasets.transcription import fold
@@ -131,7 +132,7 @@ def test_a_named_model_reads_every_page_itself(written, tmp_path, hands_are_sure
 def test_classifiers_get_the_features_of_the_general_model(written, hands_are_surer):
     encoded, general = reader().encode_lines([written])[0], reader(hands="never").recognize([written])[0]
     assert np.array_equal(encoded.lines[0].reading.features, general.lines[0].reading.features)
-    assert reader().identity == Model.open(GENERAL).identity
+    assert reader().identity == features_identity(Model.open(GENERAL))
 
 
 def test_a_page_of_both_kinds_keeps_the_general_text_of_its_print(printed, written, hands_are_surer):

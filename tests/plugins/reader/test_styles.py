@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from fakes import histclf
 from histclf_plugins.reader import GENERAL
+from histclf_plugins.reader.engine import features_identity
 from histclf_plugins.reader.punctuation import with_english_punctuation
 from histclf_plugins.reader.styles import MODEL
 from inserts import FONTS, ITALIC, SERIF
@@ -60,7 +61,7 @@ def folder(tmp_path_factory):
 
 
 def test_the_styles_were_fitted_to_the_shipped_recognizer():
-    assert Model.open(MODEL).config["recognizer"] == Model.open(GENERAL).identity
+    assert Model.open(MODEL).config["recognizer"] == features_identity(Model.open(GENERAL))
 
 
 def test_italics_and_small_capitals_are_marked_but_not_capitals(folder):

@@ -12,6 +12,7 @@ torch = pytest.importorskip("torch")
 
 from histclf_plugins.reader import GENERAL, HANDS  # noqa: E402
 from histclf_plugins.reader.architecture import SHIPPED, Architecture  # noqa: E402
+from histclf_plugins.reader.engine import features_identity  # noqa: E402
 from histclf_plugins.reader.network.decoders import Decoder  # noqa: E402
 from histclf_plugins.reader.network.rectification import ThinPlateSpline  # noqa: E402
 from histclf_plugins.reader.rereading import VOTED  # noqa: E402
@@ -192,6 +193,18 @@ def test_calibration_turns_confidence_into_accuracy():
 )
 def test_wrong_settings_are_named(words, message, few, tmp_path):
     assert message in histclf("train", "recognize", few, "-o", tmp_path, *words, status=1).output
+
+
+def test_a_model_passes_on_the_identity_of_its_features_only_while_they_are_frozen(few, learned, tmp_path):
+    """The tiny network has five layers up to its features, which are those before the sequence stage."""
+    first, second, third = (tmp_path / name for name in "abc")
+    for start, output, frozen in ((learned, first, 5), (first, second, 5), (second, third, 4)):
+        histclf("train", "recognize", few, "--from", start, "-o", output, "--steps", 3, "-P", "frozen", frozen)
+    models = [Model.open(path) for path in (learned, first, second, third)]
+    assert [features_identity(model) for model in models] == 3 * [models[0].identity] + [models[3].identity]
+    assert len({model.identity for model in models}) == 4
+    before, after = (model.arrays("network") for model in (models[0], models[2]))
+    assert {key.split(".")[0] for key in before if not np.array_equal(before[key], after[key])} == {"sequence", "head"}
 
 
 def test_frozen_layers_do_not_learn():

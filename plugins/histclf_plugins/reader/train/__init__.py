@@ -10,6 +10,7 @@ import torch
 
 from histclf_plugins.reader import GENERAL, HANDS
 from histclf_plugins.reader.architecture import SHIPPED, Architecture
+from histclf_plugins.reader.engine import FEATURES_OF, features_identity
 from histclf_plugins.reader.rereading import VOTED
 from histclf_plugins.reader.router import Router, suits_hands
 from histclf_plugins.reader.routing import MIXED
@@ -78,7 +79,11 @@ class ReaderTrainer(Trainer[Settings, Sample]):
 
     def build(self) -> RecognizerModule:
         torch.backends.cuda.enable_cudnn_sdp(False)  # it would plan anew for each length of text
-        return RecognizerModule(self.config, self.settings.frozen if self.start else 0)
+        module = RecognizerModule(self.config, self.settings.frozen if self.start else 0)
+        self.config.pop(FEATURES_OF, None)
+        if self.start and module.keeps_features:
+            self.config[FEATURES_OF] = features_identity(self.start)
+        return module
 
     def load_weights(self, start: Model) -> None:
         for name, module in (("network", self.network.encoder), ("decoder", self.network.decoder)):

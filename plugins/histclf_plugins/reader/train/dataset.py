@@ -42,7 +42,7 @@ class Settings:
     hands: Literal["auto", "always", "never"] = "auto"
     """Whether `--from default` takes the shipped model for handwriting. `auto` does if the lines suit it."""
     frozen: NonNegativeInt = 0
-    """With `--from`, so many of the first layers of the feature stage stay as they are, which saves time."""
+    """With `--from`, so many of the first layers stay as they are, which saves time."""
     augmentation: Annotated[float, Field(ge=0, le=2)] = 1.0
     shares: Annotated[Mapping[str, PositiveFloat], Named] = field(default_factory=dict)
     """Weights of the `group` values in documents.csv, or else of the data folders by name."""

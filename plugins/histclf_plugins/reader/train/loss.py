@@ -18,7 +18,11 @@ class RecognizerModule(nn.Module):
         self.encoder = network.encoder(config)
         self.plan = self.encoder.plan
         self.decoder = network.decoder(config) if self.plan.has_decoder else None
-        self.frozen = list(self.encoder.features)[:frozen]
+        encoder = self.encoder
+        layers = [encoder.rectification, *encoder.features, encoder.collapse, *encoder.sequence]
+        self.frozen = layers[: frozen + 1] if frozen else []
+        self.keeps_features = len(layers) - len(self.frozen) <= len(encoder.sequence) - len(encoder.sequence) // 2
+        """Whether all layers are frozen whose output other models are fitted to."""
         for layer in self.frozen:
             layer.requires_grad_(False).eval()
 
