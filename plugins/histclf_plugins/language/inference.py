@@ -36,7 +36,7 @@ TELLING_WORD = 4
 """In letters. Shorter words of any language are often in a lexicon by chance."""
 LEAST_CORRECTED_FIT = -4.2
 """Text that fits every language worse than this is left alone."""
-_NUMBER = re.compile(r"(?<!\w)\d+(?!\w)")
+_NUMBER_OR_DASH = re.compile(r"(?<!\w)\d+(?!\w)|(?<=\w\w)—(?=\w)")
 
 
 @dataclass(frozen=True)
@@ -139,9 +139,9 @@ class Corrector:
         return [span for span in spans if span.candidates and FOREIGN not in span.text]
 
     def _fixed(self, text: str) -> set[str]:
-        """What no change may touch: numbers, the words of the user's list, and emoji and mathematical letters."""
+        """What no change may touch: numbers, dashes between words, the user's words, emoji and mathematical letters."""
         listed = filter(self.listed.grade, words_in(text)) if self.listed else ()
-        return {*_NUMBER.findall(text), *listed, *(sign for sign in text if sign > "\uffff")}
+        return {*_NUMBER_OR_DASH.findall(text), *listed, *(sign for sign in text if sign > "\uffff")}
 
 
 def _elsewhere(page_text: PageText, others: Sequence[str]) -> str:

@@ -63,6 +63,11 @@ def test_shapes_of_letters_and_numbers_stay_as_read(method):
     assert last(correct(page, method)) == "ie uous laiſse en 1097"
 
 
+def test_a_dash_between_two_words_stays():
+    page = page_of(*FRENCH, "il y a beaucoup[—| :0.49]de choses dans la maison", lattice=True)
+    assert last(correct(page)) == "il y a beaucoup—de choses dans la maison"
+
+
 def test_look_alikes_are_mended_in_bare_text_even_where_they_make_a_rare_word():
     assert last(correct(page_of(*FRENCH, "dans la rnaison du gouvernemcnt"))) == "dans la maison du gouvernement"
     assert last(correct(page_of(*GERMAN, "und es hat nicbt geholfen, wie fie ſagte"))).endswith(

@@ -1,4 +1,5 @@
 import shutil
+import zlib
 from dataclasses import replace
 from itertools import groupby
 from unicodedata import normalize
@@ -127,6 +128,12 @@ def test_no_line_of_print_is_read_twice_for_the_routing(printed, monkeypatch):
 def test_a_named_model_reads_every_page_itself(written, tmp_path, hands_are_surer):
     named = reader(shutil.copytree(GENERAL, tmp_path / "mine"))
     assert results(named.recognize([written])) == results(reader(hands="never").recognize([written]))
+
+
+def test_the_general_model_has_the_features_that_the_classifiers_of_earlier_releases_were_fitted_to():
+    arrays, later = Model.open(GENERAL).arrays("network"), ("sequence.3", "sequence.4", "sequence.5", "head")
+    kept = b"".join(arrays[key].tobytes() for key in sorted(arrays) if not key.startswith(later))
+    assert (reader().identity, zlib.crc32(kept)) == ("reader-c1ff53e918ba", 3723662340)
 
 
 def test_classifiers_get_the_features_of_the_general_model(written, hands_are_surer):
