@@ -17,6 +17,8 @@ shares:
   roman: 7
   other-print: 0.05
   linesets: 7
+  newspapers: 5  # the shipped weights met these two only in the second run
+  cyrillic: 0.7
   synthetic: 12
 sources:
   - name: The `train` documents of the project's corpus, transcribed by the projects that its sources.csv names (HTR-United, HTRomance, HTRogene, Gallicorpora, FoNDUE, OCR-D and others)
