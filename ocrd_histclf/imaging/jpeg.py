@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 import simplejpeg
-from PIL.JpegImagePlugin import JpegImageFile
 
 from ocrd_histclf.domain import Scan
+from ocrd_histclf.imaging.headers import open_header
 from ocrd_histclf.imaging.samples import pixels_of, turned
 
 END = b"\xff\xd9"
@@ -32,7 +32,7 @@ def decode(content: bytes, space: str, smallest: bool = False) -> np.ndarray:
     except ValueError as error:
         if _is_damage(str(error), content, start):
             raise
-        image = JpegImageFile(io.BytesIO(content))
+        image = open_header(io.BytesIO(content), "Jpeg")
         image.draft("L" if space == "GRAY" else space, (1, 1) if smallest else None)
         return np.asarray(image.convert("L" if space == "GRAY" else space))
     return pixels[..., 0] if space == "GRAY" else pixels
@@ -129,7 +129,7 @@ class JpegScan(Scan):
         return pixels, further / shrink
 
     def _decode(self, mode: str, shrink: int = 1) -> np.ndarray:
-        image = JpegImageFile(io.BytesIO(self._content))
+        image = open_header(io.BytesIO(self._content), "Jpeg")
         width, height = image.width // shrink, image.height // shrink
         image.draft(mode, (width, height))
         return turned(np.ascontiguousarray(pixels_of(image)[:height, :width]), self._orientation)

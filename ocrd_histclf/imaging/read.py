@@ -6,7 +6,6 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from numbers import Real
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -19,6 +18,7 @@ from PIL.ImageFile import ImageFile
 from ocrd_histclf.api import InputError
 from ocrd_histclf.domain import PageSource, Scan
 from ocrd_histclf.imaging import jpeg
+from ocrd_histclf.imaging.headers import open_header
 from ocrd_histclf.imaging.samples import MAX_PIXELS, check_size, from_array, pixels_of, turned
 
 Source = Path | str | PageSource | bytes
@@ -215,10 +215,8 @@ def _named_errors(name: str) -> Iterator[None]:
 
 
 def _header(file: BinaryIO, kind: str) -> ImageFile:
-    """`Image.open` would apply Pillow's pixel limit, which is lower than ours and belongs to the whole process."""
     file.seek(0)
-    name = PILLOW_NAMES[kind]
-    return getattr(import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")(file)
+    return open_header(file, PILLOW_NAMES[kind])
 
 
 def _frames(file: BinaryIO, kind: str) -> list[int]:

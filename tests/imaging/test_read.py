@@ -297,7 +297,7 @@ limit, filters = I.MAX_IMAGE_PIXELS, warnings.filters[:]
 from ocrd_histclf.imaging.read import read_scan
 assert (I.MAX_IMAGE_PIXELS, warnings.filters) == (limit, filters)
 I.MAX_IMAGE_PIXELS = None
-files = {form: io.BytesIO() for form in ("PNG", "JPEG", "TIFF", "PDF")}
+files = {form: io.BytesIO() for form in ("PNG", "JPEG", "WEBP", "TIFF", "PDF")}
 for form, file in files.items():
     I.new("L", (300, 300)).save(file, form, compression="tiff_lzw")
 I.MAX_IMAGE_PIXELS = 30000

@@ -132,8 +132,9 @@ def test_a_named_model_reads_every_page_itself(written, tmp_path, hands_are_sure
 
 def test_the_general_model_has_the_features_that_the_classifiers_of_earlier_releases_were_fitted_to():
     arrays, later = Model.open(GENERAL).arrays("network"), ("sequence.3", "sequence.4", "sequence.5", "head")
-    kept = b"".join(arrays[key].tobytes() for key in sorted(arrays) if not key.startswith(later))
-    assert (reader().identity, zlib.crc32(kept)) == ("reader-c1ff53e918ba", 3723662340)
+    # Adding 0 makes -0.0 and 0.0 the same bytes.
+    kept = b"".join((arrays[key] + 0).tobytes() for key in sorted(arrays) if not key.startswith(later))
+    assert (reader().identity, zlib.crc32(kept)) == ("reader-c1ff53e918ba", 4111178758)
 
 
 def test_classifiers_get_the_features_of_the_general_model(written, hands_are_surer):

@@ -15,7 +15,9 @@ from PIL import ExifTags, Image
 
 from ocrd_histclf.domain import PageSource
 from ocrd_histclf.imaging import tiff
+from ocrd_histclf.imaging.headers import without_pixel_limit
 from ocrd_histclf.imaging.read import JP2, JPEG, PNG, TIFF, density, image_info, is_plain, pixel_aspect, read_scan
+from ocrd_histclf.imaging.samples import MAX_PIXELS, check_size
 from ocrd_histclf.imaging.write import encode
 
 SIDES = (3, 14_400)
@@ -48,8 +50,10 @@ class ScanPage:
     is_blank: bool = False
 
 
+@without_pixel_limit()
 def wrap(source: PageSource, target: Path) -> ScanPage:
     kind, width, height, is_bitonal = image_info(source)
+    check_size(width, height, MAX_PIXELS)
     content, orientation = _stored(source, kind, is_bitonal) or (_encoded(source, is_bitonal), 1)
     with target.open("wb") as file:
         layout = img2pdf.get_layout_fun(A4)
