@@ -116,10 +116,10 @@ def figures(words: list[str], lines: int) -> list[str]:
     return [" ".join(item() for _ in range(8)) for _ in range(lines)]
 
 
-def contents(lines: list[str]) -> list[str]:
-    """Entries with leader dots, as in a table of contents."""
-    leaders = (CHANCE.choice((". ", ". ", ".", ".. ", "... ")) * CHANCE.randint(2, 9) for _ in lines)
-    return [f"{' '.join(line.split()[:3])} {next(leaders).strip()} {CHANCE.randint(1, 600)}" for line in lines]
+def contents_entry(line: str) -> str:
+    """The line's first words with leader dots and a page number, as in a table of contents."""
+    leader = CHANCE.choice((". ", ". ", ".", ".. ", "... ")) * CHANCE.randint(2, 9)
+    return f"{' '.join(line.split()[:3])} {leader.strip()} {CHANCE.randint(1, 600)}"
 
 
 def write_synthesis(texts: dict[Origin, list[str]], clones: Path, folder: Path) -> None:
@@ -146,7 +146,7 @@ def write_synthesis(texts: dict[Origin, list[str]], clones: Path, folder: Path) 
         "typescript": english[:2500] + listed("eng", 1500) + listed("deu", 2000) + listed("fra", 1000) + rare[::2],
         "capitals": [line.upper() if CHANCE.random() < 0.7 else line.title() for line in mixed],
         "figures": figures(" ".join(mixed).split(), 3000),
-        "contents": contents(mixed),
+        "contents": [contents_entry(line) for line in mixed],
         "greek": listed("grc", 1200, "word.bigrams"),
     }  # fmt: skip
     for name, language in FOREIGN.items():

@@ -24,4 +24,5 @@ pages() {
 }
 export -f pages
 export fonts texts dest count
-ls "$fonts" | xargs -P "$jobs" -n 1 bash -c 'pages "$0"'
+# The display fonts are only for the titles of synthesize_lines.sh.
+ls "$fonts" | grep -vx display | xargs -P "$jobs" -n 1 bash -c 'pages "$0"'

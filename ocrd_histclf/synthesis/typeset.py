@@ -45,8 +45,8 @@ def choose_typography(font: Font, style: str | None, rng: np.random.Generator) -
     if style == "hand":
         bending, slant, thinning = between((0.8, -0.25, 0), (2.6, 0.25, 0.75)).tolist()
         return Typography(font, between(-1, 0), space, 0.3, 0.15, False, False, bending, slant, thinning)
-    is_spaced = rng.random() < (0.6 if style == "title" else 0.04)
-    tracking = between(*((3, 18) if style == "title" else (5, 12))) if is_spaced else between(-0.8, 1.4)
+    spaced_share, spacing = (0.6, (3, 18)) if style == "title" else (0.04, (5, 12))
+    tracking = between(*spacing) if rng.random() < spaced_share else between(-0.8, 1.4)
     return Typography(
         font, tracking, space + 2 * tracking, between(0, 0.6), between(0, 0.3), tracking < 1, True, 0.4, 0
     )

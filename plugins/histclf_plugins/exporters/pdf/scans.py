@@ -50,12 +50,11 @@ class ScanPage:
     is_blank: bool = False
 
 
-@without_pixel_limit()
 def wrap(source: PageSource, target: Path) -> ScanPage:
     kind, width, height, is_bitonal = image_info(source)
     check_size(width, height, MAX_PIXELS)
     content, orientation = _stored(source, kind, is_bitonal) or (_encoded(source, is_bitonal), 1)
-    with target.open("wb") as file:
+    with target.open("wb") as file, without_pixel_limit():
         layout = img2pdf.get_layout_fun(A4)
         img2pdf.convert(
             content,
@@ -109,6 +108,7 @@ def _suits(profile: bytes, space: bytes) -> bool:
     return profile[16:20] == space and profile[8] < 5 and profile[12:16] in (b"scnr", b"mntr", b"prtr", b"spac")
 
 
+@without_pixel_limit()
 def _stored(source: PageSource, kind: str, is_bitonal: bool) -> tuple[bytes, int] | None:
     """The file's own data, if PDF/A can hold it, and its orientation."""
     if kind == TIFF:

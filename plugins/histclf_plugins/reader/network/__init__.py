@@ -25,6 +25,8 @@ class Encoder(nn.Module):
         self.features = feature_stage(plan)
         self.collapse = convolution(plan.channels[-1], plan.size, (plan.height // 8, 1), padding=0)
         self.sequence = sequence_stage(plan)
+        self.shown = len(self.sequence) // 2
+        """So many layers of the sequence stage lead to the last output that shows the line's style."""
         self.dropout = nn.Dropout(plan.dropout)
         if plan.has_ctc:
             self.head = nn.Linear(plan.size, symbols * (plan.stride // FRAME))
@@ -33,10 +35,9 @@ class Encoder(nn.Module):
 
     def stages(self, images: Tensor) -> list[Tensor]:
         """The steps (batch, steps, size) after the features, half of the sequence stage, and all of it."""
-        half = len(self.sequence) // 2
         seen = self.collapse(self.features(self.rectification(images)))
-        middle = self.sequence[:half](seen)
-        return [x[:, :, 0].transpose(1, 2) for x in (seen, middle, self.sequence[half:](middle))]
+        middle = self.sequence[: self.shown](seen)
+        return [x[:, :, 0].transpose(1, 2) for x in (seen, middle, self.sequence[self.shown :](middle))]
 
     def logits(self, steps: Tensor) -> Tensor:
         """(batch, frames, symbols), one frame for every `FRAME` columns."""

@@ -21,7 +21,7 @@ class RecognizerModule(nn.Module):
         encoder = self.encoder
         layers = [encoder.rectification, *encoder.features, encoder.collapse, *encoder.sequence]
         self.frozen = layers[: frozen + 1] if frozen else []
-        self.keeps_features = len(layers) - len(self.frozen) <= len(encoder.sequence) - len(encoder.sequence) // 2
+        self.keeps_features = frozen >= len(encoder.features) + 1 + encoder.shown
         """Whether all layers are frozen whose output other models are fitted to."""
         for layer in self.frozen:
             layer.requires_grad_(False).eval()
