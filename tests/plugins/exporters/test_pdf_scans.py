@@ -14,3 +14,10 @@ def test_a_scan_past_pillows_own_limit_is_embedded(suffix, tmp_path, monkeypatch
     with pikepdf.open(tmp_path / "scan.pdf") as pdf:
         assert [image.Width for image in pdf.pages[0].Resources.XObject.values()] == [300]
     assert Image.MAX_IMAGE_PIXELS == 30_000
+
+
+def test_a_wrapped_scan_does_not_hold_the_time(tmp_path):
+    Image.new("L", (300, 300)).save(scan := tmp_path / "scan.png")
+    wrap(PageSource(id="scan", path=scan), tmp_path / "scan.pdf")
+    with pikepdf.open(tmp_path / "scan.pdf") as pdf:
+        assert not {"/CreationDate", "/ModDate"} & set(pdf.docinfo.keys())

@@ -63,6 +63,7 @@ def wrap(source: PageSource, target: Path) -> ScanPage:
             layout_fun=layout,
             rotation=img2pdf.Rotation.none,
             first_frame_only=True,
+            nodate=True,
         )
     gc.collect(1)  # img2pdf's objects refer to one another, and would keep each image until a rare full collection
     size = np.array([width, height * pixel_aspect(source)]) * 72 / density(source)[0]
